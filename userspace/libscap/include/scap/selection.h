@@ -1,0 +1,65 @@
+/*
+ * What a live capture asks the kernel for. It is a hint that only ever errs towards delivering more: the
+ * caller runs its whole filter again on whatever arrives.
+ */
+#ifndef SCAP_SELECTION_H
+#define SCAP_SELECTION_H
+
+#include <scap/event.h>
+
+#define SCAP_CLAUSE_LIMIT 32
+#define SCAP_SET_LIMIT 128
+#define SCAP_NAME_SIZE 16
+
+/* With `count` 0 a set admits everything. */
+struct scap_id_set {
+    uint32_t count;
+    bool negated;
+    uint32_t ids[SCAP_SET_LIMIT];
+};
+
+struct scap_name_set {
+    uint32_t count;
+    bool negated;
+    char names[SCAP_SET_LIMIT][SCAP_NAME_SIZE]; /* padded with NULs */
+};
+
+enum scap_outcome {
+    SCAP_SUCCEEDED = 1 << 0,
+    SCAP_FAILED = 1 << 1,
+    SCAP_ANY_OUTCOME = SCAP_SUCCEEDED | SCAP_FAILED,
+};
+
+/* Of the descriptor that a call acts on. One that the kernel cannot find belongs to every class. */
+enum scap_fd_class {
+    SCAP_CLASS_IP_SOCKET = 1 << 0,
+    SCAP_CLASS_OTHER_SOCKET = 1 << 1,
+    SCAP_CLASS_NOT_SOCKET = 1 << 2,
+    SCAP_ANY_CLASS = SCAP_CLASS_IP_SOCKET | SCAP_CLASS_OTHER_SOCKET | SCAP_CLASS_NOT_SOCKET,
+};
+
+/* Holds when all of its tests do. */
+struct scap_clause {
+    struct scap_id_set pids, tids, uids; /* global ids; the effective uid */
+    struct scap_name_set names;          /* the thread's comm */
+    struct scap_name_set containers;     /* 12-digit ids, or "host" */
+    uint8_t outcomes;                    /* enum scap_outcome; an enter has none yet, and passes */
+    uint8_t fd_classes;                  /* enum scap_fd_class; an event with no descriptor passes */
+};
+
+/* All zero drops the type. */
+struct scap_type_selection {
+    uint32_t clauses;         /* bit n: deliver it when clause n holds */
+    uint8_t state_fd_classes; /* deliver it from every thread anyway, for state, on these classes */
+    bool payload;             /* when a clause holds, copy the I/O data too */
+};
+
+/* Whatever this says, the births, successful execs and deaths of threads are delivered, and so are gaps. */
+struct scap_selection {
+    size_t size;
+    uint32_t clause_count;
+    struct scap_clause clauses[SCAP_CLAUSE_LIMIT];
+    struct scap_type_selection types[SCAP_TYPE_LIMIT];
+};
+
+#endif

@@ -1,0 +1,74 @@
+/* A field is one row beside one extractor. Listing, filters, formats, chisels and push-down all use the row. */
+#ifndef SINSP_FIELDS_FIELD_H
+#define SINSP_FIELDS_FIELD_H
+
+#include <sinsp/field.h>
+
+/* What a value is a function of, and so how long a test of it may be cached. */
+enum field_scope {
+    FIELD_OF_EVENT,
+    FIELD_OF_TYPE,     /* the event's type alone */
+    FIELD_OF_THREAD,   /* the thread, until its generation changes */
+    FIELD_OF_ANCESTRY, /* the thread and its relatives, until the handle's ancestry generation changes */
+    FIELD_OF_FD,       /* the descriptor, until its generation changes */
+};
+
+/* What has to be captured for a value to be right, beyond the event and the births, execs and deaths. */
+enum field_need {
+    NEED_FDS = 1 << 0,         /* the descriptor that the event acts on, with its name */
+    NEED_FD_TABLE = 1 << 1,    /* all of the process's descriptors */
+    NEED_CWD = 1 << 2,         /* working and root directories */
+    NEED_CREDENTIALS = 1 << 3, /* ids, capabilities, session, process group and limits */
+    NEED_PAYLOAD = 1 << 4,
+    NEED_ENTER = 1 << 5,    /* an exit's enter event */
+    NEED_PARAMS = 1 << 6,   /* whatever rendering the type's parameters takes: names of descriptors, data */
+    NEED_COUNTERS = 1 << 7, /* memory sizes, faults and run times, which many events update */
+};
+
+enum field_flag {
+    FIELD_FILTER_ONLY = 1 << 0,
+    FIELD_UNLISTED = 1 << 1,
+    FIELD_STATEFUL = 1 << 2,  /* reading it changes it: never shared, cached, reordered or skipped */
+    FIELD_OF_TABLES = 1 << 3, /* it has a meaning for a thread and a descriptor with no event */
+    FIELD_NETWORK = 1 << 4,   /* an address that is compared with CIDR networks */
+    FIELD_HOST_NAME = 1 << 5, /* an address that is compared with host names */
+};
+
+/* With several values, how a test of them adds up. */
+enum field_plurality {
+    FIELD_ONE_VALUE,
+    FIELD_EITHER_END, /* true if any passes, but != needs all to differ */
+    FIELD_ANY_VALUE,  /* true if any passes */
+};
+
+struct field_row {
+    const char *name;
+    uint8_t kind;   /* enum sinsp_kind */
+    uint8_t scope;  /* enum field_scope */
+    uint16_t needs; /* enum field_need */
+    uint16_t flags; /* enum field_flag */
+    /* False if the event lacks the field. */
+    bool (*extract)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value);
+    const char *help;
+};
+
+struct sinsp_field {
+    const struct field_row *row;
+    const char *text;  /* the name with its argument */
+    uint8_t kind;      /* the row's, unless the argument settles it */
+    uint8_t plurality; /* enum field_plurality */
+    unsigned nth;      /* with several values: the one to extract, from 0, until extraction fails */
+    struct sinsp_text scratch;
+};
+
+/*
+ * The longest field, argument included, at the start of `text`, and in `used` its length. Filter-only fields are
+ * found too. The handle owns it. NULL on a mistake, with a "did you mean" where a name is near.
+ */
+struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
+                                struct scap_error *error);
+
+/* False only if no event of this type has the field. */
+bool field_may_exist(const struct sinsp_field *field, unsigned type);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * Push-down. Say what will be read from which events, and the plan works out the least that the source has to
+ * deliver. It changes the cost and never the results. With no plan applied, everything is delivered.
+ */
+#ifndef SINSP_PLAN_H
+#define SINSP_PLAN_H
+
+#include <sinsp/field.h>
+#include <sinsp/filter.h>
+#include <sinsp/format.h>
+
+struct sinsp_plan;
+
+/* One consumer of events: the printer, a chisel, a rule. It borrows what it is given until the plan is freed. */
+struct sinsp_reader;
+
+/* These give NULL when memory runs out. A NULL plan or reader may be passed on: sinsp_plan_apply() then fails. */
+SCAP_API struct sinsp_plan *sinsp_plan_new(struct sinsp *sinsp);
+SCAP_API struct sinsp_reader *sinsp_plan_reader(struct sinsp_plan *plan, const char *name);
+SCAP_API void sinsp_plan_free(struct sinsp_plan *plan);
+
+/* The reader sees only the events that pass every filter given here; NULL adds none. */
+SCAP_API void sinsp_reader_filter(struct sinsp_reader *reader, const struct sinsp_filter *filter);
+SCAP_API void sinsp_reader_field(struct sinsp_reader *reader, const struct sinsp_field *field);
+SCAP_API void sinsp_reader_format(struct sinsp_reader *reader, const struct sinsp_format *format);
+/* It may read anything of those events and of the tables, as a recording does. */
+SCAP_API void sinsp_reader_anything(struct sinsp_reader *reader);
+
+/* After the source is open; again whenever the readers have changed. */
+SCAP_API bool sinsp_plan_apply(struct sinsp_plan *plan, struct scap_error *error);
+/* Appends what the kernel is asked for, and why. */
+SCAP_API void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text);
+
+#endif

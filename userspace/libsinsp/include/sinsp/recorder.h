@@ -1,0 +1,35 @@
+/* Saves events to files that each stand alone, however they are filtered or rotated. */
+#ifndef SINSP_RECORDER_H
+#define SINSP_RECORDER_H
+
+#include <scap/writer.h>
+#include <sinsp/filter.h>
+
+struct sinsp_recorder;
+
+struct sinsp_recorder_options {
+    size_t size;
+    const char *path;     /* "-" is standard output */
+    uint32_t compression; /* enum scap_compression */
+    uint32_t file_limit;  /* keep a ring of this many rotated files */
+    uint64_t rotate_bytes, rotate_seconds, rotate_events;
+    struct sinsp_filter *thread_filter; /* save only the threads that match it */
+    const char *const *inputs;          /* files being read, which no output may overwrite; ends in NULL */
+};
+
+/*
+ * Call it after sinsp_start(); a handle has one recorder at most. From then on the recorder also saves, hidden,
+ * whatever state the kept events need, and it goes on into any further source that the handle opens.
+ */
+SCAP_API struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp,
+                                                   const struct sinsp_recorder_options *options,
+                                                   struct scap_error *error);
+
+/* Give it every event of sinsp_next(), with whether the user wants to see it again. */
+SCAP_API bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
+                                   struct scap_error *error);
+SCAP_API bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *error);
+/* Finishes the file and frees the recorder, whatever the result. */
+SCAP_API bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *error);
+
+#endif

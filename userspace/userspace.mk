@@ -1,0 +1,61 @@
+# libscap, libsinsp and the command. Every .c file below their folders is built; those in a linux/ folder only
+# with LIVE=1, and those in a portable/ folder, which stand in for them, only with LIVE=0.
+LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux)
+sources_in = $(sort $(shell find $(1) -name '*.c' -not -path '*/$(LEFT_OUT)/*' 2>/dev/null))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(patsubst $(BUILD)/%,%,$(1)))
+
+SCAP_SOURCES := $(call sources_in,userspace/libscap)
+SINSP_SOURCES := $(call sources_in,userspace/libsinsp)
+CLI_SOURCES := $(call sources_in,userspace/cli)
+SCAP_OBJECTS := $(call objects_of,$(SCAP_SOURCES) $(SCAP_GENERATED_SOURCES))
+SINSP_OBJECTS := $(call objects_of,$(SINSP_SOURCES))
+CLI_OBJECTS := $(call objects_of,$(CLI_SOURCES))
+
+SCAP_PACKAGES += zlib libzstd libcjson
+SINSP_PACKAGES += libcjson libpcre2-8 yaml-0.1
+CLI_PACKAGES += luajit
+PACKAGES = $(sort $(SCAP_PACKAGES) $(SINSP_PACKAGES) $(CLI_PACKAGES))
+# Asked once, on first use: `make test` installs the packages before anything needs them.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
+
+# A layer sees its own private headers and the public ones of the layer below, so it cannot skip one.
+SCAP_PUBLIC := -Iuserspace/libscap/include -I$(GENERATED)/include
+SINSP_PUBLIC := -Iuserspace/libsinsp/include $(SCAP_PUBLIC)
+SCAP_INCLUDES := -Iuserspace/libscap $(SCAP_PUBLIC) -Idriver -I$(GENERATED)
+SINSP_INCLUDES := -Iuserspace/libsinsp $(SINSP_PUBLIC)
+CLI_INCLUDES := -Iuserspace/cli $(SINSP_PUBLIC)
+$(SCAP_OBJECTS): INCLUDES = $(SCAP_INCLUDES)
+$(SINSP_OBJECTS): INCLUDES = $(SINSP_INCLUDES)
+$(CLI_OBJECTS): INCLUDES = $(CLI_INCLUDES)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(CI),-Werror)
+DEFINES += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSDRILL_VERSION='"$(VERSION)"'
+# The per-event path crosses all three layers, and link-time optimisation makes one loop of it.
+LTO_FLAGS := $(if $(filter 1,$(LTO)),-flto=auto -ffat-lto-objects)
+COMPILE = $(CC) -std=c11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
+    -fvisibility=hidden $(LTO_FLAGS) -MMD -MP
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.o: $(BUILD)/%.c | $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -c $< -o $@
+
+LIBRARIES := $(BUILD)/libsinsp.a $(BUILD)/libscap.a
+$(BUILD)/libscap.a: $(SCAP_OBJECTS)
+$(BUILD)/libsinsp.a: $(SINSP_OBJECTS)
+$(LIBRARIES):
+	@echo "  AR  $@"
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/sysdrill: $(CLI_OBJECTS) $(LIBRARIES)
+	@echo "  LD  $@"
+	@$(CC) $(CFLAGS) $(LTO_FLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
+
+-include $(patsubst %.o,%.d,$(SCAP_OBJECTS) $(SINSP_OBJECTS) $(CLI_OBJECTS))
