@@ -1,0 +1,31 @@
+/* What the command needs from the operating system beyond standard C. */
+#ifndef CLI_PLATFORM_H
+#define CLI_PLATFORM_H
+
+#include <scap/base.h>
+
+#include <signal.h>
+#include <stdio.h>
+
+/* The first SIGINT, SIGTERM or SIGHUP since platform_catch_signals(), or 0. */
+extern volatile sig_atomic_t platform_stop_signal;
+
+/* Also makes a closed pipe a failed write. A second interrupt ends the process, in case a chisel is stuck. */
+void platform_catch_signals(void);
+
+/* Stops the C library from translating line ends on the standard streams. */
+void platform_binary_streams(void);
+
+bool platform_is_terminal(FILE *stream);
+/* False if stdout is no terminal. */
+bool platform_terminal_size(int *width, int *height);
+
+/* The folder that holds the running program, with no final slash; "." if that cannot be told. */
+const char *platform_program_folder(void);
+
+uint64_t platform_monotonic_ns(void);
+
+/* `severity` is syslog's: 0 for an emergency to 7 for debugging. */
+bool platform_syslog(int severity, struct scap_bytes line, struct scap_error *error);
+
+#endif
