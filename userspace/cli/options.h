@@ -35,11 +35,25 @@ enum line_style {
     LINE_KUBERNETES,
 };
 
+enum log_level {
+    LOG_LEVEL_TRACE,
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_NOTICE,
+    LOG_LEVEL_WARNING,
+    LOG_LEVEL_ERROR,
+    LOG_LEVEL_CRITICAL,
+    LOG_LEVEL_FATAL,
+    LOG_LEVEL_OFF,
+};
+
 /* Borrowed words, followed by a NULL once there is one. */
 struct words {
     const char **items;
     size_t count;
 };
+
+bool words_add(struct words *words, const char *word, struct scap_error *error);
 
 struct options {
     enum action action;
@@ -48,7 +62,7 @@ struct options {
     struct words inputs; /* none for a live capture */
     struct scap_live_options live;
     char *const *command; /* of --run; ends in NULL */
-    uint32_t snap_length;
+    uint64_t snap_length;
     bool no_pushdown;
 
     struct words filter_words, filter_files, suppressed_names;
@@ -60,6 +74,7 @@ struct options {
     enum line_style line_style;
     enum color_choice color;
     bool print_format, json, quiet, unbuffered;
+    enum log_level log_level; /* the least that is logged to stderr */
     bool debug, verbose, summary, progress, stats;
 
     struct sinsp_recorder_options recording;
@@ -70,8 +85,11 @@ struct options {
     bool syslog;
 };
 
-/* Adds each -c to `chisels`, whose declarations decide if the next word is theirs. Free the options either way. */
-bool options_parse(struct options *options, int count, char *const *words, struct chisels *chisels,
+/*
+ * `words` ends in NULL. Each -c is added to `chisels`, whose declarations decide if the next word is theirs.
+ * Free the options whatever the result.
+ */
+bool options_parse(struct options *options, char *const *words, struct chisels *chisels,
                    struct scap_error *error);
 void options_free(struct options *options);
 

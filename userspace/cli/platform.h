@@ -10,13 +10,18 @@
 /* The first SIGINT, SIGTERM or SIGHUP since platform_catch_signals(), or 0. */
 extern volatile sig_atomic_t platform_stop_signal;
 
-/* Also makes a closed pipe a failed write. A second interrupt ends the process, in case a chisel is stuck. */
+/* Whether that signal came from the terminal, which sent it to the traced command too. */
+extern volatile sig_atomic_t platform_stop_from_terminal;
+
+/* Also makes a closed pipe a failed write. A third signal ends the process, in case a chisel is stuck. */
 void platform_catch_signals(void);
 
 /* Stops the C library from translating line ends on the standard streams. */
 void platform_binary_streams(void);
 
 bool platform_is_terminal(FILE *stream);
+/* Whether stdout is a pipe that nobody reads any more. */
+bool platform_reader_has_gone(void);
 /* False if stdout is no terminal. */
 bool platform_terminal_size(int *width, int *height);
 
@@ -25,7 +30,8 @@ const char *platform_program_folder(void);
 
 uint64_t platform_monotonic_ns(void);
 
+bool platform_syslog_open(struct scap_error *error);
 /* `severity` is syslog's: 0 for an emergency to 7 for debugging. */
-bool platform_syslog(int severity, struct scap_bytes line, struct scap_error *error);
+void platform_syslog(int severity, struct scap_bytes line);
 
 #endif

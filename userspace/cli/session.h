@@ -21,8 +21,8 @@ struct session {
     struct words next_run; /* the arguments of a run to follow this one; the list and its words are malloc'd */
 };
 
-/* Reads the command line. Close the session whatever the result. */
-bool session_open(struct session *session, int count, char *const *words, struct scap_error *error);
+/* Reads the command line, which ends in NULL. Close the session whatever the result. */
+bool session_open(struct session *session, char *const *words, struct scap_error *error);
 void session_close(struct session *session);
 
 /* Events must pass this as well as the filter so far. */

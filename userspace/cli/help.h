@@ -1,0 +1,10 @@
+/* The option table, for people and for the manual page and shell completion. */
+#ifndef CLI_HELP_H
+#define CLI_HELP_H
+
+void help_print(void);
+
+/* A row per option: heading, letter, long name, value, whether the value is optional (1 or 0), and help. */
+void help_print_rows(void);
+
+#endif

@@ -1,0 +1,369 @@
+#include "option_table.h"
+
+#include "chisel/chisel.h"
+#include "option_value.h"
+#include "output.h"
+
+#include <stdlib.h>
+
+#define MEMBER(name) offsetof(struct options, name)
+#define BYTES_PER_MB 1000000
+/* Such a count of seconds or megabytes still fits in 64 bits as nanoseconds or bytes. */
+#define SPAN_LIMIT UINT32_MAX
+
+static void *member_of(const struct option_use *use)
+{
+    return (char *)use->options + use->row->argument;
+}
+
+static bool set_flag(struct option_use *use)
+{
+    *(bool *)member_of(use) = true;
+    return true;
+}
+
+static bool set_text(struct option_use *use)
+{
+    *(const char **)member_of(use) = use->value;
+    return true;
+}
+
+static bool add_word(struct option_use *use)
+{
+    return words_add(member_of(use), use->value, use->error);
+}
+
+static bool set_count(struct option_use *use)
+{
+    return option_number(use, 1, INT64_MAX, member_of(use));
+}
+
+static bool set_span(struct option_use *use)
+{
+    return option_number(use, 1, SPAN_LIMIT, member_of(use));
+}
+
+static bool set_size(struct option_use *use)
+{
+    return option_size(use, member_of(use));
+}
+
+static bool set_action(struct option_use *use)
+{
+    use->options->action = (enum action)use->row->argument;
+    return true;
+}
+
+static bool ignore(struct option_use *use)
+{
+    (void)use;
+    return true;
+}
+
+static bool refuse(struct option_use *use)
+{
+    return scap_fail(use->error, "%s is not supported: %s", use->spelling, use->row->help);
+}
+
+static bool set_command(struct option_use *use)
+{
+    char *const *command = use->following;
+    if (*command && strcmp(*command, "--") == 0)
+        command++;
+    if (!*command)
+        return scap_fail(use->error, "--run needs a command, and takes the rest of the line for it");
+    use->options->command = command;
+    while (use->following[use->taken])
+        use->taken++;
+    return true;
+}
+
+static bool set_pid(struct option_use *use)
+{
+    uint64_t pid;
+    if (use->options->live.scope_pid)
+        return scap_fail(use->error, "--pid takes one process: give their common ancestor, or use a filter");
+    if (!option_number(use, 1, INT32_MAX, &pid))
+        return false;
+    use->options->live.scope_pid = (int64_t)pid;
+    return true;
+}
+
+static bool set_engine(struct option_use *use)
+{
+    static const char *const engines[] = {
+        [SCAP_ENGINE_AUTO] = "auto", [SCAP_ENGINE_KMOD] = "kmod", [SCAP_ENGINE_BPF] = "bpf", NULL};
+    int engine;
+    if (!option_choice(use, engines, &engine))
+        return false;
+    use->options->live.engine = (uint32_t)engine;
+    return true;
+}
+
+bool option_engine_from_environment(struct options *options, struct scap_error *error)
+{
+    struct option_use use = {.spelling = "SYSDRILL_ENGINE", .options = options, .error = error};
+    use.value = getenv(use.spelling);
+    if (use.value && *use.value)
+        return set_engine(&use);
+    if (getenv("SYSDIG_BPF_PROBE"))
+        options->live.engine = SCAP_ENGINE_BPF;
+    return true;
+}
+
+static bool choose_bpf(struct option_use *use)
+{
+    if (use->value && *use->value)
+        output_message("%s is not needed: the eBPF program is built in", use->value);
+    use->options->live.engine = SCAP_ENGINE_BPF;
+    return true;
+}
+
+static bool set_snap_length(struct option_use *use)
+{
+    return option_number(use, 0, UINT32_MAX, &use->options->snap_length);
+}
+
+static bool add_chisel(struct option_use *use)
+{
+    if (strcmp(use->value, "l") == 0) {
+        use->options->action = ACTION_LIST_CHISELS;
+        return true;
+    }
+    bool took_word = false;
+    if (!chisels_add(use->chisels, use->value, use->following, &took_word, use->error))
+        return false;
+    use->taken = took_word;
+    return true;
+}
+
+static bool describe_chisel(struct option_use *use)
+{
+    use->options->described_chisel = use->value;
+    return set_action(use);
+}
+
+static bool list_fields(struct option_use *use)
+{
+    if (use->value && strcmp(use->value, "syscall") != 0)
+        return scap_fail(use->error, "'%s' is no event source: without plugins the only one is syscall",
+                         use->value);
+    return set_action(use);
+}
+
+static bool set_format(struct option_use *use)
+{
+    static const char *const container[] = {"c", "container", NULL};
+    static const char *const kubernetes[] = {"k", "kubernetes", NULL};
+    static const char *const mesos[] = {"m", "mesos", NULL};
+
+    struct options *options = use->options;
+    if (option_find_choice(use->value, mesos) >= 0)
+        return scap_fail(use->error, "-pm is not supported: there is no Mesos client; use -pc");
+    if (strcmp(use->value, "p") == 0) {
+        options->print_format = true;
+        return true;
+    }
+    options->format = NULL;
+    if (option_find_choice(use->value, container) >= 0)
+        options->line_style = LINE_CONTAINER;
+    else if (option_find_choice(use->value, kubernetes) >= 0)
+        options->line_style = LINE_KUBERNETES;
+    else
+        options->format = use->value;
+    return true;
+}
+
+static bool set_time_mode(struct option_use *use)
+{
+    static const char *const modes[] = {
+        [SINSP_TIME_OF_DAY] = "h",  [SINSP_TIME_EPOCH] = "a",          [SINSP_TIME_SINCE_START] = "r",
+        [SINSP_TIME_LATENCY] = "d", [SINSP_TIME_SINCE_PREVIOUS] = "D", NULL};
+    int mode;
+    if (!option_choice(use, modes, &mode))
+        return false;
+    use->options->rendering.time_mode = (uint32_t)mode;
+    return true;
+}
+
+static bool set_buffer_mode(struct option_use *use)
+{
+    uint32_t *mode = &use->options->rendering.buffer_mode;
+    if (*mode != SINSP_BUFFER_DOTS && *mode != use->row->argument)
+        return scap_fail(use->error, "-A, -x, -X and -b each choose how data is shown: give only one");
+    *mode = (uint32_t)use->row->argument;
+    return true;
+}
+
+static bool set_color(struct option_use *use)
+{
+    /* The second three are how later sysdig releases spell the first. */
+    static const char *const choices[] = {"auto", "always", "never", "true", "force", "false", NULL};
+    static const enum color_choice meanings[] = {COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER};
+
+    if (!use->value && use->following[0] && option_find_choice(use->following[0], choices) >= 0)
+        use->value = use->following[use->taken++];
+    int choice = COLOR_ALWAYS;
+    if (use->value && !option_choice(use, choices, &choice))
+        return false;
+    use->options->color = meanings[choice % 3];
+    return true;
+}
+
+static bool set_log_level(struct option_use *use)
+{
+    static const char *const levels[] = {"trace", "debug",    "info",  "notice", "warning",
+                                         "error", "critical", "fatal", NULL};
+    int level;
+    if (!option_choice(use, levels, &level))
+        return false;
+    use->options->log_level = (enum log_level)level;
+    return true;
+}
+
+static bool set_file_size(struct option_use *use)
+{
+    if (!set_span(use))
+        return false;
+    use->options->recording.rotate_bytes *= BYTES_PER_MB;
+    return true;
+}
+
+static bool set_file_limit(struct option_use *use)
+{
+    uint64_t files;
+    if (!option_number(use, 1, INT32_MAX, &files))
+        return false;
+    use->options->recording.file_limit = (uint32_t)files;
+    return true;
+}
+
+#define HEADING(text) {0, NULL, NULL, NULL, 0, 0, text}
+#define REFUSED(letter, name, reason) {letter, name, "", refuse, 0, OPTION_VALUE_OPTIONAL | OPTION_UNLISTED, reason}
+#define NO_PLUGINS "there are no plugins"
+#define NO_GVISOR "gVisor is no event source"
+#define NO_RUNTIME_CLIENT "container and pod names are read from the runtime's state on disk, so leave it out"
+
+/* clang-format off */
+const struct option_row option_table[] = {
+    HEADING("Source"),
+    {'r', "readfile", "FILE", add_word, MEMBER(inputs), 0,
+     "Read a capture (plain, gzip or zstd; - is standard input) instead of tracing. Repeatable."},
+    {0, "run", NULL, set_command, 0, OPTION_OURS,
+     "Start the command in the rest of the line, trace it and its descendants, and exit with its status."},
+    {0, "pid", "PID", set_pid, 0, OPTION_OURS, "Trace a running process and its descendants, until it exits."},
+    {0, "engine", "auto|kmod|bpf", set_engine, 0, OPTION_OURS,
+     "Capture with the kernel module or with eBPF. auto takes the module if it loads."},
+    {'B', "bpf", "PATH", choose_bpf, 0, OPTION_VALUE_OPTIONAL, "The same as --engine bpf. PATH is ignored."},
+    {0, "modern-bpf", NULL, choose_bpf, 0, 0, "The same as --engine bpf."},
+    {'s', "snaplen", "BYTES", set_snap_length, 0, 0, "Keep this much of each call's data: 80 unless given."},
+    {0, "buffer-size", "SIZE", set_size, MEMBER(live.ring_size), OPTION_OURS,
+     "The size of each CPU's ring, such as 32M. Larger rings ride out longer bursts."},
+    {0, "page-faults", NULL, set_flag, MEMBER(live.page_faults), 0, "Capture page faults too."},
+    {0, "large-environment", NULL, set_flag, MEMBER(live.large_environment), 0,
+     "Fetch environments over 4 KiB from /proc."},
+    {'E', "exclude-users", NULL, set_flag, MEMBER(rendering.exclude_users), 0,
+     "Neither load nor save the names of users and groups."},
+    {0, "cpus-for-each-buffer", "N", ignore, 0, OPTION_UNLISTED, "Each CPU always has a ring of its own."},
+
+    HEADING("Choosing events"),
+    {0, "filter-file", "FILE", add_word, MEMBER(filter_files), OPTION_OURS,
+     "Read a filter from a file. Events must pass every filter that is given."},
+    {'U', "suppress-comm", "NAME", add_word, MEMBER(suppressed_names), 0,
+     "Leave out the processes with this name. Repeatable."},
+    {'d', "displayflt", NULL, set_flag, MEMBER(filter_only_display), 0,
+     "Let the filter decide only what is shown: -w, -n and -S then get every event."},
+    {'n', "numevents", "N", set_count, MEMBER(event_limit), 0, "Stop after N events."},
+    {'M', NULL, "SECONDS", set_span, MEMBER(seconds_limit), 0, "Stop after this long."},
+    {0, "explain", NULL, set_action, ACTION_EXPLAIN, OPTION_OURS,
+     "Print what this command would ask of the kernel, and why, instead of running it."},
+    {0, "no-pushdown", NULL, set_flag, MEMBER(no_pushdown), OPTION_OURS,
+     "Take every event from the kernel. The results are the same; the cost is higher."},
+
+    HEADING("Output"),
+    {'p', "print", "FORMAT", set_format, 0, 0,
+     "Print events like this, as in -p '%proc.name %fd.name'. -pc adds the container to the standard line, "
+     "-pk the pod, and -pp shows the format in force."},
+    {'j', "json", NULL, set_flag, MEMBER(json), 0, "Print one JSON object per event."},
+    {'t', "timetype", "h|a|r|d|D", set_time_mode, 0, 0,
+     "Show the time of day (h), epoch seconds (a), the time since the start (r), the call's duration (d) or the "
+     "time since the line before (D)."},
+    {'A', "print-ascii", NULL, set_buffer_mode, SINSP_BUFFER_ASCII, 0, "Show data as text with its line breaks."},
+    {'x', "print-hex", NULL, set_buffer_mode, SINSP_BUFFER_HEX, 0, "Show data as a hex dump."},
+    {'X', "print-hex-ascii", NULL, set_buffer_mode, SINSP_BUFFER_HEX_ASCII, 0,
+     "Show data as a hex dump with a text column."},
+    {'b', "print-base64", NULL, set_buffer_mode, SINSP_BUFFER_BASE64, 0, "Show data as base64."},
+    {'R', "resolve-ports", NULL, set_flag, MEMBER(rendering.resolve_ports), 0, "Show service names for ports."},
+    {'N', NULL, NULL, ignore, 0, 0, "Show ports as numbers, which is the default."},
+    {0, "color", "auto|always|never", set_color, 0, OPTION_VALUE_OPTIONAL | OPTION_OURS,
+     "When to use colour. auto means on a terminal, unless NO_COLOR is set."},
+    {'q', "quiet", NULL, set_flag, MEMBER(quiet), 0, "Print no events."},
+    {0, "unbuffered", NULL, set_flag, MEMBER(unbuffered), 0, "Flush after every event, not within 100 ms."},
+    {'S', "summary", NULL, set_flag, MEMBER(summary), 0, "End with a count of each kind of event."},
+    {0, "stats", NULL, set_flag, MEMBER(stats), OPTION_OURS,
+     "Report each CPU's events per second and drops on stderr, every second and at the end."},
+    {'P', "progress", NULL, set_flag, MEMBER(progress), 0, "Show on stderr how much of the file has been read."},
+    {'v', "verbose", NULL, set_flag, MEMBER(verbose), 0, "Show data in full, and end with totals on stderr."},
+    {'D', "debug", NULL, set_flag, MEMBER(debug), 0,
+     "Also show internal events and the tracer's own calls, and log to stderr."},
+    {0, "log-level", "LEVEL", set_log_level, 0, 0,
+     "Log to stderr from this level: trace, debug, info, notice, warning, error, critical or fatal."},
+
+    HEADING("Recording"),
+    {'w', "writefile", "FILE", set_text, MEMBER(recording.path), 0,
+     "Save events instead of printing them. - is standard output, and a name ending in .zst selects zstd."},
+    {'z', "compress", NULL, set_flag, MEMBER(compress), 0, "Compress the file with gzip."},
+    {'C', "file-size", "MB", set_file_size, MEMBER(recording.rotate_bytes), 0,
+     "Start a new file after this many million bytes."},
+    {'G', "seconds", "SECONDS", set_span, MEMBER(recording.rotate_seconds), 0,
+     "Start a new file this often. The name may hold strftime conversions."},
+    {'e', "event-limit", "N", set_count, MEMBER(recording.rotate_events), 0, "Start a new file every N events."},
+    {'W', "limit", "N", set_file_limit, 0, 0, "Keep only the last N files."},
+    {'F', "fatfile", NULL, ignore, 0, 0, "Save the state that the kept events need, which is always done."},
+    {0, "filter-proclist", NULL, set_flag, MEMBER(filter_process_list), 0,
+     "With -r and a filter, save only the processes that match it."},
+
+    HEADING("Chisels and rules"),
+    {'c', "chisel", "NAME", add_chisel, 0, 0,
+     "Run a chisel, with its arguments in the next word, instead of printing events. Repeatable."},
+    {0, "list-chisels", NULL, set_action, ACTION_LIST_CHISELS, 0, "List the chisels. The same as -cl."},
+    {'i', "chisel-info", "NAME", describe_chisel, ACTION_DESCRIBE_CHISEL, 0,
+     "Describe a chisel and its arguments."},
+    {0, "rules", "PATH", add_word, MEMBER(rule_paths), OPTION_OURS,
+     "Print alerts from a Falco rules file, or a folder of them. With -w, save the matching events. Repeatable."},
+    {0, "min-priority", "PRIORITY", set_text, MEMBER(min_priority), OPTION_OURS,
+     "Leave out the rules below this priority, such as warning."},
+    {0, "syslog", NULL, set_flag, MEMBER(syslog), OPTION_OURS, "Send alerts to syslog too."},
+    {0, "validate", NULL, set_action, ACTION_VALIDATE, OPTION_OURS, "Check the rules and exit."},
+
+    HEADING("Reference"),
+    {'l', "list", "SOURCE", list_fields, ACTION_LIST_FIELDS, OPTION_VALUE_OPTIONAL | OPTION_LONG_VALUE_ONLY,
+     "List the fields; -lv adds their types."},
+    {0, "list-markdown", "SOURCE", list_fields, ACTION_LIST_FIELDS_MARKDOWN, OPTION_VALUE_OPTIONAL,
+     "List the fields as Markdown."},
+    {'L', "list-events", NULL, set_action, ACTION_LIST_EVENTS, 0, "List the events and their parameters."},
+    {'h', "help", NULL, set_action, ACTION_HELP, 0, "Print this help."},
+    {0, "version", NULL, set_action, ACTION_VERSION, 0, "Print the version."},
+    {0, "libs-version", NULL, set_action, ACTION_LIBS_VERSION, 0, "Print the libraries' version."},
+    {0, "list-options", NULL, set_action, ACTION_LIST_OPTIONS, OPTION_OURS | OPTION_UNLISTED,
+     "The options as tab-separated rows, for the manual page and shell completion."},
+
+    REFUSED('H', "plugin", NO_PLUGINS),
+    REFUSED('I', "input", NO_PLUGINS),
+    REFUSED(0, "plugin-config-file", NO_PLUGINS),
+    REFUSED(0, "plugin-info", NO_PLUGINS),
+    REFUSED('g', "gvisor-config", NO_GVISOR),
+    REFUSED(0, "gvisor-generate-config", NO_GVISOR),
+    REFUSED(0, "gvisor-root", NO_GVISOR),
+    REFUSED('k', "k8s-api", NO_RUNTIME_CLIENT),
+    REFUSED('K', "k8s-api-cert", NO_RUNTIME_CLIENT),
+    REFUSED(0, "node-name", NO_RUNTIME_CLIENT),
+    REFUSED(0, "cri", NO_RUNTIME_CLIENT),
+    REFUSED(0, "cri-timeout", NO_RUNTIME_CLIENT),
+    REFUSED('m', "mesos-api", "there is no Mesos client"),
+    REFUSED('u', "udig", "events come from the kernel; --run traces a single command"),
+    REFUSED('T', "force-tracers-capture", "tracer spans are not decoded; -s keeps more of each write"),
+};
+/* clang-format on */
+
+const size_t option_count = sizeof option_table / sizeof option_table[0];

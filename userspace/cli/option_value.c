@@ -1,0 +1,62 @@
+#include "option_value.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The text after the digits, or NULL if there are none or too many. */
+static const char *read_digits(const char *text, uint64_t *number)
+{
+    if (!isdigit((unsigned char)text[0]))
+        return NULL;
+    char *rest;
+    errno = 0;
+    *number = strtoull(text, &rest, 10);
+    return errno ? NULL : rest;
+}
+
+bool option_number(const struct option_use *use, uint64_t least, uint64_t most, uint64_t *number)
+{
+    const char *rest = read_digits(use->value, number);
+    if (rest && !*rest && *number >= least && *number <= most)
+        return true;
+    return scap_fail(use->error, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                     use->spelling, least, most, use->value);
+}
+
+bool option_size(const struct option_use *use, uint64_t *bytes)
+{
+    static const char *const endings[] = {"", "B", "b", "iB", "ib", NULL};
+    static const char units[] = "KMG";
+
+    const char *rest = read_digits(use->value, bytes);
+    const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    if (!rest || option_find_choice(unit ? rest + 1 : rest, endings) < 0 || *bytes == 0 ||
+        *bytes > UINT64_MAX >> shift)
+        return scap_fail(use->error, "%s takes a size such as 65536, 512K or 16M, not '%s'", use->spelling,
+                         use->value);
+    *bytes <<= shift;
+    return true;
+}
+
+int option_find_choice(const char *word, const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(word, choices[i]) == 0)
+            return i;
+    return -1;
+}
+
+bool option_choice(const struct option_use *use, const char *const *choices, int *index)
+{
+    *index = option_find_choice(use->value, choices);
+    if (*index >= 0)
+        return true;
+    scap_fail(use->error, "%s takes %s", use->spelling, choices[0]);
+    for (int i = 1; choices[i]; i++)
+        scap_fail(use->error, "%s%s%s", use->error->message, choices[i + 1] ? ", " : " or ", choices[i]);
+    return scap_fail(use->error, "%s, not '%s'", use->error->message, use->value);
+}

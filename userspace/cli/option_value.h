@@ -1,0 +1,16 @@
+/* Reads the values of options. Each failure names the option and says what it takes. */
+#ifndef CLI_OPTION_VALUE_H
+#define CLI_OPTION_VALUE_H
+
+#include "option_table.h"
+
+bool option_number(const struct option_use *use, uint64_t least, uint64_t most, uint64_t *number);
+
+/* Bytes, with an optional K, M or G for powers of 1024. */
+bool option_size(const struct option_use *use, uint64_t *bytes);
+
+/* The index of `word` in a list that ends in NULL, or -1. */
+int option_find_choice(const char *word, const char *const *choices);
+bool option_choice(const struct option_use *use, const char *const *choices, int *index);
+
+#endif

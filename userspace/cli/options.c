@@ -1,0 +1,231 @@
+/* Reads the command line as GNU getopt_long would, except that -c and --run may take further words. */
+#include "options.h"
+
+#include "option_table.h"
+#include "output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Up to here -s is what people type for "everything", and is lowered to the limit. Beyond, it is a mistake. */
+#define CUSTOMARY_SNAP_LENGTH 262144
+
+struct parser {
+    char *const *next; /* the first word that has not been read */
+    struct options *options;
+    struct chisels *chisels;
+    struct scap_error *error;
+};
+
+bool words_add(struct words *words, const char *word, struct scap_error *error)
+{
+    const char **items = realloc(words->items, (words->count + 2) * sizeof *items);
+    if (!items)
+        return scap_fail(error, "out of memory");
+    items[words->count++] = word;
+    items[words->count] = NULL;
+    words->items = items;
+    return true;
+}
+
+/* `attached` is the value that came in the option's own word, or NULL. */
+static bool apply_option(struct parser *parser, const struct option_row *row, const char *spelling,
+                         const char *attached)
+{
+    struct option_use use = {.row = row,
+                             .spelling = spelling,
+                             .value = attached,
+                             .options = parser->options,
+                             .chisels = parser->chisels,
+                             .error = parser->error};
+    if (attached && !row->value)
+        return scap_fail(parser->error, "%s takes no value after '='", spelling);
+    if (!attached && row->value && !(row->traits & OPTION_VALUE_OPTIONAL)) {
+        if (!*parser->next)
+            return scap_fail(parser->error, "%s needs a value: %s %s", spelling, spelling, row->value);
+        use.value = *parser->next++;
+    }
+    use.following = parser->next;
+    bool applied = row->apply(&use);
+    parser->next += use.taken;
+    return applied;
+}
+
+static bool parse_letters(struct parser *parser, const char *letters)
+{
+    for (; *letters; letters++) {
+        const struct option_row *row = option_table;
+        while (row < option_table + option_count && row->letter != *letters)
+            row++;
+        if (row == option_table + option_count)
+            return scap_fail(parser->error, "there is no option -%c: sysdrill -h lists the options", *letters);
+
+        const char spelling[] = {'-', *letters, '\0'};
+        if (row->value && !(row->traits & OPTION_LONG_VALUE_ONLY))
+            return apply_option(parser, row, spelling, letters[1] ? letters + 1 : NULL);
+        if (!apply_option(parser, row, spelling, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool has_prefix(const struct option_row *row, struct scap_bytes name)
+{
+    return row->name && strncmp(row->name, name.data, name.size) == 0;
+}
+
+/* The only row that starts with `name`, among those that have none of the `excluded` traits. */
+static const struct option_row *find_by_prefix(struct scap_bytes name, unsigned excluded)
+{
+    const struct option_row *found = NULL;
+    size_t matches = 0;
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
+        if (!has_prefix(row, name) || (row->traits & excluded))
+            continue;
+        if (row->name[name.size] == '\0')
+            return row;
+        found = row;
+        matches++;
+    }
+    return matches == 1 ? found : NULL;
+}
+
+static bool refuse_long_option(struct scap_bytes name, struct scap_error *error)
+{
+    struct sinsp_suggestion suggestion = {.wrong = name};
+    size_t matches = 0;
+    scap_fail(error, "--%.*s could mean", (int)name.size, name.data);
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
+        if (has_prefix(row, name))
+            scap_fail(error, "%s%s --%s", error->message, matches++ ? " or" : "", row->name);
+        if (row->name && !(row->traits & OPTION_UNLISTED))
+            sinsp_suggestion_offer(&suggestion, row->name);
+    }
+    if (matches)
+        return scap_fail(error, "%s: write it out", error->message);
+    scap_fail(error, "there is no option --%.*s", (int)name.size, name.data);
+    if (suggestion.best)
+        return scap_fail(error, "%s: did you mean --%s?", error->message, suggestion.best);
+    return scap_fail(error, "%s: sysdrill -h lists the options", error->message);
+}
+
+static bool parse_long_option(struct parser *parser, const char *text)
+{
+    struct scap_bytes name = {text, strcspn(text, "=")};
+    const struct option_row *row = find_by_prefix(name, 0);
+    if (!row)
+        row = find_by_prefix(name, OPTION_OURS);
+    if (!row)
+        return refuse_long_option(name, parser->error);
+
+    char spelling[64];
+    snprintf(spelling, sizeof spelling, "--%s", row->name);
+    return apply_option(parser, row, spelling, text[name.size] ? text + name.size + 1 : NULL);
+}
+
+static bool parse_words(struct parser *parser)
+{
+    bool options_ended = false;
+    while (*parser->next) {
+        const char *word = *parser->next++;
+        bool parsed = true;
+        if (options_ended || word[0] != '-' || word[1] == '\0')
+            parsed = words_add(&parser->options->filter_words, word, parser->error);
+        else if (word[1] != '-')
+            parsed = parse_letters(parser, word + 1);
+        else if (word[2])
+            parsed = parse_long_option(parser, word + 2);
+        else
+            options_ended = true;
+        if (!parsed)
+            return false;
+    }
+    return true;
+}
+
+static bool check_source(const struct options *options, struct scap_error *error)
+{
+    int sources = !options_are_live(options) + (options->command != NULL) + (options->live.scope_pid != 0);
+    if (sources > 1)
+        return scap_fail(error, "-r, --run and --pid each choose where events come from: give only one");
+    if (!options_are_live(options)) {
+        if (options->stats)
+            return scap_fail(error, "--stats reports on a live capture's rings: with -r, use -v or -S");
+        return true;
+    }
+    if (options->progress)
+        return scap_fail(error, "-P shows progress through a file: add -r FILE, or use --stats when live");
+    if (options->snap_length > CUSTOMARY_SNAP_LENGTH)
+        return scap_fail(error, "-s is more than an event can hold: use at most %d", SCAP_SNAP_LENGTH_LIMIT);
+    return true;
+}
+
+static bool check_combinations(const struct options *options, struct scap_error *error)
+{
+    const struct sinsp_recorder_options *recording = &options->recording;
+    bool has_filter = options->filter_words.count || options->filter_files.count;
+    if (options->filter_process_list && (!has_filter || options_are_live(options)))
+        return scap_fail(error, "--filter-proclist needs both a filter and -r FILE");
+    if (!recording->path && (recording->rotate_bytes || recording->rotate_seconds || recording->rotate_events))
+        return scap_fail(error, "-C, -G and -e rotate a recording: add -w FILE");
+    if (!options->rule_paths.count && (options->min_priority || options->syslog))
+        return scap_fail(error, "--min-priority and --syslog are about alerts: add --rules FILE");
+    if (!options->rule_paths.count && options->action == ACTION_VALIDATE)
+        return scap_fail(error, "--validate needs rules to check: sysdrill --validate --rules FILE");
+    return check_source(options, error);
+}
+
+static bool ends_with(const char *text, const char *ending)
+{
+    size_t text_size = strlen(text), ending_size = strlen(ending);
+    return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
+}
+
+/* Fills in what one option implies for others. */
+static void settle(struct options *options)
+{
+    struct sinsp_recorder_options *recording = &options->recording;
+    if (recording->path) {
+        if (ends_with(recording->path, ".zst"))
+            recording->compression = SCAP_ZSTD;
+        else if (options->compress)
+            recording->compression = SCAP_GZIP;
+        recording->inputs = options->inputs.items;
+        options->progress |= !options_are_live(options);
+    }
+    if (options->debug && options->log_level == LOG_LEVEL_OFF)
+        options->log_level = LOG_LEVEL_DEBUG;
+    options->live.own_events = options->debug;
+    options->live.scope_from_exec = options->command != NULL;
+    if (options_are_live(options) && options->snap_length > SCAP_SNAP_LENGTH_LIMIT) {
+        output_message("-s is lowered to %d, the most that an event holds", SCAP_SNAP_LENGTH_LIMIT);
+        options->snap_length = SCAP_SNAP_LENGTH_LIMIT;
+    }
+}
+
+bool options_parse(struct options *options, char *const *words, struct chisels *chisels,
+                   struct scap_error *error)
+{
+    *options = (struct options){
+        .live.size = sizeof options->live,
+        .rendering.size = sizeof options->rendering,
+        .recording.size = sizeof options->recording,
+        .snap_length = SCAP_DEFAULT_SNAP_LENGTH,
+        .log_level = LOG_LEVEL_OFF,
+    };
+    struct parser parser = {words, options, chisels, error};
+    if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
+        !check_combinations(options, error))
+        return false;
+    settle(options);
+    return true;
+}
+
+void options_free(struct options *options)
+{
+    free(options->inputs.items);
+    free(options->filter_words.items);
+    free(options->filter_files.items);
+    free(options->suppressed_names.items);
+    free(options->rule_paths.items);
+}

@@ -1,0 +1,71 @@
+#include "output.h"
+
+#include "platform.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static int write_failure; /* the errno of the first write that failed */
+
+static void note_failure(void)
+{
+    if (!write_failure)
+        write_failure = errno ? errno : EIO;
+}
+
+void output_open(void)
+{
+    static char buffer[1 << 16];
+    platform_binary_streams();
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+}
+
+void output_text(struct sinsp_text *text)
+{
+    if (text->failed && !write_failure)
+        write_failure = ENOMEM;
+    if (text->size && fwrite(text->data, 1, text->size, stdout) != text->size)
+        note_failure();
+    text->size = 0;
+}
+
+bool output_flush(void)
+{
+    if (fflush(stdout) != 0) {
+        note_failure();
+    } else if (ferror(stdout) && !write_failure) {
+        /* A chisel's write failed, and its errno is long gone. */
+        write_failure = platform_reader_has_gone() ? EPIPE : EIO;
+    }
+    return !write_failure;
+}
+
+bool output_finish(struct scap_error *error)
+{
+    if (output_flush() || write_failure == EPIPE)
+        return true;
+    return scap_fail(error, "cannot write the output: %s; what was written is incomplete",
+                     strerror(write_failure));
+}
+
+void output_message(const char *format, ...)
+{
+    char message[2 * sizeof(struct scap_error)];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+
+    struct sinsp_text text = {0};
+    for (const char *line = message; *line;) {
+        size_t size = strcspn(line, "\n");
+        sinsp_text_append_printable(&text, line, size);
+        sinsp_text_append(&text, "\n", 1);
+        line += size + (line[size] == '\n');
+    }
+    output_flush();
+    fprintf(stderr, "sysdrill: %.*s", (int)text.size, text.data ? text.data : "");
+    sinsp_text_free(&text);
+}
