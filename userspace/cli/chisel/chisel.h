@@ -29,6 +29,8 @@ void chisels_plan(struct chisels *chisels, struct sinsp_plan *plan);
 
 /* An event that has passed the session's filter. */
 bool chisels_event(struct chisels *chisels, struct sinsp_event *event, struct scap_error *error);
+/* An event with two sides that has not. The filter may yet pass when it looks at the other descriptor. */
+bool chisels_rejected_event(struct chisels *chisels, struct sinsp_event *event, struct scap_error *error);
 
 /*
  * Intervals. The loop calls chisels_tick() before any event, filtered out or not, whose time has reached
