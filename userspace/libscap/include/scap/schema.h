@@ -5,7 +5,8 @@
 #include <scap/event.h>
 
 /*
- * Generated: the types (SCAP_READ_ENTER, SCAP_READ_EXIT), enum scap_param_name (SCAP_P_fd), enum scap_effect
+ * Generated: the types (SCAP_READ_ENTER, SCAP_READ_EXIT), their parameters' indexes (SCAP_READ_EXIT_data),
+ * enum scap_param_name (SCAP_P_fd), enum scap_category (SCAP_CATEGORY_IO_READ), enum scap_effect
  * (SCAP_EFFECT_OPEN), and the format's flag values (SCAP_FILE_FLAGS_O_CLOEXEC).
  */
 #include <scap/names.h>
@@ -56,6 +57,7 @@ enum scap_base {
 struct scap_flag {
     const char *name;
     uint32_t value;
+    bool newer; /* sysdig 0.29.3 knows the set but not this name */
 };
 
 struct scap_flag_set {
@@ -69,12 +71,16 @@ struct scap_flag_set {
 
 struct scap_param_info {
     const char *name;
-    uint16_t name_id;    /* enum scap_param_name */
-    uint8_t type;        /* enum scap_param_type */
-    uint8_t base;        /* enum scap_base */
+    const char *newer_name; /* what later versions of the format call it, if that differs; or NULL */
+    uint16_t name_id;       /* enum scap_param_name */
+    uint8_t type;           /* enum scap_param_type */
+    uint8_t base;           /* enum scap_base */
+    uint8_t size;           /* of its values, or 0 if that varies */
+    bool is_signed;
     uint8_t enter_param; /* in an exit: the enter's parameter that this one repeats, or SCAP_NO_PARAM */
     uint8_t dirfd_param; /* SCAP_FSRELPATH: the directory that it is relative to, or SCAP_NO_PARAM */
     bool unlisted;       /* a field and an input to state, but not part of the printed line */
+    bool optional;       /* part of the printed line only when it has a value */
     uint8_t variant_count;
     const uint8_t *variants;              /* SCAP_DYN: enum scap_param_type by selector */
     const struct scap_flag_set *flag_set; /* or NULL */
@@ -116,10 +122,20 @@ SCAP_API const struct scap_type_info *scap_type_info(unsigned type);
 SCAP_API unsigned scap_param_type_size(enum scap_param_type type);
 SCAP_API const char *scap_param_type_name(enum scap_param_type type);
 
-/* An integer parameter, extended by its type's sign. False if it is absent or no integer of the right size. */
+/* As evt.category spells it ("io_read"); NULL for a number that is no category. */
+SCAP_API const char *scap_category_name(unsigned category);
+
+/* NULL if there is none of that name. The events of an SCAP_FDLIST are "poll_flags". */
+SCAP_API const struct scap_flag_set *scap_flag_set_named(const char *name);
+
+/* The index of a type's parameter with this enum scap_param_name, or SCAP_NO_PARAM. It searches. */
+SCAP_API unsigned scap_param_index(const struct scap_type_info *info, unsigned name_id);
+
+/* An integer parameter, extended by its type's sign. False if it is absent or no integer of the right size.
+ */
 SCAP_API bool scap_event_integer(const struct scap_event *event, unsigned index, int64_t *value);
 
-/* Linux's names on every platform; NULL for a number that has none. */
+/* Linux's names on every platform; NULL for a number that has none. An errno may have either sign. */
 SCAP_API const char *scap_errno_name(int64_t number);
 SCAP_API const char *scap_signal_name(unsigned number);
 

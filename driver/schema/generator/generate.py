@@ -1,0 +1,43 @@
+"""Turns the schema files into C. Usage: generate.py OUTPUT_FOLDER SCHEMA_FILE..."""
+
+import sys
+from pathlib import Path
+from typing import Callable, Iterator
+
+import emit_names
+import emit_tables
+from model import Schema, SchemaError
+from parse import parse
+
+BANNER = "/* Generated from driver/schema. Do not edit. */"
+
+OUTPUTS: dict[str, Callable[[Schema], Iterator[str]]] = {
+    "include/scap/names.h": emit_names.emit,
+    "schema_tables.c": emit_tables.emit,
+}
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """An untouched file keeps its time, so that what includes it is not compiled again."""
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) < 2:
+        print(__doc__, file=sys.stderr)
+        return 2
+    try:
+        schema = parse([Path(name) for name in arguments[1:]])
+        texts = {name: "\n".join([BANNER, *emit(schema), ""]) for name, emit in OUTPUTS.items()}
+    except SchemaError as error:
+        print(error, file=sys.stderr)
+        return 1
+    for name, text in texts.items():
+        write_if_changed(Path(arguments[0]) / name, text)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

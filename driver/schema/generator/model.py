@@ -1,0 +1,162 @@
+"""What the schema files say, once parsed."""
+
+from dataclasses import dataclass, field
+
+GENERIC_BASE = 512
+ABIS = ("x86_64", "i386", "arm64", "arm")
+
+
+class SchemaError(Exception):
+    """A mistake in a schema file. The message starts with the file and line."""
+
+
+@dataclass(frozen=True)
+class ParamType:
+    name: str
+    size: int = 0  # 0 if it varies
+    signed: bool = False
+    base: str = "none"
+
+    @property
+    def constant(self) -> str:
+        return "SCAP_" + self.name.upper()
+
+
+PARAM_TYPES = {
+    kind.name: kind
+    for kind in [
+        *(ParamType(f"int{8 * size}", size, True, "dec") for size in (1, 2, 4, 8)),
+        *(ParamType(f"uint{8 * size}", size, False, "dec") for size in (1, 2, 4, 8)),
+        *(ParamType(f"flags{8 * size}", size, False, "hex") for size in (1, 2, 4)),
+        *(ParamType(f"enumflags{8 * size}", size, False, "dec") for size in (1, 2, 4)),
+        *(ParamType(name, 8, True, "dec") for name in ("errno", "fd", "pid")),
+        *(ParamType(name, 4, False, "dec") for name in ("uid", "gid", "sigset")),
+        *(ParamType(name, 8, False, "dec") for name in ("reltime", "abstime")),
+        ParamType("mode", 4, False, "oct"),
+        ParamType("syscallid", 2, False, "dec"),
+        ParamType("sigtype", 1, False, "dec"),
+        *(ParamType(name) for name in ("charbuf", "fspath", "fsrelpath", "bytebuf", "sockaddr", "socktuple")),
+        *(ParamType(name, base="dec") for name in ("fdlist", "dyn")),
+    ]
+}
+
+BASES = ("none", "dec", "hex", "oct")
+TRAITS = ("internal", "creates_fd", "destroys_fd", "uses_fd", "reads_fd", "writes_fd", "waits", "large")
+
+
+@dataclass
+class Flag:
+    name: str
+    value: int
+    newer: bool
+    kernel: int | None  # the kernel's value; None if it has no such flag
+    kernel_on_arm: int | None
+    mask: int | None  # the kernel's bits that must equal `kernel`, if they are not just those
+
+
+@dataclass
+class FlagSet:
+    name: str
+    is_enum: bool
+    native: bool  # its values are the kernel's own
+    flags: list[Flag] = field(default_factory=list)
+
+
+@dataclass
+class Param:
+    name: str
+    type: ParamType
+    base: str
+    place: str
+    flag_set: FlagSet | None = None
+    variants: list[ParamType] = field(default_factory=list)
+    own: bool = False
+    marks: set[str] = field(default_factory=set)
+    repeats: str | None = None
+    relative_to: str | None = None
+    newer_name: str | None = None
+    source: str | None = None
+
+
+@dataclass
+class Call:
+    """One way into the kernel. Several can make the same event, each with its own layout of arguments."""
+
+    name: str
+    arguments: list[str]
+    place: str
+    id: int | None
+    numbers: dict[str, int]
+    options: dict[str, str]
+    marks: set[str]
+
+
+@dataclass
+class Event:
+    name: str
+    place: str
+    number: int  # of the enter type
+    category: str
+    effect: str = "none"
+    traits: set[str] = field(default_factory=set)
+    marks: set[str] = field(default_factory=set)
+    older_name: str | None = None
+    written_as: int | None = None
+    calls: list[Call] = field(default_factory=list)
+    enter: list[Param] = field(default_factory=list)
+    exit: list[Param] = field(default_factory=list)
+
+    @property
+    def is_generic(self) -> bool:
+        return self.number >= GENERIC_BASE
+
+    @property
+    def is_syscall(self) -> bool:
+        return "single" not in self.marks and "unpaired" not in self.marks
+
+    @property
+    def is_live(self) -> bool:
+        return "live" in self.marks or any(call.numbers for call in self.calls)
+
+    @property
+    def identifier(self) -> str:
+        """Its name in C. Superseded types share their names, so theirs include the number."""
+        name = self.name.strip("<>")
+        return f"{name}_{self.number}" if "superseded" in self.marks else name
+
+    def sides(self) -> list["Side"]:
+        enter = Side(self, False, self.enter)
+        return [enter] if "single" in self.marks else [enter, Side(self, True, self.exit)]
+
+
+@dataclass
+class Side:
+    """An event type: the enter or the exit of an event."""
+
+    event: Event
+    is_exit: bool
+    params: list[Param]
+
+    @property
+    def number(self) -> int:
+        return self.event.number + self.is_exit
+
+    @property
+    def identifier(self) -> str:
+        return f"{self.event.identifier}_{'exit' if self.is_exit else 'enter'}"
+
+    @property
+    def constant(self) -> str:
+        return "SCAP_" + self.identifier.upper()
+
+
+@dataclass
+class Schema:
+    categories: list[str] = field(default_factory=list)
+    effects: dict[str, str] = field(default_factory=dict)  # with what each means
+    variants: dict[str, list[ParamType]] = field(default_factory=dict)
+    flag_sets: dict[str, FlagSet] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+
+    def sides(self) -> list[Side]:
+        return [side for event in sorted(self.events, key=lambda event: event.number) for side in event.sides()]

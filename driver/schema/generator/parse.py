@@ -1,0 +1,211 @@
+"""Builds the model from the schema files, and refuses what is inconsistent."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from model import (
+    ABIS,
+    BASES,
+    GENERIC_BASE,
+    PARAM_TYPES,
+    TRAITS,
+    Call,
+    Event,
+    Flag,
+    FlagSet,
+    Param,
+    Schema,
+    SchemaError,
+)
+from syntax import Line, read_blocks
+
+EVENT_MARKS = ("superseded", "single", "unpaired", "live")
+CALL_MARKS = ("ids16", "time64", "packed", "offset32")
+CALL_OPTIONS = ("generic_name", "generic_category")
+PARAM_MARKS = ("unlisted", "optional", "unwritten", "result", "subject")
+NUMBER_KEYS = (*ABIS, "socketcall", "ipc")
+
+
+def parse_flag_set(line: Line) -> FlagSet:
+    flag_set = FlagSet(line.word("the name"), bool(line.take(["enum"])), bool(line.take(["native"])))
+    for child in line.children:
+        name, value = child.word("the name"), child.integer(child.word("the value"))
+        kernel = value if flag_set.native else child.number_option("kernel")
+        on_arm = child.number_option("arm")
+        newer = bool(child.take(["newer"]))
+        flag_set.flags.append(
+            Flag(name, value, newer, kernel, kernel if on_arm is None else on_arm, child.number_option("mask"))
+        )
+        child.finish()
+    return flag_set
+
+
+def parse_definition(schema: Schema, keyword: str, line: Line) -> None:
+    if keyword == "flags":
+        flag_set = parse_flag_set(line)
+        schema.flag_sets[flag_set.name] = flag_set
+    elif keyword == "variants":
+        schema.variants[line.word("the name")] = [PARAM_TYPES[name] for name in line.arguments]
+    elif keyword == "categories":
+        schema.categories += [word for child in line.children for word in child.words]
+    elif keyword == "effects":
+        schema.effects |= {child.word("the name"): child.comment for child in line.children}
+    else:
+        line.fail(f"'{keyword}' starts no known kind of entry")
+    line.finish()
+
+
+def parse_call(line: Line) -> Call:
+    arguments = line.arguments
+    if len(arguments) == 1 and arguments[0].isdigit():
+        arguments = [f"arg{index}" for index in range(int(arguments[0]))]
+    return Call(
+        name=line.word("the call's name"),
+        arguments=arguments,
+        place=line.place,
+        id=line.number_option("id"),
+        numbers={key: line.integer(line.options.pop(key)) for key in NUMBER_KEYS if key in line.options},
+        options={key: line.options.pop(key) for key in CALL_OPTIONS if key in line.options},
+        marks=line.take(CALL_MARKS),
+    )
+
+
+def parse_param_type(schema: Schema, line: Line, name: str) -> Param:
+    kind = PARAM_TYPES.get(line.word("the type")) or line.fail("unknown parameter type")
+    param = Param(name, kind, min(line.take(BASES), default=kind.base), line.place)
+    if kind.name == "dyn":
+        param.variants = schema.variants.get(line.word("the variants")) or line.fail("unknown variants")
+    for set_name in line.take(schema.flag_sets):
+        param.flag_set = schema.flag_sets[set_name]
+    return param
+
+
+def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Param:
+    name = line.word("the parameter's name")
+    repeats = name if line.take(["repeats"]) else line.options.pop("repeats", None)
+    marks = line.take(PARAM_MARKS)
+    original = next((param for param in event.enter if param.name == (repeats or name)), None)
+    if repeats and not original:
+        line.fail(f"the enter has no parameter '{repeats}' to repeat")
+    if original and not line.words:
+        param = replace(original, name=name, place=line.place)
+        marks |= original.marks & {"optional", "subject", "unlisted"}
+    else:
+        param = parse_param_type(schema, line, name)
+    param.own, param.marks, param.repeats = direction.endswith("+"), marks, repeats
+    param.relative_to = line.options.pop("relative_to", param.relative_to)
+    param.newer_name = line.options.pop("newer_name", None)
+    param.source = line.source or param.source
+    if repeats and original and not param.source:
+        param.source = original.source or repeats
+    return param
+
+
+def generic_params(place: str) -> list[Param]:
+    """The two that the format gives a call with no type of its own."""
+    return [
+        Param("ID", PARAM_TYPES["syscallid"], "dec", place, marks={"unlisted"}, source="id"),
+        Param("nativeID", PARAM_TYPES["uint16"], "dec", place, marks={"unlisted"}, source="number"),
+    ]
+
+
+def generic_number(call: Call) -> int:
+    if call.id is None:
+        raise SchemaError(f"{call.place}: the first call of an event with no type= needs an id=")
+    return GENERIC_BASE + 2 * call.id
+
+
+def complete_generic(event: Event) -> None:
+    """With no parameters given, the arguments are shown raw. The result is always shown."""
+    call = event.calls[0]
+    if not event.enter and not event.exit:
+        event.enter = [Param(name, PARAM_TYPES["uint64"], "hex", event.place) for name in call.arguments]
+    if not any("result" in param.marks for param in event.exit):
+        event.exit.insert(0, Param("res", PARAM_TYPES["errno"], "dec", event.place, marks={"result"}))
+    for params in (event.enter, event.exit):
+        params[:] = generic_params(event.place) + [replace(param, own=True) for param in params]
+    event.number = generic_number(call)
+
+
+def parse_event(schema: Schema, keyword: str, line: Line) -> Event:
+    calls = [parse_call(line)] if keyword == "call" else []
+    name = calls[0].name if calls else line.word("the event's name")
+    number = line.number_option("type")
+    event = Event(name, line.place, number or 0, line.options.pop("category", "other"), calls=calls)
+    event.effect = line.options.pop("effect", "none")
+    event.older_name = line.options.pop("older_name", None)
+    event.written_as = line.number_option("written_as")
+    event.traits, event.marks = line.take(TRAITS), line.take(EVENT_MARKS)
+    if event.category not in schema.categories or event.effect not in schema.effects:
+        line.fail("unknown category or effect; they are listed in vocabulary.schema")
+    line.finish()
+    for child in line.children:
+        start = child.word("the line")
+        if start == "call":
+            event.calls.append(parse_call(child))
+        elif start in (">", ">+", "<", "<+"):
+            params = event.enter if start[0] == ">" else event.exit
+            params.append(parse_param(schema, event, start, child))
+        else:
+            child.fail("a line of an event starts with call, >, >+, < or <+")
+        child.finish()
+    if number is None:
+        if not event.calls:
+            line.fail("an event needs a type= or a call")
+        complete_generic(event)
+    return event
+
+
+def generic_twins(event: Event) -> list[Event]:
+    """Older captures hold a call as a generic event if their writer had no type for it."""
+    twins = []
+    for call in event.calls:
+        if call.id is not None and generic_number(call) != event.number:
+            name = call.options.get("generic_name", call.name)
+            category = call.options.get("generic_category", event.category)
+            twin = Event(name, call.place, generic_number(call), category, marks={"superseded"})
+            twin.enter, twin.exit = generic_params(call.place), generic_params(call.place)
+            twins.append(twin)
+    return twins
+
+
+def check_params(params: list[Param]) -> None:
+    names = [param.name for param in params]
+    for index, param in enumerate(params):
+        if param.name in names[:index]:
+            raise SchemaError(f"{param.place}: '{param.name}' is already a parameter")
+        if index and params[index - 1].own and not param.own:
+            raise SchemaError(f"{param.place}: the format's parameters come before our own")
+        if param.relative_to and param.relative_to not in names:
+            raise SchemaError(f"{param.place}: there is no parameter '{param.relative_to}'")
+
+
+def check(schema: Schema) -> None:
+    taken: dict[str, str] = {}
+
+    def claim(what: str, place: str) -> None:
+        if taken.setdefault(what, place) != place:
+            raise SchemaError(f"{place}: {what} is already used at {taken[what]}")
+
+    for event in schema.events:
+        claim(f"type {event.number}", event.place)
+        claim(f"the name {event.identifier}", event.place)
+        check_params(event.enter)
+        check_params(event.exit)
+        for call in event.calls:
+            for key, number in call.numbers.items():
+                claim(f"{key}={number}", call.place)
+
+
+def parse(paths: list[Path]) -> Schema:
+    schema = Schema()
+    blocks = [(line.word("the keyword"), line) for path in paths for line in read_blocks(path)]
+    for keyword, line in blocks:
+        if keyword not in ("event", "call"):
+            parse_definition(schema, keyword, line)
+    for keyword, line in blocks:
+        if keyword in ("event", "call"):
+            event = parse_event(schema, keyword, line)
+            schema.events += [event, *generic_twins(event)]
+    check(schema)
+    return schema
