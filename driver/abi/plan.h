@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * What the kernel side copies for each system call. The plans come from the schema, and libscap hands them to
+ * the engine when a capture opens, so neither the module nor the eBPF object knows any call by name.
+ */
+#ifndef SD_ABI_PLAN_H
+#define SD_ABI_PLAN_H
+
+#include <linux/types.h>
+
+enum sd_abi {
+    SD_ABI_NATIVE, /* x86-64 or arm64 */
+    SD_ABI_COMPAT, /* i386 or arm32 */
+    SD_ABI_X32,    /* numbered without its marker bit; pointers in memory are 32 bits wide */
+    SD_ABI_COUNT,
+};
+
+/* Each ABI has one plan per slot: the call numbers, then the calls behind socketcall, then all the rest. */
+#define SD_NUMBER_LIMIT 576
+#define SD_SOCKETCALL_LIMIT 32
+#define SD_SOCKETCALL_SLOT(call) (SD_NUMBER_LIMIT + (call))
+#define SD_UNKNOWN_SLOT SD_SOCKETCALL_SLOT(SD_SOCKETCALL_LIMIT)
+#define SD_SLOTS_PER_ABI (SD_UNKNOWN_SLOT + 1)
+#define SD_SLOT(abi, slot) ((abi)*SD_SLOTS_PER_ABI + (slot))
+#define SD_SLOT_COUNT (SD_ABI_COUNT * SD_SLOTS_PER_ABI)
+
+/* A plan names a call's values by index: 0 to 5 are its arguments. */
+#define SD_ARG_COUNT 6
+#define SD_RESULT 6
+#define SD_NO_VALUE 7
+
+/*
+ * Each kind lists the items (record.h) that it leaves. A copy that is skipped leaves one empty item, marked
+ * SD_SKIPPED, in place of them all.
+ */
+enum sd_copy_kind {
+    SD_COPY_END,
+    /* BYTES: the text at `value` with its NUL, at most `limit` bytes in all. Cut text still ends in a NUL. */
+    SD_COPY_STRING,
+    /* BYTES: the strings of the NULL-ended array at `value`, back to back, within `limit` bytes. */
+    SD_COPY_STRING_LIST,
+    /* BYTES: exactly `limit` bytes at `value`. */
+    SD_COPY_STRUCT,
+    /*
+     * BYTES: `count` elements of `unit` bytes at `value`, within `limit` bytes. With `unit` 0, `count` is a
+     * number of bits, rounded up to 32. A negative count is 0. `total` is the size before the cut.
+     */
+    SD_COPY_ARRAY,
+    /* BYTES: as an array of bytes, but `count` is the address of a 32-bit length (getsockopt, recvfrom). */
+    SD_COPY_SIZED,
+    /* BYTES: I/O data, `count` bytes at `value`, within the snap length. `total` is `count`. */
+    SD_COPY_PAYLOAD,
+    /*
+     * BYTES: I/O data gathered from the `count` iovecs at `value`, within the snap length. `total` is the sum
+     * of their lengths, even when no payload is wanted.
+     */
+    SD_COPY_IOVEC,
+    /*
+     * Three BYTES from the msghdr at `value`: the address, the data as SD_COPY_IOVEC, and with SD_RECEIVES
+     * the control data (otherwise empty). Then, for each descriptor that SCM_RIGHTS or SCM_PIDFD brought, up
+     * to SD_PASSED_LIMIT: FILE, PATH, SOCKET. It must be the last copy of its plan.
+     */
+    SD_COPY_MESSAGE,
+    /*
+     * BYTES: the 32-bit msg_len of the first messages at `value`, up to SD_MESSAGE_LIMIT; `total` is the sum
+     * over all messages that the result counts. Then, for each length given, the items of SD_COPY_MESSAGE;
+     * only the first has I/O data. On exits only, and the last copy of its plan.
+     */
+    SD_COPY_MESSAGES,
+    /* SOCKET: about the descriptor `value`. Empty if that is no socket. */
+    SD_COPY_SOCKET,
+    /* FILE, and PATH if SD_WITH_PATH is set: about the descriptor `value`. Empty if it is not open. */
+    SD_COPY_FILE,
+    /* PATH: the thread's working directory. */
+    SD_COPY_CWD,
+    /* MEMORY */
+    SD_COPY_MEMORY,
+    /* CREDENTIALS */
+    SD_COPY_CREDENTIALS,
+    /*
+     * PROCESS; BYTES argv; BYTES environment (empty without SD_WITH_ENVIRONMENT); PATH executable; PATH
+     * working directory; then a CGROUP for each hierarchy. It must be the last copy of its plan.
+     */
+    SD_COPY_PROCESS,
+};
+
+enum sd_copy_flag {
+    SD_IF_SUCCEEDED = 1 << 0, /* on an exit: skip the copy if the call failed */
+    SD_IF_FAILED = 1 << 1,
+    SD_RECEIVES =
+        1 << 2, /* IOVEC, MESSAGE, MESSAGES: the call fills the buffers, as far as its result says */
+    SD_INDIRECT = 1 << 3,  /* SOCKET, FILE: `value` is the address of the descriptor (pipe, socketpair) */
+    SD_WITH_PATH = 1 << 4, /* FILE */
+    SD_WITH_ENVIRONMENT = 1 << 5, /* PROCESS */
+};
+
+#define SD_TEXT_LIMIT 4096  /* the most that `limit` may be; also of a path, argv and the environment */
+#define SD_SNAP_LIMIT 64000 /* of I/O data */
+#define SD_ADDRESS_LIMIT 128
+#define SD_CONTROL_LIMIT 1280 /* holds the 253 descriptors that one message can pass, and credentials */
+#define SD_MESSAGE_LIMIT 16
+#define SD_PASSED_LIMIT 32
+
+struct sd_copy {
+    __u8 kind;  /* enum sd_copy_kind */
+    __u8 flags; /* enum sd_copy_flag */
+    __u8 value; /* the index of a value */
+    __u8 count; /* the index of a value */
+    __u16 unit;
+    __u16 limit;
+};
+
+/* The few calls that the probes treat specially. */
+enum sd_role {
+    SD_ROLE_PLAIN,
+    SD_ROLE_SOCKETCALL,     /* stands for SD_SOCKETCALL_SLOT(argument 0), with the arguments at argument 1 */
+    SD_ROLE_ARGS_IN_MEMORY, /* argument 0 points to the 32-bit arguments (the old mmap of i386) */
+    SD_ROLE_CLOSES,         /* close, dup2, dup3: its descriptors' classes are known only at the enter */
+    SD_ROLE_CLONE,          /* clone; stands too for a thread that the kernel starts by itself */
+    SD_ROLE_FORK,           /* fork, vfork, clone3 */
+    SD_ROLE_EXECVE,
+    SD_ROLE_EXECVEAT,
+    SD_ROLE_SIGRETURN, /* rt_sigreturn, which wipes its own number before the exit */
+    SD_ROLE_COUNT,
+};
+
+#define SD_COPY_LIMIT 6
+
+struct sd_plan {
+    __u16 type;         /* the enter's event type; the exit's is one more. The kernel side does not use it. */
+    __u8 role;          /* enum sd_role */
+    __u8 arg_count;     /* needed only where the arguments are in memory */
+    __u8 changes_state; /* its exit may use the room that a ring keeps for state: not for plain I/O */
+    __u8 unused;
+    /*
+     * The values that are descriptors which the call acts on or makes, or SD_NO_VALUE. The call belongs to
+     * the classes of both. A directory that a path is relative to does not count.
+     */
+    __u8 descriptors[2];
+    struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
+};
+
+#endif
