@@ -1,0 +1,19 @@
+/* Transformer calls, such as tolower(basename(fd.name)). A call is a field, and is read like any other. */
+#ifndef SINSP_FILTER_TRANSFORM_H
+#define SINSP_FILTER_TRANSFORM_H
+
+#include "fields/field.h"
+
+/* Whether the text starts with a transformer's name and a parenthesis. */
+bool transform_starts(struct scap_bytes text);
+
+/* The call at the start of `text`, and in `used` its length. On a mistake NULL, and `used` is where it lies.
+ */
+struct sinsp_field *transform_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
+                                    struct scap_error *error);
+
+/* These two take any field. The first leaves alone those that the handle owns. */
+void transform_free(struct sinsp_field *field);
+bool transform_may_exist(const struct sinsp_field *field, unsigned type);
+
+#endif
