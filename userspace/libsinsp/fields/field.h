@@ -1,4 +1,5 @@
-/* A field is one row beside one extractor. Listing, filters, formats, chisels and push-down all use the row. */
+/* A field is one row beside one extractor. Listing, filters, formats, chisels and push-down all use the row.
+ */
 #ifndef SINSP_FIELDS_FIELD_H
 #define SINSP_FIELDS_FIELD_H
 
@@ -32,6 +33,7 @@ enum field_flag {
     FIELD_OF_TABLES = 1 << 3, /* it has a meaning for a thread and a descriptor with no event */
     FIELD_NETWORK = 1 << 4,   /* an address that is compared with CIDR networks */
     FIELD_HOST_NAME = 1 << 5, /* an address that is compared with host names */
+    FIELD_BOTH_ENDS = 1 << 6, /* its plurality is FIELD_EITHER_END */
 };
 
 /* With several values, how a test of them adds up. */
@@ -39,6 +41,44 @@ enum field_plurality {
     FIELD_ONE_VALUE,
     FIELD_EITHER_END, /* true if any passes, but != needs all to differ */
     FIELD_ANY_VALUE,  /* true if any passes */
+};
+
+/* What may follow a field's name. */
+enum field_argument {
+    ARGUMENT_NONE,
+    ARGUMENT_ANCESTOR,     /* [N]; without it, every ancestor */
+    ARGUMENT_INDEX,        /* [N], or nothing */
+    ARGUMENT_KEY,          /* .KEY or [KEY] */
+    ARGUMENT_OPTIONAL_KEY, /* [KEY], or nothing */
+    ARGUMENT_VARIABLE,     /* [NAME]; without it, every ancestor */
+    ARGUMENT_MOUNT,        /* [N] or [GLOB] */
+    ARGUMENT_PARAM,        /* .NAME or [N] of an event's parameter */
+    ARGUMENT_TYPE,         /* .NAME of an event type */
+    ARGUMENT_TIME,         /* [NS] */
+};
+
+/* The types of event that can have a field. */
+enum field_presence {
+    ON_ANY_EVENT,
+    ON_FD, /* those that use or make a descriptor */
+    ON_EXIT,
+    ON_RESULT, /* those with a return value */
+    ON_IO,     /* those that move data */
+    ON_DATA,   /* those with a payload */
+    ON_PARAM,  /* those with the parameter that the argument names */
+    ON_FD_LIST,
+    ON_PATH,
+    ON_PROCINFO,
+};
+
+/* How a value is printed, where its kind does not say. */
+enum field_style {
+    STYLE_PLAIN,
+    STYLE_NINE_DIGITS, /* at least; a plain number in JSON */
+    STYLE_HEX,         /* a string in JSON */
+    STYLE_CLOCK,       /* text made from the event's time, and in JSON that time itself */
+    STYLE_RENDERED,    /* text that is already fit for a terminal, and may hold a buffer's line breaks */
+    STYLE_JSON,        /* the text is JSON */
 };
 
 struct field_row {
@@ -50,7 +90,15 @@ struct field_row {
     /* False if the event lacks the field. */
     bool (*extract)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value);
     const char *help;
+    /* For text that has to be put together: appends it. `extract` is then field_extract_built. */
+    bool (*build)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_text *text);
+    uint8_t variant;  /* tells apart the rows that share an extractor */
+    uint8_t argument; /* enum field_argument */
+    uint8_t presence; /* enum field_presence */
+    uint8_t style;    /* enum field_style */
 };
+
+#define FIELD_NO_INDEX (-1)
 
 struct sinsp_field {
     const struct field_row *row;
@@ -59,16 +107,28 @@ struct sinsp_field {
     uint8_t plurality; /* enum field_plurality */
     unsigned nth;      /* with several values: the one to extract, from 0, until extraction fails */
     struct sinsp_text scratch;
+
+    /* The argument: a number, or else a name. evt.around's time and a parameter's name_id are numbers. */
+    int64_t index;
+    struct scap_bytes key;
+
+    struct sinsp *sinsp;
+    uint64_t memory;        /* what a stateful field keeps between events */
+    uint64_t memory_source; /* the start time of the capture that `memory` belongs to */
 };
 
 /*
- * The longest field, argument included, at the start of `text`, and in `used` its length. Filter-only fields are
- * found too. The handle owns it. NULL on a mistake, with a "did you mean" where a name is near.
+ * The longest field, argument included, at the start of `text`, and in `used` its length. Filter-only fields
+ * are found too. The handle owns it. NULL on a mistake, with a "did you mean" where a name is near.
  */
 struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
                                 struct scap_error *error);
 
 /* False only if no event of this type has the field. */
 bool field_may_exist(const struct sinsp_field *field, unsigned type);
+
+/* The handle's fields and their caches. sinsp_free() calls this. */
+struct field_store;
+void field_store_free(struct field_store *store);
 
 #endif
