@@ -1,4 +1,5 @@
-/* libsinsp: events with the processes, descriptors, users and containers behind them. One thread per handle. */
+/* libsinsp: events with the processes, descriptors, users and containers behind them. One thread per handle.
+ */
 #ifndef SINSP_SINSP_H
 #define SINSP_SINSP_H
 
@@ -60,11 +61,24 @@ SCAP_API uint64_t sinsp_clock(const struct sinsp *sinsp);
  * The next event, with state brought up to it; it lives until the next call. Gives SCAP_EVENTS, SCAP_IDLE,
  * SCAP_END or SCAP_ERROR. Events that only carry state are consumed here.
  */
-SCAP_API enum scap_status sinsp_next(struct sinsp *sinsp, struct sinsp_event **event, struct scap_error *error);
+SCAP_API enum scap_status sinsp_next(struct sinsp *sinsp, struct sinsp_event **event,
+                                     struct scap_error *error);
 
 SCAP_API const struct scap_event *sinsp_event_raw(const struct sinsp_event *event);
 SCAP_API const struct scap_type_info *sinsp_event_info(const struct sinsp_event *event);
 SCAP_API uint64_t sinsp_event_number(const struct sinsp_event *event);
+
+/* A call such as sendfile reads one descriptor and writes another, and can be looked at as either. */
+enum sinsp_side {
+    SINSP_SIDE_USUAL,
+    SINSP_SIDE_READ,
+    SINSP_SIDE_WRITE,
+};
+
+/* 2 for the exit of such a call, otherwise 1. */
+SCAP_API unsigned sinsp_event_sides(const struct sinsp_event *event);
+/* Makes an event with two sides a read of its source, or a write to its target, until it is set back. */
+SCAP_API void sinsp_event_view(struct sinsp_event *event, enum sinsp_side side);
 
 /* NULL until the tables are loaded. */
 SCAP_API const struct scap_machine *sinsp_machine(const struct sinsp *sinsp);

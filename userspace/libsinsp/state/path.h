@@ -1,0 +1,25 @@
+/* Turns the path that a call was given into an absolute one, by its text alone. */
+#ifndef SINSP_STATE_PATH_H
+#define SINSP_STATE_PATH_H
+
+#include "state/thread.h"
+
+#define PATH_LIMIT 8192
+#define LINUX_AT_FDCWD (-100)
+
+/* Stands for a base that is unknown or too long, so that the result cannot be taken for a real path. */
+#define UNKNOWN_BASE "<UNKNOWN>"
+
+struct path_buffer {
+    char data[PATH_LIMIT];
+};
+
+/*
+ * `path` against the directory `dirfd` (LINUX_AT_FDCWD for the working one) as the thread has it now, with no
+ * ".", ".." or doubled slash. An empty path gives the base. The result lies in `buffer`. `thread` may be
+ * NULL.
+ */
+struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd, struct scap_bytes path,
+                               struct path_buffer *buffer);
+
+#endif

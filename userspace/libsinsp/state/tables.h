@@ -1,0 +1,31 @@
+/* The state of the traced machine. A new section of a file, or a rescan, replaces it whole. */
+#ifndef SINSP_STATE_TABLES_H
+#define SINSP_STATE_TABLES_H
+
+#include "state/thread.h"
+#include "state/users.h"
+
+#define TOMBSTONE_COUNT 1024
+
+struct tables {
+    struct sinsp *sinsp;
+    struct id_map threads; /* by tid */
+    struct accounts accounts;
+    struct scap_machine machine;
+    struct scap_interface *interfaces;
+    size_t interface_count;
+
+    uint64_t scan_end;         /* the scan may already show the effects of events up to this time */
+    uint32_t pending_connects; /* while there are none, plain reads and writes cannot change state */
+    int64_t tombstones[TOMBSTONE_COUNT]; /* children that ended before their parent's clone returned */
+};
+
+static inline struct sinsp_thread *tables_thread(const struct tables *tables, int64_t tid)
+{
+    return id_map_get(&tables->threads, tid);
+}
+
+/* Whether the address is loopback, or that of an interface of the traced machine. */
+bool tables_address_is_local(const struct tables *tables, const uint8_t *address, bool is_ipv6);
+
+#endif
