@@ -7,6 +7,7 @@
 struct command {
     int64_t pid; /* 0 if there is none */
     int gate;    /* what it waits on */
+    bool released;
     int status; /* as a shell would report it, once it is known; otherwise 0 */
 };
 

@@ -238,8 +238,14 @@ static bool set_file_limit(struct option_use *use)
     return true;
 }
 
-#define HEADING(text) {0, NULL, NULL, NULL, 0, 0, text}
-#define REFUSED(letter, name, reason) {letter, name, "", refuse, 0, OPTION_VALUE_OPTIONAL | OPTION_UNLISTED, reason}
+#define HEADING(text)                                                                                        \
+    {                                                                                                        \
+        0, NULL, NULL, NULL, 0, 0, text                                                                      \
+    }
+#define REFUSED(letter, name, reason)                                                                        \
+    {                                                                                                        \
+        letter, name, "", refuse, 0, OPTION_VALUE_OPTIONAL | OPTION_UNLISTED, reason                         \
+    }
 #define NO_PLUGINS "there are no plugins"
 #define NO_GVISOR "gVisor is no event source"
 #define NO_RUNTIME_CLIENT "container and pod names are read from the runtime's state on disk, so leave it out"

@@ -6,7 +6,7 @@
 
 enum option_trait {
     OPTION_VALUE_OPTIONAL = 1 << 0, /* a value counts only when it is attached */
-    OPTION_OURS = 1 << 1,           /* sysdig lacks it, so it yields when a prefix also fits one of sysdig's */
+    OPTION_OURS = 1 << 1, /* sysdig lacks it, so it yields when a prefix also fits one of sysdig's */
     OPTION_UNLISTED = 1 << 2,
     OPTION_LONG_VALUE_ONLY = 1 << 3, /* the letter takes no value, so that it can stand in a cluster */
 };

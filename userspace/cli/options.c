@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Up to here -s is what people type for "everything", and is lowered to the limit. Beyond, it is a mistake. */
+/* Up to here -s is what people type for "everything", and is lowered to the limit. Beyond, it is a mistake.
+ */
 #define CUSTOMARY_SNAP_LENGTH 262144
 
 struct parser {
@@ -58,7 +59,8 @@ static bool parse_letters(struct parser *parser, const char *letters)
         while (row < option_table + option_count && row->letter != *letters)
             row++;
         if (row == option_table + option_count)
-            return scap_fail(parser->error, "there is no option -%c: sysdrill -h lists the options", *letters);
+            return scap_fail(parser->error, "there is no option -%c: sysdrill -h lists the options",
+                             *letters);
 
         const char spelling[] = {'-', *letters, '\0'};
         if (row->value && !(row->traits & OPTION_LONG_VALUE_ONLY))
@@ -92,14 +94,14 @@ static const struct option_row *find_by_prefix(struct scap_bytes name, unsigned 
 
 static bool refuse_long_option(struct scap_bytes name, struct scap_error *error)
 {
-    struct sinsp_suggestion suggestion = {.wrong = name};
+    struct sinsp_suggestion suggestion = {.word = name};
     size_t matches = 0;
     scap_fail(error, "--%.*s could mean", (int)name.size, name.data);
     for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
         if (has_prefix(row, name))
             scap_fail(error, "%s%s --%s", error->message, matches++ ? " or" : "", row->name);
         if (row->name && !(row->traits & OPTION_UNLISTED))
-            sinsp_suggestion_offer(&suggestion, row->name);
+            sinsp_suggest(&suggestion, row->name);
     }
     if (matches)
         return scap_fail(error, "%s: write it out", error->message);
@@ -166,7 +168,8 @@ static bool check_combinations(const struct options *options, struct scap_error 
     bool has_filter = options->filter_words.count || options->filter_files.count;
     if (options->filter_process_list && (!has_filter || options_are_live(options)))
         return scap_fail(error, "--filter-proclist needs both a filter and -r FILE");
-    if (!recording->path && (recording->rotate_bytes || recording->rotate_seconds || recording->rotate_events))
+    if (!recording->path &&
+        (recording->rotate_bytes || recording->rotate_seconds || recording->rotate_events))
         return scap_fail(error, "-C, -G and -e rotate a recording: add -w FILE");
     if (!options->rule_paths.count && (options->min_priority || options->syslog))
         return scap_fail(error, "--min-priority and --syslog are about alerts: add --rules FILE");

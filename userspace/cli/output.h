@@ -1,6 +1,6 @@
 /*
- * Standard output and messages. Output goes through stdio's stdout, as Lua's print and io.write do, so it stays
- * in order. The main loop flushes it promptly and notices a failed write or a closed pipe.
+ * Standard output and messages. Output goes through stdio's stdout, as Lua's print and io.write do, so it
+ * stays in order. The main loop flushes it promptly and notices a failed write or a closed pipe.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H

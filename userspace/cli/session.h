@@ -12,13 +12,15 @@ struct session {
     struct chisels *chisels;
     struct sinsp_filter *filter; /* or NULL */
     struct sinsp_text filter_text;
-    const char *source_name; /* NULL until a source is open; "" when it is live */
-    bool is_terminal;        /* stdout is */
-    bool color;              /* stdout gets colour, by --color, NO_COLOR and is_terminal */
+    struct sinsp_filter *unsuppressed; /* the events that -U leaves in, or NULL */
+    const char *source_name;           /* NULL until a source is open; "" when it is live */
+    bool is_terminal;                  /* stdout is */
+    bool color;                        /* stdout gets colour, by --color, NO_COLOR and is_terminal */
 
     bool end_requested; /* set it to stop after the current event, with status 0 */
     bool plan_stale;    /* set it when a reader's filter or fields have changed, and the plan is made again */
-    struct words next_run; /* the arguments of a run to follow this one; the list and its words are malloc'd */
+    struct words
+        next_run; /* the arguments of a run to follow this one; the list and its words are malloc'd */
 };
 
 /* Reads the command line, which ends in NULL. Close the session whatever the result. */
@@ -35,7 +37,12 @@ bool session_set_snap_length(struct session *session, uint32_t bytes, struct sca
 /* Call it after changing options.rendering. */
 bool session_apply_rendering(struct session *session, struct scap_error *error);
 
+/* A line on stderr, if -D or --log-level asks for this level. */
+void session_log(const struct session *session, enum log_level level, const char *message);
+
 /* The standard line under the current options. */
 const char *session_default_format(const struct session *session);
+/* That of -p, or else the standard line. */
+const char *session_format(const struct session *session);
 
 #endif

@@ -112,7 +112,7 @@ bool command_prepare(struct command *command, char *const *words, bool stdout_is
 void command_release(struct command *command)
 {
     if (command->pid)
-        send(command->gate, "", 1, MSG_NOSIGNAL); /* if it has died, command_finish() reports how */
+        command->released = send(command->gate, "", 1, MSG_NOSIGNAL) == 1;
 }
 
 static bool has_ended(struct command *command)
@@ -139,7 +139,8 @@ void command_finish(struct command *command)
             give_up_at = platform_monotonic_ns() + GRACE_NS;
         }
         if (give_up_at && platform_monotonic_ns() >= give_up_at) {
-            output_message("the command outlived the signal, and goes on untraced as pid %d", (int)command->pid);
+            output_message("the command outlived the signal, and goes on untraced as pid %d",
+                           (int)command->pid);
             break;
         }
         nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);

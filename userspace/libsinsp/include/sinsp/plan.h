@@ -19,12 +19,17 @@ SCAP_API struct sinsp_plan *sinsp_plan_new(struct sinsp *sinsp);
 SCAP_API struct sinsp_reader *sinsp_plan_reader(struct sinsp_plan *plan, const char *name);
 SCAP_API void sinsp_plan_free(struct sinsp_plan *plan);
 
+/* No reader sees an event that fails this filter; NULL adds none. */
+SCAP_API void sinsp_plan_filter(struct sinsp_plan *plan, const struct sinsp_filter *filter);
+
 /* The reader sees only the events that pass every filter given here; NULL adds none. */
 SCAP_API void sinsp_reader_filter(struct sinsp_reader *reader, const struct sinsp_filter *filter);
 SCAP_API void sinsp_reader_field(struct sinsp_reader *reader, const struct sinsp_field *field);
 SCAP_API void sinsp_reader_format(struct sinsp_reader *reader, const struct sinsp_format *format);
 /* It may read anything of those events and of the tables, as a recording does. */
 SCAP_API void sinsp_reader_anything(struct sinsp_reader *reader);
+/* The same for every reader. */
+SCAP_API void sinsp_plan_anything(struct sinsp_plan *plan);
 
 /* After the source is open; again whenever the readers have changed. */
 SCAP_API bool sinsp_plan_apply(struct sinsp_plan *plan, struct scap_error *error);

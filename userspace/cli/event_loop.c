@@ -1,0 +1,189 @@
+#include "event_loop.h"
+
+#include "chisel/chisel.h"
+#include "output.h"
+#include "platform.h"
+
+#include <sinsp/tables.h>
+
+/* A busy source is never idle, so the chores are also done after this many events. */
+#define EVENTS_BETWEEN_CHORES 512
+#define FLUSH_PERIOD_NS 25000000
+
+struct loop {
+    struct capture *capture;
+    struct session *session;
+    struct scap_error *error;
+    const uint64_t *chisel_deadline;
+    uint64_t end_time; /* of -M; UINT64_MAX while it is unknown */
+    uint64_t flushed_at;
+    uint64_t events_left; /* of -n */
+    bool is_live, has_chisels;
+    bool sees_rejected; /* some consumer wants the events that fail the filter too */
+};
+
+static uint64_t end_time_from(const struct loop *loop, uint64_t start)
+{
+    uint64_t span = loop->session->options.seconds_limit * SCAP_NS_PER_SECOND;
+    return span && start < UINT64_MAX - span ? start + span : UINT64_MAX;
+}
+
+static bool is_shown(const struct loop *loop, const struct sinsp_event *event)
+{
+    return !(sinsp_event_info(event)->flags & SCAP_TYPE_INTERNAL) || loop->session->options.debug;
+}
+
+/* Applies -n, -M on a file, -S and -v. False if the event is past the end. */
+static bool count_event(struct loop *loop, const struct sinsp_event *event)
+{
+    struct capture *capture = loop->capture;
+    const struct scap_event *raw = sinsp_event_raw(event);
+    if (capture->report.accepted == 0 && !loop->is_live)
+        loop->end_time = end_time_from(loop, raw->time);
+    if (raw->time >= loop->end_time) {
+        loop->session->end_requested = true;
+        return false;
+    }
+    capture->report.accepted++;
+    if (capture->summary && !loop->has_chisels)
+        capture->summary->counts[raw->type]++;
+    if (is_shown(loop, event) && --loop->events_left == 0)
+        loop->session->end_requested = true;
+    return true;
+}
+
+static bool record(struct loop *loop, struct sinsp_event *event, bool keep)
+{
+    struct sinsp_recorder *recorder = loop->capture->recorder;
+    return !recorder || sinsp_recorder_event(recorder, event, keep, loop->error);
+}
+
+static bool flush(struct loop *loop)
+{
+    output_text(&loop->capture->printer.lines);
+    return output_flush();
+}
+
+static bool on_accepted(struct loop *loop, struct sinsp_event *event)
+{
+    struct capture *capture = loop->capture;
+    if (!count_event(loop, event))
+        return true;
+    if (capture->printer.format && is_shown(loop, event))
+        printer_event(&capture->printer, event);
+    bool keep = !capture->alerts.rules || alerts_event(&capture->alerts, event);
+    if (!record(loop, event, keep) ||
+        (loop->has_chisels && !chisels_event(loop->session->chisels, event, loop->error)))
+        return false;
+    if (loop->session->options.unbuffered)
+        flush(loop);
+    return true;
+}
+
+static bool on_rejected(struct loop *loop, struct sinsp_event *event)
+{
+    bool counted = loop->session->options.filter_only_display && count_event(loop, event);
+    if (!record(loop, event, counted && !loop->capture->alerts.rules))
+        return false;
+    return !loop->has_chisels || sinsp_event_sides(event) < 2 ||
+           chisels_rejected_event(loop->session->chisels, event, loop->error);
+}
+
+/* `event` is NULL when a live capture's clock has moved with none. */
+static bool on_time(struct loop *loop, uint64_t time, struct sinsp_event *event)
+{
+    if (loop->is_live && time >= loop->end_time) {
+        loop->session->end_requested = true;
+        return true;
+    }
+    return time < *loop->chisel_deadline || chisels_tick(loop->session->chisels, time, event, loop->error);
+}
+
+static bool on_event(struct loop *loop, struct sinsp_event *event)
+{
+    struct session *session = loop->session;
+    if (loop->is_live || loop->has_chisels) {
+        if (!on_time(loop, sinsp_event_raw(event)->time, event))
+            return false;
+        if (session->end_requested)
+            return true;
+    }
+    if (session->unsuppressed && !sinsp_filter_matches(session->unsuppressed, event)) {
+        loop->capture->report.suppressed++;
+        return record(loop, event, false);
+    }
+    if (!session->filter || sinsp_filter_matches(session->filter, event))
+        return on_accepted(loop, event);
+    return !loop->sees_rejected || on_rejected(loop, event);
+}
+
+static bool do_chores(struct loop *loop, bool is_idle)
+{
+    struct capture *capture = loop->capture;
+    struct session *session = loop->session;
+    if (platform_stop_signal && loop->is_live)
+        sinsp_stop(session->sinsp); /* and carry on, until the rings are empty */
+    else if (platform_stop_signal)
+        session->end_requested = true;
+    if (is_idle && loop->is_live && !on_time(loop, sinsp_clock(session->sinsp), NULL))
+        return false;
+
+    uint64_t now = platform_monotonic_ns();
+    if (now - loop->flushed_at < FLUSH_PERIOD_NS)
+        return true;
+    loop->flushed_at = now;
+    if (!flush(loop))
+        session->end_requested = true;
+    report_update(&capture->report, now);
+    /* Flushing costs compression, so a file that is being copied at full speed is left alone. */
+    return !capture->recorder || !(loop->is_live || is_idle) ||
+           sinsp_recorder_flush(capture->recorder, loop->error);
+}
+
+/* Gives SCAP_EVENTS if there may be more at once. */
+static enum scap_status run_burst(struct loop *loop)
+{
+    struct session *session = loop->session;
+    struct sinsp *sinsp = session->sinsp;
+    for (int i = 0; i < EVENTS_BETWEEN_CHORES; i++) {
+        struct sinsp_event *event;
+        enum scap_status status = sinsp_next(sinsp, &event, loop->error);
+        if (status != SCAP_EVENTS)
+            return status;
+        if (!on_event(loop, event))
+            return SCAP_ERROR;
+        if (session->end_requested || session->plan_stale)
+            break;
+    }
+    return SCAP_EVENTS;
+}
+
+bool event_loop_run(struct capture *capture, struct scap_error *error)
+{
+    struct session *session = capture->session;
+    const struct options *options = &session->options;
+    struct loop loop = {
+        .capture = capture,
+        .session = session,
+        .error = error,
+        .chisel_deadline = chisels_deadline(session->chisels),
+        .events_left = options->event_limit ? options->event_limit : UINT64_MAX,
+        .is_live = options_are_live(options),
+        .has_chisels = chisels_count(session->chisels) > 0,
+    };
+    loop.end_time = loop.is_live ? end_time_from(&loop, sinsp_first_time(session->sinsp)) : UINT64_MAX;
+    loop.sees_rejected = capture->recorder || loop.has_chisels || options->filter_only_display;
+
+    while (!session->end_requested) {
+        if (session->plan_stale && !capture_push_down(capture, error))
+            return false;
+        if (capture->command.pid && !capture->command.released)
+            command_release(&capture->command);
+        enum scap_status status = run_burst(&loop);
+        if (status == SCAP_END)
+            break;
+        if (status == SCAP_ERROR || !do_chores(&loop, status == SCAP_IDLE))
+            return false;
+    }
+    return true;
+}
