@@ -1,0 +1,29 @@
+/* From the records of a ring to events, and the plans that tell the kernel side what to put in them. */
+#ifndef SCAP_DECODE_H
+#define SCAP_DECODE_H
+
+#include <scap/event.h>
+
+#include "abi/record.h"
+
+/* For the machine that this was built for, by SD_SLOT. A number with no name has the type "<unknown>". */
+extern const struct sd_plan scap_plans[SD_SLOT_COUNT];
+
+/* The most bytes of parameters that a record of this size can become. */
+#define SCAP_DECODE_ROOM(record_size) (2 * (size_t)(record_size) + 16384)
+
+/*
+ * Fills all of `event` but `cpu`; its time is the record's, still monotonic. The parameters are written to
+ * `room`, of SCAP_DECODE_ROOM(record->size) bytes, and take `event->params_size` of them.
+ *
+ * The caller has checked that the record has at least a header, and that all its `size` bytes can be read.
+ * Nothing else is trusted. False means that the record is malformed and makes no event.
+ */
+bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event);
+
+/* The events that the engine makes itself. These set only the type, flags and parameters. */
+#define SCAP_DECODE_SMALL_ROOM 32
+void scap_make_drop(uint64_t count, uint8_t *room, struct scap_event *event);
+void scap_make_procinfo(uint64_t user_ns, uint64_t system_ns, uint8_t *room, struct scap_event *event);
+
+#endif
