@@ -1,0 +1,7 @@
+"""What tests import. docs/testing.md describes it."""
+
+from .cases import GuestTest, HostTest, slow
+from .checkout import BUILD, FIXTURES, ROOT, SHARED, SYSDRILL
+from .guest import Guest, Result
+
+__all__ = ["BUILD", "FIXTURES", "ROOT", "SHARED", "SYSDRILL", "Guest", "GuestTest", "HostTest", "Result", "slow"]

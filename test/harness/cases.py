@@ -1,0 +1,87 @@
+"""What tests derive from."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Callable, Mapping, Optional, Sequence, TypeVar, Union
+
+from . import checkout
+from .guest import ENGINES, Guest, Result
+from .machine import Setup
+
+Marked = TypeVar("Marked")
+
+
+def slow(test: Marked) -> Marked:
+    """Marks a test or a class that only `make test-all` runs."""
+    setattr(test, "is_slow", True)
+    return test
+
+
+class HostTest(unittest.TestCase):
+    """Runs on the host, where sysdrill only reads files."""
+
+    maxDiff = 4000
+    _scratch: Optional[Path] = None
+
+    @property
+    def scratch(self) -> Path:
+        """An empty folder that lasts for one test."""
+        if not self._scratch:
+            folder = tempfile.TemporaryDirectory(prefix="sysdrill-test-")
+            self.addCleanup(folder.cleanup)
+            self._scratch = Path(folder.name)
+        return self._scratch
+
+    @staticmethod
+    def shared(name: str) -> Path:
+        """A file or folder of other people's, from beside the checkout. Without it the test is skipped."""
+        path = checkout.SHARED / name
+        if not path.exists():
+            raise unittest.SkipTest(f"{path} is missing")
+        return path
+
+    @staticmethod
+    def command(*words: Union[str, Path], stdin: bytes = b"", env: Optional[Mapping[str, str]] = None,
+                cwd: Optional[Path] = None, timeout: float = 300) -> Result:
+        done = subprocess.run(words, input=stdin, capture_output=True, cwd=cwd, timeout=timeout,
+                              env={**os.environ, **(env or {}), "SYSDRILL_SCOPED_ONLY": "1"})
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    @classmethod
+    def sysdrill(cls, *words: Union[str, Path], stdin: bytes = b"", env: Optional[Mapping[str, str]] = None,
+                 cwd: Optional[Path] = None, timeout: float = 300) -> Result:
+        return cls.command(checkout.SYSDRILL, *words, stdin=stdin, env=env, cwd=cwd, timeout=timeout)
+
+
+class CurrentGuest:
+    """Gives the runner's guest to classes and instances alike."""
+
+    provide: Callable[[], Guest]
+
+    def __get__(self, instance: object, owner: type) -> Guest:
+        return CurrentGuest.provide()
+
+
+class GuestTest(HostTest):
+    """Runs once for each kernel and engine. Classes that ask for the same kind of guest share one."""
+
+    guest = CurrentGuest()
+
+    cpus = Setup.cpus
+    memory_mib = Setup.memory_mib
+    kernel_arguments = Setup.kernel_arguments
+    image = Setup.image
+    icount = Setup.icount
+    spoils_guest = False  # the next class gets a new one
+
+    # Where the class has a meaning. It is not counted anywhere else.
+    engines: Sequence[str] = ENGINES
+    kernels: Optional[Sequence[str]] = None
+    architectures: Sequence[str] = ("amd64", "arm64")
+
+    @classmethod
+    def guest_setup(cls, kernel: str) -> Setup:
+        return Setup(kernel, cls.cpus, cls.memory_mib, cls.kernel_arguments, cls.image, cls.icount, 4 * 3600)

@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Builds and runs tests: all of them, or the files and folders given."""
+
+import argparse
+import multiprocessing
+import os
+import sys
+import time
+import traceback
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Callable, Sequence
+
+from harness import c_tests, cache, checkout, kernels, payload, python_tests
+from harness.cases import GuestTest
+from harness.guest import ENGINES
+from harness.machine import Setup
+from harness.outcomes import Tally, conclude, say
+
+TESTS = checkout.ROOT / "test"
+
+
+@dataclass
+class Job:
+    """What one worker does in one go."""
+
+    name: str
+    run: Callable[[Tally], None]
+    kernel: str = ""
+
+
+# Workers are forked, and find their jobs here.
+jobs: list[Job] = []
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, default=[TESTS], help="test files or folders")
+    add("-k", dest="patterns", action="append", default=[], metavar="TEXT", help="Python tests whose name has this")
+    add("--kernel", default="6.1", help=f"comma-separated, of {', '.join(kernels.SOURCES)}; or all (default 6.1)")
+    add("--engine", default="kmod", help="kmod, bpf or all (default kmod)")
+    add("--slow", action="store_true", help="also the tests marked slow")
+    add("--unit", default="plain", help="plain, sanitized or all (default plain)")
+    add("--fuzz-seconds", type=int, default=5, help="for each fuzzer (default 5)")
+    add("--no-build", action="store_true", help="use what is built")
+    add("-j", "--jobs", type=int, default=1, help="how many guests or programs run at once")
+    add("-v", "--verbose", action="store_true", help="name the tests that pass, too")
+    arguments = parser.parse_args()
+    for name, known in (("kernel", kernels.SOURCES), ("engine", ENGINES), ("unit", ("plain", "sanitized"))):
+        text = getattr(arguments, name)
+        setattr(arguments, name, list(known) if text == "all" else text.split(","))
+        if not set(getattr(arguments, name)) <= set(known):
+            parser.error(f"--{name} takes {', '.join(known)} or all, not {text}")
+    for path in arguments.paths:
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    return arguments
+
+
+def files_named(pattern: str, paths: Sequence[Path]) -> list[Path]:
+    found = (file for path in paths for file in (path.rglob(pattern) if path.is_dir() else [path]))
+    return sorted({file.resolve() for file in found if file.match(pattern)})
+
+
+def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
+    """The guests come first, because they take longest."""
+    host_jobs = []
+    by_guest: dict[tuple[Setup, str], list[python_tests.Group]] = defaultdict(list)
+    for path in files_named("test_*.py", arguments.paths):
+        groups = python_tests.load_or_report(path, arguments.patterns, arguments.slow, tally)
+        on_host = [group for group in groups if not isinstance(group[0], GuestTest)]
+        if on_host:
+            host_jobs.append(Job(str(path.relative_to(TESTS)), partial(python_tests.run_on_host, on_host)))
+        for kernel in arguments.kernel:
+            for engine in arguments.engine:
+                for group in groups:
+                    if isinstance(group[0], GuestTest) and python_tests.applies(group[0], kernel, engine):
+                        by_guest[group[0].guest_setup(kernel), engine].append(group)
+    guest_jobs = [Job(f"guest {setup.describe()}, {engine}",
+                      partial(python_tests.run_in_guest, groups, setup, engine), setup.kernel)
+                  for (setup, engine), groups in sorted(by_guest.items(), key=lambda item: -len(item[1]))]
+    return guest_jobs + host_jobs
+
+
+def subjects(sources: Sequence[Path]) -> str:
+    return "T=" + " ".join(source.stem.rpartition("_")[0] for source in sources)
+
+
+def build(arguments: argparse.Namespace, units: Sequence[Path], fuzzers: Sequence[Path]) -> None:
+    if jobs:
+        checkout.make("all")
+    for kernel in dict.fromkeys(job.kernel for job in jobs if job.kernel):
+        payload.build(kernel)
+    if units and "plain" in arguments.unit:
+        checkout.make("unit-programs", subjects(units))
+    if units and "sanitized" in arguments.unit:
+        checkout.make("sanitized-programs", subjects(units))
+    if fuzzers:
+        checkout.make("fuzz-programs", subjects(fuzzers))
+
+
+def run_job(verbose: bool, index: int) -> Tally:
+    job, tally, started = jobs[index], Tally(verbose), time.monotonic()
+    try:
+        job.run(tally)
+    except Exception:
+        tally.add_failure(job.name, traceback.format_exc())
+    say(f"{job.name}: {tally.passed} ok, {len(tally.failed)} not, in {time.monotonic() - started:.0f} s")
+    return tally
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    os.environ["SYSDRILL_SCOPED_ONLY"] = "1"
+    loading = Tally()
+    units, fuzzers = files_named("*_test.c", arguments.paths), files_named("*_fuzz.c", arguments.paths)
+    jobs.extend(python_jobs(arguments, loading))
+    if not arguments.no_build:
+        build(arguments, units, fuzzers)
+    jobs.extend(Job(f"fuzz/{source.name}", partial(c_tests.run_fuzzer, source, arguments.fuzz_seconds))
+                for source in fuzzers)
+    jobs.extend(Job(f"unit/{source.name}, {kind}", partial(c_tests.run_unit, source, kind == "sanitized"))
+                for kind in arguments.unit for source in units)
+    work = partial(run_job, arguments.verbose)
+    if arguments.jobs == 1:
+        return conclude([loading, *map(work, range(len(jobs)))])
+    with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
+        return conclude([loading, *pool.imap(work, range(len(jobs)))])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except cache.SetupError as error:
+        sys.exit(f"run.py: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
