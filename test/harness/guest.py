@@ -50,9 +50,13 @@ class Guest:
     @staticmethod
     def boot(setup: Setup, engine: str, kept_in: Optional[Path] = None) -> "Guest":
         guest = Guest(machine.boot(setup, payload.agent(setup.kernel), kept_in), setup, engine)
-        guest.check((images.SCRIPTS / "boot.sh").read_text())
-        guest.install_build()
-        guest.kernel_log()
+        try:
+            guest.check((images.SCRIPTS / "boot.sh").read_text())
+            guest.install_build()
+            guest.kernel_log()
+        except BaseException:
+            guest.machine.stop()
+            raise
         return guest
 
     def __enter__(self) -> "Guest":

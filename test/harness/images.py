@@ -9,7 +9,7 @@ SCRIPTS = Path(__file__).parent / "image"
 LIBRARIES = ["libluajit-5.1-2", "libcjson1", "libyaml-0-2", "libpcre2-8-0", "libzstd1", "libbpf1", "lua-dkjson"]
 WORKLOADS = ["nginx-light", "apache2-utils", "redis-server", "mariadb-server", "sysbench", "curl", "stress-ng",
              "netcat-openbsd", "socat"]
-TOOLS = ["strace", "bpftool", "sysdig", "kmod", "procps", "iproute2", "zstd", "xz-utils"]
+TOOLS = ["strace", "bpftool", "sysdig", "kmod", "mount", "netbase", "procps", "iproute2", "zstd", "xz-utils"]
 BASE = LIBRARIES + WORKLOADS + TOOLS
 PACKAGES = {
     "base": BASE + ["dkms", "libc6-dev"],
@@ -26,7 +26,7 @@ def make_disk(tree: Path, disk: Path, size: str) -> None:
 def unpack_foreign_root(tree: Path, packages: Sequence[str], architecture: str) -> None:
     """The host cannot run this root's install scripts, so a script of ours does what the tests need of them."""
     options = ["--variant=extract", f"--architectures={architecture}",
-               "--include=" + ",".join(["?essential", "mawk", "netbase", *packages])]
+               "--include=" + ",".join(["?essential", "mawk", *packages])]
     cache.run(cache.as_root(debian.mmdebstrap(options, debian.RELEASE, tree)))
     cache.run(cache.as_root(["sh", SCRIPTS / "configure-foreign.sh", tree]))
 
