@@ -72,4 +72,33 @@ unit-sanitized: sanitized-programs
 
 FUZZ_SECONDS ?= 600
 fuzz: fuzz-programs
-	@$(RUN_TESTS) --no-build --verbose --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS:%=%.c)
+	@$(RUN_TESTS) --no-build --verbose --jobs $(JOBS) --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS:%=%.c)
+
+# These start with the packages, and only then read the Makefile again to build.
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+MAKE_IN_PARALLEL = $(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+PREPARE := SYSDRILL_BUILD=$(BUILD) $(PYTHON) test/prepare.py
+TEST_KERNELS := 6.1 6.12
+EVERY_WAY := --jobs $(JOBS) --engine all --unit all
+comma := ,
+
+.PHONY: setup test test-all test-build guest-image $(TEST_KERNELS:%=module-%)
+setup:
+	@test/setup.sh build guest test lint
+
+guest-image:
+	@$(PREPARE) image
+$(TEST_KERNELS:%=module-%): module-%:
+	+@$(PREPARE) module $*
+test-build: guest-image all $(TEST_KERNELS:%=module-%) unit-programs guest-programs
+	+@$(MAKE_SANITIZED) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
+
+test:
+	@test/setup.sh build guest test
+	+@$(MAKE_IN_PARALLEL) test-build
+	@$(RUN_TESTS) $(EVERY_WAY) --no-build --kernel $(subst $() ,$(comma),$(TEST_KERNELS))
+
+test-all:
+	@test/setup.sh build guest test test-all
+	+@$(MAKE_IN_PARALLEL) test-build
+	@$(RUN_TESTS) $(EVERY_WAY) --kernel all --slow --fuzz-seconds 60

@@ -1,6 +1,7 @@
 /*
- * A test guest's process 1. It mounts the root disk, then serves the host over a virtio serial port; channel.py
- * is the other end. It is silent while a command runs, so that it stays out of the captures under test.
+ * A test guest's process 1. It mounts the root disk, then serves the host over a virtio serial port;
+ * channel.py is the other end. It is silent while a command runs, so that it stays out of the captures under
+ * test.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -80,7 +81,8 @@ static void enter_root_disk(void)
     globfree(&found);
     require(mount("/dev/vda", "/root", "ext4", MS_NOATIME, NULL) == 0, "mount /dev/vda");
     require(mount("/dev", "/root/dev", NULL, MS_MOVE, NULL) == 0, "move /dev");
-    require(chdir("/root") == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0 && chroot(".") == 0, "switch root");
+    require(chdir("/root") == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0 && chroot(".") == 0,
+            "switch root");
 }
 
 static int open_port(void)
