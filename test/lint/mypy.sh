@@ -13,6 +13,6 @@ for folder in $(for file; do dirname "$file"; done | sort -u); do
     *) rigour=--strict ;;
     esac
     # shellcheck disable=SC2086 # a list of names
-    MYPYPATH=test mypy $rigour --no-error-summary --cache-dir "$cache/$rigour" $files || status=1
+    MYPYPATH="test" mypy $rigour --no-error-summary --cache-dir "$cache/$rigour" $files || status=1
 done
 exit $status
