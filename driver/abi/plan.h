@@ -92,6 +92,8 @@ enum sd_copy_flag {
     SD_INDIRECT = 1 << 3,  /* SOCKET, FILE: `value` is the address of the descriptor (pipe, socketpair) */
     SD_WITH_PATH = 1 << 4, /* FILE */
     SD_WITH_ENVIRONMENT = 1 << 5, /* PROCESS */
+    SD_IF_GIVEN = 1 << 6,         /* skip the copy if the value `count` is 0 */
+    SD_NO_DATA = 1 << 7,          /* IOVEC, MESSAGE: sizes and the address only */
 };
 
 #define SD_TEXT_LIMIT 4096  /* the most that `limit` may be; also of a path, argv and the environment */
@@ -131,7 +133,7 @@ struct sd_plan {
     __u8 role;          /* enum sd_role */
     __u8 arg_count;     /* needed only where the arguments are in memory */
     __u8 changes_state; /* its exit may use the room that a ring keeps for state: not for plain I/O */
-    __u8 unused;
+    __u8 send_flags;    /* the argument that may hold MSG_FASTOPEN, or 0; libscap sets it */
     /*
      * The values that are descriptors which the call acts on or makes, or SD_NO_VALUE. The call belongs to
      * the classes of both. A directory that a path is relative to does not count.

@@ -30,8 +30,7 @@ struct scap_live_options {
     bool own_events;        /* do not leave out the calling process */
     bool large_environment; /* fetch from /proc an environment that the kernel side cut */
     uint64_t ring_size;     /* bytes per CPU, rounded up to a power of two */
-    const char *module_path; /* a module file to try before the installed one */
-    const char *bpf_path;    /* an eBPF object to use in place of the embedded one */
+    const char *module_path; /* a module file to try, if it exists, before the installed one */
 };
 
 /* "-" is standard input. NULL on failure. */
@@ -50,7 +49,7 @@ SCAP_API void scap_stop(struct scap *scap);
 
 enum scap_status {
     SCAP_EVENTS,   /* one or more events */
-    SCAP_IDLE,     /* none for now: time to flush output and look at signals; the next call may sleep 30 ms */
+    SCAP_IDLE,     /* none for now: time to flush output and look at signals; the next call may sleep 50 ms */
     SCAP_SNAPSHOT, /* the tables start afresh: call scap_snapshot(), or carry on without them */
     SCAP_END,
     SCAP_ERROR, /* every whole event before the fault has been delivered */

@@ -30,12 +30,18 @@ enum scap_outcome {
     SCAP_ANY_OUTCOME = SCAP_SUCCEEDED | SCAP_FAILED,
 };
 
-/* Of the descriptor that a call acts on. One that the kernel cannot find belongs to every class. */
+/*
+ * Of the descriptor that a call acts on. One that the kernel cannot find belongs to every class, and so does
+ * a send that also connects (TCP Fast Open). A call on two descriptors belongs to the classes of both.
+ */
 enum scap_fd_class {
-    SCAP_CLASS_IP_SOCKET = 1 << 0,
-    SCAP_CLASS_OTHER_SOCKET = 1 << 1,
-    SCAP_CLASS_NOT_SOCKET = 1 << 2,
-    SCAP_ANY_CLASS = SCAP_CLASS_IP_SOCKET | SCAP_CLASS_OTHER_SOCKET | SCAP_CLASS_NOT_SOCKET,
+    SCAP_CLASS_TCP = 1 << 0, /* any IP stream */
+    SCAP_CLASS_OTHER_IP = 1 << 1,
+    SCAP_CLASS_LOCAL_STREAM = 1 << 2, /* unix stream and seqpacket */
+    SCAP_CLASS_OTHER_SOCKET = 1 << 3,
+    SCAP_CLASS_NOT_SOCKET = 1 << 4,
+    SCAP_CLASS_IP_SOCKET = SCAP_CLASS_TCP | SCAP_CLASS_OTHER_IP,
+    SCAP_ANY_CLASS = (1 << 5) - 1,
 };
 
 /* Holds when all of its tests do. */
@@ -50,11 +56,14 @@ struct scap_clause {
 /* All zero drops the type. */
 struct scap_type_selection {
     uint32_t clauses;         /* bit n: deliver it when clause n holds */
-    uint8_t state_fd_classes; /* deliver it from every thread anyway, for state, on these classes */
-    bool payload;             /* when a clause holds, copy the I/O data too */
+    uint32_t payload_clauses; /* those of them that want the I/O data too */
 };
 
-/* Whatever this says, the births, successful execs and deaths of threads are delivered, and so are gaps. */
+/*
+ * Whatever this says, the births, renamings, successful execs and deaths of threads are delivered, and so are
+ * gaps. The enter of a call that can change a thread's name, user or container passes every test of the
+ * thread.
+ */
 struct scap_selection {
     size_t size;
     uint32_t clause_count;

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The module's device. Each open is one capture: prepare it, map its memory, start it, and poll for wake-ups.
+ */
+#ifndef SD_ABI_DEVICE_H
+#define SD_ABI_DEVICE_H
+
+#include <linux/ioctl.h>
+
+#include "control.h"
+
+#define SD_DEVICE_NAME "sysdrill"
+
+enum sd_setup_flag {
+    SD_SETUP_SCOPED = 1 << 0,
+    SD_SETUP_PAGE_FAULTS = 1 << 1,
+};
+
+struct sd_setup {
+    __u32 ring_size;
+    __u32 flags; /* enum sd_setup_flag */
+    /* Filled by the module: the one mapping, at offset 0, starts with the settings. */
+    __u64 mapping_size, scope_offset, rings_offset;
+    __u32 ring_count;
+    __u32 unused;
+};
+
+#define SD_IOCTL_VERSION _IO(0xd5, 0) /* returns SD_ABI_VERSION; the same in every version */
+#define SD_IOCTL_PREPARE _IOWR(0xd5, 1, struct sd_setup)
+#define SD_IOCTL_START _IO(0xd5, 2)
+#define SD_IOCTL_STOP _IO(0xd5, 3)     /* returns once no probe is running */
+#define SD_IOCTL_SWITCHES _IO(0xd5, 4) /* the argument says whether to watch context switches */
+
+#endif

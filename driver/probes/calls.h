@@ -1,0 +1,405 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The probes of sys_enter and sys_exit: find the call's slot, ask its gate, and follow its plan. */
+#ifndef SD_PROBES_CALLS_H
+#define SD_PROBES_CALLS_H
+
+#include "gate.h"
+#include "messages.h"
+#include "process.h"
+#include "registers.h"
+#include "ring.h"
+
+#define SD_ERRNO_LIMIT 4095
+#define SD_NOTED_EXECVEAT 0x100U /* a note that no set of classes equals */
+
+struct sd_call {
+    const struct pt_regs *regs;
+    __u64 result;
+    __u64 arguments_at; /* in user memory; 0 if they are in registers */
+    __u32 number, slot, abi;
+    bool is_exit;
+};
+
+SD_INLINE bool sd_is_error(__u64 result)
+{
+    return result >= (__u64)-SD_ERRNO_LIMIT;
+}
+
+SD_INLINE __u32 sd_valid_slot(__u64 slot)
+{
+    return sd_bounded(slot, SD_SLOT_COUNT - 1);
+}
+
+SD_INLINE const struct sd_plan *sd_plan_of(struct sd_capture *capture, __u32 slot)
+{
+    return &sd_settings_of(capture)->plans[sd_valid_slot(slot)];
+}
+
+SD_INLINE __u64 sd_gate_of(struct sd_capture *capture, const struct sd_call *call)
+{
+    return SD_LOAD(sd_settings_of(capture)->call_gates[call->is_exit][sd_valid_slot(call->slot)]);
+}
+
+/* Sets the ABI and the slot from the number. */
+SD_INLINE void sd_identify(struct sd_capture *capture, struct sd_call *call, bool compat)
+{
+    __u32 index = call->number;
+
+    call->abi = compat ? SD_ABI_COMPAT : SD_ABI_NATIVE;
+    if (!compat && SD_X32_BIT && index - SD_X32_BIT < SD_NUMBER_LIMIT) {
+        call->abi = SD_ABI_X32;
+        index -= SD_X32_BIT;
+    }
+    call->slot = SD_SLOT(call->abi, index < SD_NUMBER_LIMIT ? index : SD_UNKNOWN_SLOT);
+    /* A call that really was numbered -1 fails with ENOSYS. */
+    if (call->is_exit && index == ~0U && call->result != (__u64)-ENOSYS) {
+        const struct sd_settings *settings = sd_settings_of(capture);
+
+        call->slot = compat ? settings->role_slots[SD_ABI_COMPAT][SD_ROLE_SIGRETURN]
+                            : settings->role_slots[SD_ABI_NATIVE][SD_ROLE_SIGRETURN];
+        call->number = call->slot - SD_SLOT(call->abi, 0);
+    }
+}
+
+SD_INLINE __u64 sd_value(const struct sd_call *call, __u32 index)
+{
+    __u32 argument = ~0U;
+
+    if (index == SD_RESULT)
+        return call->is_exit ? call->result : ~0ULL;
+    if (!call->arguments_at)
+        return sd_register(call->regs, call->abi == SD_ABI_COMPAT, index);
+    sd_read_user(&argument, call->arguments_at + index * sizeof argument, sizeof argument);
+    return argument;
+}
+
+SD_FILLER __u32 sd_classify(int fd)
+{
+    __u32 class;
+
+    sd_pin();
+    class = sd_class_of(fd);
+    sd_unpin();
+    return class;
+}
+
+SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan *plan)
+{
+    __u32 classes = 0;
+
+    if (plan->descriptors[0] < SD_NO_VALUE)
+        classes = sd_classify(sd_value(call, plan->descriptors[0]));
+    if (plan->descriptors[1] < SD_NO_VALUE)
+        classes |= sd_classify(sd_value(call, plan->descriptors[1]));
+    if (classes == SD_CLASS_TCP && plan->send_flags && sd_value(call, plan->send_flags) & MSG_FASTOPEN)
+        return SD_ANY_CLASS;
+    return classes ? classes : SD_ANY_CLASS;
+}
+
+/* Does what a role asks for. Returns the gate to go on with: 0 if the record is made elsewhere. */
+SD_INLINE __u64 sd_play_role(struct sd_capture *capture, struct sd_call *call, __u64 gate, __u32 tid)
+{
+    const struct sd_plan *plan = sd_plan_of(capture, call->slot);
+    __u64 first = sd_register(call->regs, call->abi == SD_ABI_COMPAT, 0);
+
+    switch (plan->role) {
+    case SD_ROLE_SOCKETCALL:
+        if (first >= SD_SOCKETCALL_LIMIT)
+            return gate;
+        call->slot = SD_SLOT(call->abi, SD_SOCKETCALL_SLOT(first));
+        /* 1 is as unreadable as NULL, and does not mean "in registers". */
+        call->arguments_at = sd_register(call->regs, true, 1) ?: 1;
+        return sd_gate_of(capture, call);
+    case SD_ROLE_ARGS_IN_MEMORY:
+        call->arguments_at = first ?: 1;
+        return gate;
+    case SD_ROLE_CLOSES:
+        if (!call->is_exit)
+            sd_leave_note(capture, tid, sd_classes_now(call, plan));
+        return gate;
+    case SD_ROLE_EXECVE:
+    case SD_ROLE_EXECVEAT:
+        /* By the time an execveat succeeds, x86 has renumbered it as execve. */
+        if (!call->is_exit)
+            sd_leave_note(capture, tid, plan->role == SD_ROLE_EXECVEAT ? SD_NOTED_EXECVEAT : 0);
+        return call->is_exit && call->result == 0 ? 0 : gate;
+    case SD_ROLE_CLONE:
+    case SD_ROLE_FORK:
+        return call->is_exit && call->result == 0 ? 0 : gate;
+    default:
+        return gate;
+    }
+}
+
+/* Narrows the clauses that hold for the thread by the call's outcome and class. Returns an open gate, or 0.
+ */
+SD_INLINE __u64 sd_judge(struct sd_capture *capture, const struct sd_call *call, __u64 gate, __u32 clauses)
+{
+    const struct sd_tests *tests = sd_tests_of(capture, gate);
+    const struct sd_plan *plan = sd_plan_of(capture, call->slot);
+    __u32 for_payload = 0, classes;
+
+    if (call->is_exit) {
+        clauses &= sd_is_error(call->result) ? tests->by_outcome[1] : tests->by_outcome[0];
+        for_payload = tests->payload_clauses[sd_valid_slot(call->slot)];
+    }
+    if (clauses & tests->testing_class) {
+        if (call->is_exit && plan->role == SD_ROLE_CLOSES)
+            classes = sd_take_note(capture, SD_FIELD(sd_current(), pid), 0) & SD_ANY_CLASS ?: SD_ANY_CLASS;
+        else
+            classes = sd_classes_now(call, plan);
+        clauses &= tests->by_classes[sd_bounded(classes, SD_ANY_CLASS)];
+    }
+    if (!clauses)
+        return 0;
+    return clauses & for_payload ? SD_GATE_OPEN | SD_GATE_PAYLOAD : SD_GATE_OPEN;
+}
+
+SD_INLINE __u64 sd_recorded_value(const struct sd_call_record *record, __u32 index)
+{
+    return record->values[sd_bounded(index, SD_RESULT)];
+}
+
+SD_INLINE sd_place sd_fill_copy(sd_place place, struct sd_copy copy, const struct sd_call_record *record,
+                                __u32 how)
+{
+    __u64 value = sd_recorded_value(record, copy.value), count = sd_recorded_value(record, copy.count);
+    __u64 result = record->values[SD_RESULT];
+
+    if (copy.flags & (sd_is_error(result) ? SD_IF_SUCCEEDED : SD_IF_FAILED) ||
+        (copy.flags & SD_IF_GIVEN && !count))
+        return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
+    if (copy.kind == SD_COPY_PAYLOAD)
+        return sd_fill_bytes(place, value, sd_not_negative(count), how >> SD_HOW_SNAP_SHIFT);
+    how |= copy.flags;
+    switch (copy.kind) {
+    case SD_COPY_STRING:
+        return sd_fill_string(place, value, copy.limit);
+    case SD_COPY_STRING_LIST:
+        return sd_fill_string_list(place, value, copy.limit, how);
+    case SD_COPY_STRUCT:
+        return sd_fill_array(place, value, copy.limit, 1, copy.limit);
+    case SD_COPY_ARRAY:
+        return sd_fill_array(place, value, count, copy.unit, copy.limit);
+    case SD_COPY_SIZED:
+        return sd_fill_sized(place, value, count, copy.limit);
+    case SD_COPY_IOVEC:
+        return sd_fill_iovec(place, value, count, result, how);
+    case SD_COPY_MESSAGE:
+        return sd_fill_message(place, value, result, how, sd_last_passed_place(place, how));
+    case SD_COPY_MESSAGES:
+        return sd_fill_messages(place, value, result, how);
+    case SD_COPY_SOCKET:
+        return sd_fill_socket(place, sd_descriptor(value, how));
+    case SD_COPY_FILE:
+        return sd_fill_file(place, sd_descriptor(value, how), how, 0);
+    case SD_COPY_CWD:
+        return sd_fill_cwd(place, sd_current());
+    case SD_COPY_MEMORY:
+        return sd_fill_memory(place);
+    case SD_COPY_CREDENTIALS:
+        return sd_fill_credentials(place);
+    case SD_COPY_PROCESS:
+        return sd_fill_own_process(place, how);
+    default:
+        return place;
+    }
+}
+
+/* Takes a plan's copies, but none of the kind `stop` or after it. */
+SD_INLINE sd_place sd_fill_copies(const struct sd_writer *writer, const struct sd_copy *copies, __u32 how,
+                                  __u8 stop)
+{
+    sd_place place = writer->start + sizeof(struct sd_call_record);
+    int index;
+
+    SD_LOOP
+    for (index = 0; index < SD_COPY_LIMIT; index++) {
+        struct sd_copy copy = copies[index];
+
+        if (copy.kind == SD_COPY_END || copy.kind == stop || place - writer->start > SD_RECORD_LIMIT)
+            break;
+        place = sd_fill_copy(place, copy, (struct sd_call_record *)writer->record, how);
+    }
+    return place;
+}
+
+SD_INLINE void sd_fetch_arguments(__u64 *values, __u64 address, __u64 count)
+{
+    __u32 words[SD_ARG_COUNT] = {0};
+    int index;
+
+    if (!sd_read_user(words, address, sd_bounded(count, SD_ARG_COUNT) * sizeof *words))
+        __builtin_memset(words, 0, sizeof words);
+    SD_UNROLL
+    for (index = 0; index < SD_ARG_COUNT; index++)
+        values[index] = words[index];
+}
+
+SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *call,
+                                const struct sd_plan *plan)
+{
+    struct sd_call_record *record = (struct sd_call_record *)header;
+
+    header->abi = call->abi;
+    header->slot = call->slot;
+    header->number = call->number;
+    record->values[SD_RESULT] = call->result;
+    if (call->abi != SD_ABI_COMPAT) {
+        sd_copy_registers(record->values, call->regs, false);
+        return;
+    }
+    if (call->arguments_at)
+        sd_fetch_arguments(record->values, call->arguments_at, plan->arg_count);
+    else
+        sd_copy_registers(record->values, call->regs, true);
+    if (!sd_is_error(call->result))
+        record->values[SD_RESULT] = (__u32)call->result;
+}
+
+SD_INLINE __u32 sd_how_for(const struct sd_call *call)
+{
+    return call->abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW;
+}
+
+SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate, __u32 tid)
+{
+    const struct sd_plan *plan = sd_plan_of(capture, call->slot);
+    const struct sd_copy *copies = plan->copies[call->is_exit];
+    struct sd_writer writer;
+    __u32 how = sd_how_for(call);
+    sd_place end;
+
+    if (!sd_begin(capture, &writer, call->is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
+                  call->is_exit && plan->changes_state))
+        return;
+    sd_describe_call(writer.record, call, plan);
+    end = writer.start + sizeof(struct sd_call_record);
+    if (copies[0].kind != SD_COPY_END) {
+        if (gate & SD_GATE_PAYLOAD)
+            how |= sd_min(SD_LOAD(sd_settings_of(capture)->snap_length), SD_SNAP_LIMIT) << SD_HOW_SNAP_SHIFT;
+        end = sd_fill_copies(&writer, copies, how, SD_COPY_END);
+    }
+    sd_commit(capture, &writer, end);
+}
+
+/* Whether the capture sees this call. A scope that waits for an exec opens here. */
+SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *call, __u32 pid)
+{
+    __u8 membership = sd_membership(capture, pid), role;
+
+    if (!SD_RARELY(membership == SD_INSIDE_FROM_EXEC))
+        return membership == SD_INSIDE;
+    role = sd_plan_of(capture, call->slot)->role;
+    if (call->is_exit || (role != SD_ROLE_EXECVE && role != SD_ROLE_EXECVEAT))
+        return false;
+    sd_set_membership(capture, pid, SD_INSIDE);
+    return true;
+}
+
+SD_INLINE void sd_handle_call(struct sd_capture *capture, struct sd_call *call, __u64 gate)
+{
+    struct task_struct *task = sd_current();
+    __u32 tid = SD_FIELD(task, pid);
+
+    if (!sd_sees_call(capture, call, SD_FIELD(task, tgid)))
+        return;
+    if (SD_RARELY(gate & SD_GATE_ROLE))
+        gate = sd_play_role(capture, call, gate, tid);
+    if (!(gate & SD_GATE_OPEN)) {
+        __u32 clauses = sd_test_thread(capture, gate, task);
+
+        if (!clauses)
+            return;
+        gate = sd_judge(capture, call, gate, clauses);
+        if (!gate)
+            return;
+    }
+    sd_write_call(capture, call, gate, tid);
+}
+
+SD_INLINE void sd_handle_unusual(struct sd_capture *capture, const struct pt_regs *regs, __u64 result,
+                                 bool is_exit)
+{
+    struct sd_call call = {
+        .regs = regs, .result = result, .number = sd_call_number(regs), .is_exit = is_exit};
+    __u64 gate;
+
+    sd_identify(capture, &call, sd_is_compat_call(sd_current(), regs));
+    gate = sd_gate_of(capture, &call);
+    if (gate)
+        sd_handle_call(capture, &call, gate);
+}
+
+SD_INLINE void sd_handle_native(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
+                                __u64 gate, __u64 result, bool is_exit)
+{
+    struct sd_call call = {
+        .regs = regs, .result = result, .number = number, .slot = number, .is_exit = is_exit};
+
+    sd_handle_call(capture, &call, gate & ~SD_GATE_ROLE);
+}
+
+/*
+ * Each direction has two copies of the code above: one that the compiler strips down for a plain native call,
+ * and one for all else. Both stay out of line, so that a masked call saves no registers.
+ */
+SD_SUBROUTINE void sd_native_enter(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
+                                   __u64 gate)
+{
+    sd_handle_native(capture, regs, number, gate, 0, false);
+}
+
+SD_SUBROUTINE void sd_native_exit(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
+                                  __u64 gate, __u64 result)
+{
+    sd_handle_native(capture, regs, number, gate, result, true);
+}
+
+SD_SUBROUTINE void sd_unusual_enter(struct sd_capture *capture, const struct pt_regs *regs)
+{
+    sd_handle_unusual(capture, regs, 0, false);
+}
+
+SD_SUBROUTINE void sd_unusual_exit(struct sd_capture *capture, const struct pt_regs *regs, __u64 result)
+{
+    sd_handle_unusual(capture, regs, result, true);
+}
+
+/* The gate of a plain native call, or SD_GATE_ROLE for any other. */
+SD_INLINE __u64 sd_first_gate(struct sd_capture *capture, const struct pt_regs *regs, __u64 number,
+                              bool is_exit)
+{
+    SD_OPAQUE(number);
+    if (SD_RARELY(number >= SD_NUMBER_LIMIT || sd_is_compat_call(sd_current(), regs)))
+        return SD_GATE_ROLE;
+    return SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
+}
+
+SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs)
+{
+    __u32 number = sd_call_number(regs);
+    __u64 gate = sd_first_gate(capture, regs, number, false);
+
+    if (!gate)
+        return;
+    if (SD_RARELY(gate & SD_GATE_ROLE))
+        sd_unusual_enter(capture, regs);
+    else
+        sd_native_enter(capture, regs, number, gate);
+}
+
+SD_INLINE void sd_on_exit(struct sd_capture *capture, const struct pt_regs *regs, __u64 result)
+{
+    __u32 number = sd_call_number(regs);
+    __u64 gate = sd_first_gate(capture, regs, number, true);
+
+    if (!gate)
+        return;
+    if (SD_RARELY(gate & SD_GATE_ROLE))
+        sd_unusual_exit(capture, regs, result);
+    else
+        sd_native_exit(capture, regs, number, gate, result);
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Facts about open files, and the kernel's own paths. */
+#ifndef SD_PROBES_FILES_H
+#define SD_PROBES_FILES_H
+
+#include "items.h"
+
+#define SD_NAME_LIMIT 256 /* of one name in a path, with its NUL */
+#define SD_PATH_DEPTH_LIMIT 128
+
+/* Adds one name to a path. False, and marked, if the path has reached `limit`. */
+SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limit)
+{
+    __u64 used = sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
+    __u64 size = used + sd_read_name(sd_bytes(item) + used, name, SD_NAME_LIMIT);
+
+    if (size == used || size > limit) {
+        item->marks |= SD_TRUNCATED;
+        return false;
+    }
+    item->size = size;
+    return true;
+}
+
+SD_INLINE const char *sd_dentry_name(struct dentry *dentry)
+{
+    return (const char *)SD_READ(dentry, d_name.name);
+}
+
+/*
+ * Walks up under RCU alone, because d_path() may take a lock that sleeps on PREEMPT_RT. A rename at the same
+ * moment can therefore give a mixture of the two paths.
+ */
+SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount_address, __u64 dentry_address)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_PATH);
+    struct vfsmount *mount = (struct vfsmount *)mount_address;
+    struct dentry *dentry = (struct dentry *)dentry_address;
+    struct fs_struct *fs = SD_FIELD(sd_current(), fs);
+    struct dentry *mount_root, *root;
+    int depth;
+
+    if (!sd_exists(item))
+        return place;
+    if (!fs || !mount || !dentry)
+        return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
+    root = SD_FIELD(fs, root.dentry);
+    mount_root = SD_READ(mount, mnt_root);
+    if (dentry != mount_root && !SD_READ(dentry, d_hash.pprev))
+        item->marks = SD_DELETED;
+
+    SD_LOOP
+    for (depth = 0; depth < SD_PATH_DEPTH_LIMIT; depth++) {
+        struct dentry *parent;
+
+        if (dentry == root && mount == SD_FIELD(fs, root.mnt))
+            return sd_after(place, item);
+        if (dentry == mount_root) {
+            struct vfsmount *above = sd_parent_mount(mount);
+
+            if (above == mount)
+                return sd_after(place, item);
+            if (!above)
+                break;
+            dentry = sd_mount_point(mount);
+            mount = above;
+            mount_root = SD_READ(mount, mnt_root);
+            continue;
+        }
+        parent = SD_READ(dentry, d_parent);
+        if (parent == dentry && depth > 0)
+            break;
+        if (!sd_append_name(item, sd_dentry_name(dentry), SD_TEXT_LIMIT))
+            break;
+        if (parent == dentry) {
+            item->marks = SD_PSEUDO;
+            return sd_after(place, item);
+        }
+        dentry = parent;
+    }
+    item->marks |= SD_TRUNCATED;
+    return sd_after(place, item);
+}
+
+SD_INLINE sd_place sd_fill_file_path(sd_place place, struct file *file)
+{
+    if (!file)
+        return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
+    return sd_fill_path(place, (__u64)SD_READ(file, f_path.mnt), (__u64)SD_READ(file, f_path.dentry));
+}
+
+SD_INLINE sd_place sd_fill_cwd(sd_place place, struct task_struct *task)
+{
+    struct fs_struct *fs = SD_FIELD(task, fs);
+
+    if (!fs)
+        return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
+    return sd_fill_path(place, (__u64)SD_READ(fs, pwd.mnt), (__u64)SD_READ(fs, pwd.dentry));
+}
+
+/* overlayfs keeps its inode private; the upper dentry has followed the VFS inode in it since Linux 4.13. */
+SD_INLINE __u16 sd_overlay_layer(struct inode *inode)
+{
+    void *upper = NULL;
+
+    sd_peek(&upper, (char *)inode + SD_SIZE_OF(struct inode), sizeof upper);
+    return upper ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
+}
+
+SD_INLINE void sd_describe_file(struct sd_file *facts, struct file *file, int fd)
+{
+    struct inode *inode = SD_READ(file, f_inode);
+    struct super_block *super = SD_READ(inode, i_sb);
+
+    facts->inode = SD_READ(inode, i_ino);
+    facts->fd = fd;
+    facts->device = SD_READ(super, s_dev);
+    facts->open_flags = SD_READ(file, f_flags);
+    facts->fs_magic = SD_READ(super, s_magic);
+    facts->mode = SD_READ(inode, i_mode);
+    facts->flags = SD_READ(file, f_mode) & FMODE_CREATED ? SD_FILE_CREATED : 0;
+    if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC)
+        facts->flags |= sd_overlay_layer(inode);
+}
+
+SD_INLINE int sd_descriptor(__u64 value, __u32 how)
+{
+    int fd = value;
+
+    if (how & SD_INDIRECT && !sd_read_user(&fd, value, sizeof fd))
+        return -1;
+    return fd;
+}
+
+SD_FILLER sd_place sd_fill_file(sd_place place, int fd, __u32 how, __u32 file_flags)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_FILE);
+    struct sd_held_file held;
+
+    if (!sd_exists(item))
+        return place;
+    held = sd_hold_descriptor(fd);
+    if (held.file) {
+        struct sd_file *facts = (struct sd_file *)sd_bytes(item);
+
+        sd_describe_file(facts, held.file, fd);
+        facts->flags |= file_flags;
+        item->size = sizeof *facts;
+    } else {
+        item->marks = SD_UNREADABLE;
+    }
+    place = sd_after(place, item);
+    if (how & SD_WITH_PATH)
+        place = sd_fill_file_path(place, held.file);
+    sd_release_file(held);
+    return place;
+}
+
+#endif

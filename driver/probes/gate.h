@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Which threads a capture sees, and which clauses of its selection hold for one. */
+#ifndef SD_PROBES_GATE_H
+#define SD_PROBES_GATE_H
+
+#include "cgroups.h"
+
+SD_INLINE __u8 sd_membership(struct sd_capture *capture, __u32 pid)
+{
+    __u8 *member;
+
+    if (!sd_is_scoped(capture))
+        return pid == sd_settings_of(capture)->own_pid ? SD_OUTSIDE : SD_INSIDE;
+    member = sd_scope_byte(capture, pid);
+    return sd_exists(member) && pid != sd_settings_of(capture)->own_pid ? SD_LOAD(*member) : SD_OUTSIDE;
+}
+
+SD_INLINE bool sd_sees(struct sd_capture *capture, struct task_struct *task)
+{
+    return sd_membership(capture, SD_FIELD(task, tgid)) == SD_INSIDE;
+}
+
+SD_INLINE void sd_set_membership(struct sd_capture *capture, __u32 pid, __u8 membership)
+{
+    __u8 *member = sd_scope_byte(capture, pid);
+
+    if (sd_exists(member))
+        SD_STORE(*member, membership);
+}
+
+SD_INLINE struct sd_tests *sd_tests_of(struct sd_capture *capture, __u64 gate)
+{
+    return &sd_settings_of(capture)->tests[gate >> SD_GATE_BANK_SHIFT & 1];
+}
+
+SD_INLINE __u32 sd_look_up(const struct sd_table *table, __u64 first, __u64 second)
+{
+    const struct sd_bucket *bucket = &table->buckets[sd_home_bucket(first, second)];
+    int probe;
+
+    SD_LOOP
+    for (probe = 0; probe < SD_PROBE_LIMIT && bucket->used; probe++, bucket++) {
+        if (bucket->key[0] == first && bucket->key[1] == second)
+            return bucket->clauses;
+    }
+    return table->otherwise;
+}
+
+/* Before Linux 5.17 a name that replaced a longer one kept the end of that after its NUL. */
+SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
+{
+    __u64 nuls = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+
+    return word & ((nuls - 1) & ~nuls);
+}
+
+SD_INLINE __u32 sd_look_up_name(const struct sd_table *table, struct task_struct *task)
+{
+    __u64 first = sd_bytes_before_nul(sd_name_word(task, 0));
+
+    return sd_look_up(table, first, first >> 56 ? sd_bytes_before_nul(sd_name_word(task, 1)) : 0);
+}
+
+#define SD_CONTAINER_ID_LENGTH 64
+#define SD_SHORT_ID_LENGTH 12
+#define SD_HOST_KEY 0x74736f68ULL /* "host" */
+
+/*
+ * The clauses that a container id at the end of this group's name, or of an ancestor's, would satisfy.
+ * Runtimes put it last, or before ".scope". Whether it really is one is left to userspace.
+ */
+SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 cgroup_address)
+{
+    const struct sd_table *table = &sd_tests_of(capture, gate)->tables[SD_BY_CONTAINER];
+    struct kernfs_node *node = SD_READ((struct cgroup *)cgroup_address, kn);
+    __u32 clauses = 0;
+    int depth;
+
+    SD_LOOP
+    for (depth = 0; depth < SD_CGROUP_DEPTH_LIMIT / 2 && node; depth++) {
+        const char *name = sd_kernfs_name(node);
+        __u64 key[2] = {0, 0}, length = sd_name_length(name);
+        char dot = 0;
+
+        node = sd_kernfs_parent(node);
+        if (length < SD_CONTAINER_ID_LENGTH)
+            continue;
+        sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1);
+        if (dot == '.')
+            length -= sizeof ".scope" - 1;
+        if (length >= SD_CONTAINER_ID_LENGTH &&
+            sd_peek(key, name + length - SD_CONTAINER_ID_LENGTH, SD_SHORT_ID_LENGTH))
+            clauses |= sd_look_up(table, key[0], key[1]);
+    }
+    return node ? ~0U : clauses;
+}
+
+/*
+ * Works out a thread's container clauses and remembers them until its next exec, which is also when userspace
+ * looks again. Any thread might turn out to be the host's.
+ */
+SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set_address)
+{
+    struct sd_tests *tests = sd_tests_of(capture, gate);
+    struct css_set *set = (struct css_set *)set_address;
+    __u32 clauses = sd_look_up(&tests->tables[SD_BY_CONTAINER], SD_HOST_KEY, 0);
+    int index;
+
+    clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, (__u64)SD_READ(set, dfl_cgrp));
+    SD_LOOP
+    for (index = 0; index < SD_CONTROLLER_LIMIT; index++) {
+        struct cgroup_subsys_state *state = sd_v1_controller(set, index);
+
+        if (state)
+            clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, (__u64)SD_READ(state, cgroup));
+    }
+    SD_STORE(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE], (__u64)tid << 32 | clauses);
+    return clauses;
+}
+
+SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    __u32 clauses;
+
+    sd_pin();
+    clauses = SD_WITH_CAPTURE(sd_test_container, gate, SD_FIELD(task, pid), (__u64)sd_cgroups_of(task));
+    sd_unpin();
+    return clauses;
+}
+
+/* At a thread's birth and at its exec. */
+SD_INLINE void sd_refresh_container(struct sd_capture *capture, struct task_struct *task)
+{
+    const struct sd_tests *tests = sd_settings_of(capture)->tests;
+
+    if (tests[0].tables[SD_BY_CONTAINER].testing)
+        sd_retest_container(capture, 0, task);
+    if (tests[1].tables[SD_BY_CONTAINER].testing)
+        sd_retest_container(capture, 1ULL << SD_GATE_BANK_SHIFT, task);
+}
+
+SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
+{
+    struct sd_tests *tests = sd_tests_of(capture, gate);
+    struct task_struct *task = sd_current();
+    __u32 tid = SD_FIELD(task, pid);
+
+    if (clauses & tests->tables[SD_BY_TID].testing)
+        clauses &= sd_look_up(&tests->tables[SD_BY_TID], tid, 0);
+    if (clauses & tests->tables[SD_BY_UID].testing)
+        clauses &= sd_look_up(&tests->tables[SD_BY_UID], SD_FIELD(SD_FOLLOW(task, cred), euid.val), 0);
+    if (clauses & tests->tables[SD_BY_CONTAINER].testing) {
+        __u64 cached = SD_LOAD(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE]);
+
+        clauses &= cached >> 32 == tid && tid ? (__u32)cached : sd_retest_container(capture, gate, task);
+    }
+    return clauses;
+}
+
+/* Those of a gate's clauses that hold for the current thread. */
+SD_INLINE __u32 sd_test_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    const struct sd_tests *tests = sd_tests_of(capture, gate);
+    __u32 clauses = gate;
+
+    if (clauses & tests->tables[SD_BY_PID].testing)
+        clauses &= sd_look_up(&tests->tables[SD_BY_PID], (__u32)SD_FIELD(task, tgid), 0);
+    if (clauses & tests->tables[SD_BY_NAME].testing)
+        clauses &= sd_look_up_name(&tests->tables[SD_BY_NAME], task);
+    if (SD_RARELY(clauses & tests->testing_rarely))
+        clauses = SD_WITH_CAPTURE(sd_test_rarer_properties, gate, clauses);
+    return clauses;
+}
+
+/* For a record that is no call, about the current thread. */
+SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate)
+{
+    return gate & SD_GATE_OPEN || sd_test_thread(capture, gate, sd_current());
+}
+
+SD_INLINE void sd_leave_note(struct sd_capture *capture, __u32 tid, __u32 fact)
+{
+    SD_STORE(sd_settings_of(capture)->notes[tid % SD_NOTE_COUNT].tid_and_fact, (__u64)tid << 32 | fact);
+}
+
+SD_INLINE __u32 sd_take_note(struct sd_capture *capture, __u32 tid, __u32 otherwise)
+{
+    __u64 *note = &sd_settings_of(capture)->notes[tid % SD_NOTE_COUNT].tid_and_fact;
+    __u64 found = SD_LOAD(*note);
+
+    if (found >> 32 != tid)
+        return otherwise;
+    SD_STORE(*note, 0);
+    return found;
+}
+
+#endif

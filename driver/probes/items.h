@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Items, and the fillers that copy plain user memory. A filler writes at a place and returns the next one.
+ *
+ * An SD_FILLER is verified by itself as eBPF, so it takes at most five integers and bounds each of them
+ * again.
+ */
+#ifndef SD_PROBES_ITEMS_H
+#define SD_PROBES_ITEMS_H
+
+/* A filler's `how` holds the copy's flags, these, and from SD_HOW_SNAP_SHIFT up the bytes of I/O data wanted.
+ */
+#define SD_HOW_NARROW (1U << 8) /* pointers and longs in user memory have 32 bits */
+#define SD_HOW_FLAGS 0xffffU
+#define SD_HOW_SNAP_SHIFT 16
+
+#define SD_STRING_LIST_LIMIT 256
+
+SD_INLINE __u64 sd_min(__u64 left, __u64 right)
+{
+    return left < right ? left : right;
+}
+
+/* The verifier follows a bound only if the compiler tests and uses the same register. */
+SD_INLINE __u64 sd_bounded(__u64 value, __u64 limit)
+{
+    SD_OPAQUE(value);
+    if (value > limit)
+        value = limit;
+    SD_OPAQUE(value);
+    return value;
+}
+
+SD_INLINE __u64 sd_not_negative(__u64 value)
+{
+    return (__s64)value < 0 ? 0 : value;
+}
+
+SD_INLINE __u32 sd_saturated(__u64 total)
+{
+    return sd_min(total, 0xffffffffU);
+}
+
+SD_INLINE char *sd_bytes(struct sd_item *item)
+{
+    return (char *)(item + 1);
+}
+
+/* Starts an empty item. NULL only as eBPF, for a place that no record can reach. */
+SD_INLINE struct sd_item *sd_open_item(sd_place place, __u8 kind)
+{
+    struct sd_item *item = sd_memory_at(place);
+    if (sd_exists(item))
+        *item = (struct sd_item){.kind = kind};
+    return item;
+}
+
+/* Loops keep their running size in the item. The verifier forgets it there, and so sees all rounds as alike.
+ */
+SD_INLINE __u64 sd_size_of(const struct sd_item *item)
+{
+    return SD_LOAD(item->size);
+}
+
+SD_INLINE sd_place sd_after(sd_place place, const struct sd_item *item)
+{
+    return place + SD_ITEM_SPAN(item->size);
+}
+
+SD_INLINE sd_place sd_fill_empty(sd_place place, __u8 kind, __u8 marks)
+{
+    struct sd_item *item = sd_open_item(place, kind);
+    if (sd_exists(item))
+        item->marks = marks;
+    return place + sizeof *item;
+}
+
+/* The first `limit` of `total` bytes. */
+SD_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 total, __u64 limit)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+    __u64 size = sd_bounded(sd_min(total, limit), SD_SNAP_LIMIT);
+
+    if (!sd_exists(item))
+        return place;
+    item->total = sd_saturated(total);
+    if (size && (!address || !sd_read_user(sd_bytes(item), address, size))) {
+        item->marks = SD_UNREADABLE;
+        return place + sizeof *item;
+    }
+    item->size = size;
+    if (size < total)
+        item->marks = limit ? SD_TRUNCATED : SD_SKIPPED;
+    return place + SD_ITEM_SPAN(size);
+}
+
+/* Adds a string, so that the item stays within `limit`. False if no other can follow. */
+SD_INLINE bool sd_append_string(struct sd_item *item, __u64 address, __u64 limit)
+{
+    __u64 used = sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
+    __u64 room = sd_bounded(limit - used, SD_TEXT_LIMIT);
+    char *text = sd_bytes(item) + used;
+    long size;
+
+    if (used >= limit || !room) {
+        item->marks |= SD_TRUNCATED;
+        return false;
+    }
+    /* One byte more than fits tells a string that was cut from one that just fits. */
+    size = address ? sd_read_user_string(text, address, room + 1) : 0;
+    if (size <= 0) {
+        item->marks |= used ? SD_TRUNCATED : SD_UNREADABLE;
+        return false;
+    }
+    if ((__u64)size <= room) {
+        item->size = used + size;
+        return true;
+    }
+    text[room - 1] = '\0';
+    item->size = used + room;
+    item->marks |= SD_TRUNCATED;
+    return false;
+}
+
+SD_FILLER sd_place sd_fill_string(sd_place place, __u64 address, __u64 limit)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+
+    if (!sd_exists(item))
+        return place;
+    sd_append_string(item, address, sd_min(limit, SD_TEXT_LIMIT));
+    return sd_after(place, item);
+}
+
+SD_FILLER sd_place sd_fill_kernel_string(sd_place place, __u64 address)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+
+    if (!sd_exists(item))
+        return place;
+    item->size = sd_read_name(sd_bytes(item), (const char *)address, SD_TEXT_LIMIT);
+    return sd_after(place, item);
+}
+
+/* Adds the string that the pointer at `entry` leads to. Returns 0 if no other can follow. */
+SD_FILLER int sd_add_listed_string(sd_place place, __u64 entry, __u64 limit, __u32 how)
+{
+    struct sd_item *item = sd_memory_at(place);
+    __u64 address = 0;
+
+    if (!sd_exists(item))
+        return 0;
+    if (!sd_read_user(&address, entry, how & SD_HOW_NARROW ? 4 : 8)) {
+        item->marks |= item->size ? SD_TRUNCATED : SD_UNREADABLE;
+        return 0;
+    }
+    return address && sd_append_string(item, address, sd_min(limit, SD_TEXT_LIMIT));
+}
+
+SD_FILLER sd_place sd_fill_string_list(sd_place place, __u64 list, __u64 limit, __u32 how)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+    __u64 step = how & SD_HOW_NARROW ? 4 : 8;
+    int index;
+
+    if (!sd_exists(item))
+        return place;
+    SD_LOOP
+    for (index = 0; index < SD_STRING_LIST_LIMIT; index++) {
+        if (!sd_add_listed_string(place, list + index * step, limit, how))
+            return sd_after(place, item);
+    }
+    item->marks |= SD_TRUNCATED;
+    return sd_after(place, item);
+}
+
+SD_INLINE sd_place sd_fill_array(sd_place place, __u64 address, __u64 count, __u64 unit, __u64 limit)
+{
+    /* Counts are ints in most calls, with anything in the register's upper half. */
+    __u64 elements = sd_not_negative((__s32)count);
+    __u64 total = unit ? elements * unit : (elements + 31) / 32 * 4;
+
+    return sd_fill_bytes(place, address, total, sd_min(limit, SD_TEXT_LIMIT));
+}
+
+SD_FILLER sd_place sd_fill_sized(sd_place place, __u64 address, __u64 size_address, __u64 limit)
+{
+    __u32 size;
+
+    if (!address || !sd_read_user(&size, size_address, sizeof size))
+        return sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
+    return sd_fill_array(place, address, size, 1, limit);
+}
+
+#endif

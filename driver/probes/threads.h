@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The probes of a thread's life: birth, exec, renaming, switches, signals, page faults and death. */
+#ifndef SD_PROBES_THREADS_H
+#define SD_PROBES_THREADS_H
+
+#include "calls.h"
+
+/* The flags of the PROCESS copy that ends an exit's plan. */
+SD_INLINE __u32 sd_process_flags(const struct sd_plan *plan)
+{
+    __u32 flags = 0;
+    int index;
+
+    SD_UNROLL
+    for (index = 0; index < SD_COPY_LIMIT; index++) {
+        if (plan->copies[1][index].kind == SD_COPY_PROCESS)
+            flags = plan->copies[1][index].flags;
+    }
+    return flags;
+}
+
+/* For a thread that no call made, and for an exec, which has wiped the registers. */
+SD_INLINE void sd_describe_call_without_arguments(struct sd_record *header, __u32 slot)
+{
+    struct sd_call_record *record = (struct sd_call_record *)header;
+
+    header->abi = SD_ABI_NATIVE;
+    header->slot = slot;
+    header->number = slot;
+    __builtin_memset(record->values, 0, sizeof record->values);
+}
+
+/* Says which call the current thread is making a child with. False if none. */
+SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call, struct task_struct *maker)
+{
+    __u8 role;
+
+    if (SD_FIELD(maker, flags) & PF_KTHREAD)
+        return false;
+    call->number = sd_call_number(call->regs);
+    sd_identify(capture, call, sd_is_compat_call(maker, call->regs));
+    role = sd_plan_of(capture, call->slot)->role;
+    return role == SD_ROLE_CLONE || role == SD_ROLE_FORK;
+}
+
+SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
+{
+    struct task_struct *maker = sd_current();
+    struct sd_call call = {.regs = sd_user_registers(maker), .is_exit = true};
+    __u32 tid = SD_FIELD(child, pid);
+    const struct sd_plan *plan;
+    struct sd_writer writer;
+    sd_place end;
+
+    /* Every new id is decided here, so a reused one never inherits its place in the scope. */
+    if (sd_is_scoped(capture)) {
+        bool joins = tid == (__u32)SD_FIELD(child, tgid) && sd_sees(capture, maker);
+
+        sd_set_membership(capture, tid, joins ? SD_INSIDE : SD_OUTSIDE);
+    }
+    if (!sd_sees(capture, child))
+        return;
+    sd_refresh_container(capture, child);
+    if (!sd_begin(capture, &writer, SD_RECORD_EXIT, tid, true))
+        return;
+    if (sd_identify_fork(capture, &call, maker))
+        sd_describe_call(writer.record, &call, sd_plan_of(capture, call.slot));
+    else
+        sd_describe_call_without_arguments(writer.record,
+                                           sd_settings_of(capture)->role_slots[SD_ABI_NATIVE][SD_ROLE_CLONE]);
+    plan = sd_plan_of(capture, writer.record->slot);
+    end = sd_fill_copies(&writer, plan->copies[1], sd_how_for(&call), SD_COPY_PROCESS);
+    if (end - writer.start <= SD_RECORD_LIMIT)
+        end = sd_fill_process(end, child, SD_FIELD(maker, pid), sd_process_flags(plan));
+    sd_commit(capture, &writer, end);
+}
+
+/* Stands in for the copies before PROCESS, whose user memory is gone. */
+SD_INLINE sd_place sd_fill_exec_copies(sd_place place, const struct sd_plan *plan, const char *file_name)
+{
+    int index;
+
+    SD_LOOP
+    for (index = 0; index < SD_COPY_LIMIT; index++) {
+        __u8 kind = plan->copies[1][index].kind;
+
+        if (kind == SD_COPY_END || kind == SD_COPY_PROCESS)
+            break;
+        if (kind == SD_COPY_STRING && file_name) {
+            place = sd_fill_kernel_string(place, (__u64)file_name);
+            file_name = NULL;
+        } else {
+            place = sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
+        }
+    }
+    return place;
+}
+
+SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, struct linux_binprm *program)
+{
+    const __u16 *slots = sd_settings_of(capture)->role_slots[SD_ABI_NATIVE];
+    struct task_struct *task = sd_current();
+    const struct sd_plan *plan;
+    struct sd_writer writer;
+    bool is_execveat;
+    sd_place end;
+
+    if (!sd_sees(capture, task))
+        return;
+    sd_refresh_container(capture, task);
+    is_execveat = sd_take_note(capture, old_tid, 0) == SD_NOTED_EXECVEAT;
+    if (!sd_begin(capture, &writer, SD_RECORD_EXIT, SD_FIELD(task, pid), true))
+        return;
+    sd_describe_call_without_arguments(writer.record,
+                                       is_execveat ? slots[SD_ROLE_EXECVEAT] : slots[SD_ROLE_EXECVE]);
+    plan = sd_plan_of(capture, writer.record->slot);
+    end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, SD_READ(program, filename));
+    sd_commit(capture, &writer, sd_fill_process(end, task, old_tid, sd_process_flags(plan)));
+}
+
+SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
+{
+    struct task_struct *task = sd_current();
+    struct signal_struct *signal = SD_FIELD(task, signal);
+    struct sd_thread_exit_record *record;
+    struct sd_writer writer;
+
+    if (!sd_sees(capture, task) ||
+        !sd_begin(capture, &writer, SD_RECORD_THREAD_EXIT, SD_FIELD(task, pid), true))
+        return;
+    record = (struct sd_thread_exit_record *)writer.record;
+    if (SD_FIELD(signal, flags) & SIGNAL_GROUP_EXIT)
+        record->status = SD_FIELD(signal, group_exit_code);
+    else
+        record->status = SD_FIELD(task, exit_code);
+    record->reaper_tid = sd_reaper_of(sd_current_address());
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
+SD_INLINE void sd_on_rename(struct sd_capture *capture, struct task_struct *task, const char *name)
+{
+    struct sd_rename_record *record;
+    struct sd_writer writer;
+
+    if (SD_FIELD(task, flags) & PF_KTHREAD || sd_is_in_exec(task) || !sd_sees(capture, task) ||
+        !sd_begin(capture, &writer, SD_RECORD_RENAME, SD_FIELD(task, pid), true))
+        return;
+    record = (struct sd_rename_record *)writer.record;
+    __builtin_memset(record->name, 0, sizeof record->name);
+    sd_read_name(record->name, name, sizeof record->name);
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
+/* The current thread is the one that gives up the CPU. */
+SD_INLINE void sd_on_switch(struct sd_capture *capture, struct task_struct *next)
+{
+    __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[SD_RECORD_SWITCH]);
+    struct task_struct *task = sd_current();
+    __u32 tid = SD_FIELD(task, pid), next_tid = SD_FIELD(next, pid);
+    struct sd_switch_record *record;
+    struct sd_writer writer;
+
+    if (!gate)
+        return;
+    if (!sd_sees(capture, task))
+        tid = 0;
+    /* Switches between the idle thread and the reader would keep the reader awake for ever. */
+    if (!tid && !(next_tid && sd_sees(capture, next)))
+        return;
+    if (!sd_passes(capture, gate) || !sd_begin(capture, &writer, SD_RECORD_SWITCH, tid, false))
+        return;
+    record = (struct sd_switch_record *)writer.record;
+    if (tid)
+        sd_describe_memory(&record->memory, task);
+    else
+        record->memory = (struct sd_memory){0};
+    record->next_tid = next_tid;
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
+/* Starts a record about the current thread if its gate lets it through. */
+SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *writer, __u8 kind)
+{
+    __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[kind]);
+    struct task_struct *task = sd_current();
+
+    return gate && sd_sees(capture, task) && sd_passes(capture, gate) &&
+           sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
+}
+
+SD_INLINE __u32 sd_sender_of(int signal, struct kernel_siginfo *info)
+{
+    int code;
+
+    /* SEND_SIG_NOINFO and SEND_SIG_PRIV are 0 and 1. */
+    if ((__u64)info <= 1)
+        return 0;
+    code = SD_READ(info, si_code);
+    if (code == SI_USER || code == SI_QUEUE || code == SI_TKILL || code == SI_MESGQ ||
+        (signal == SIGCHLD && code > 0 && code != SI_KERNEL))
+        return SD_READ(info, _sifields._kill._pid);
+    return 0;
+}
+
+SD_INLINE void sd_on_signal(struct sd_capture *capture, int signal, struct kernel_siginfo *info)
+{
+    struct sd_signal_record *record;
+    struct sd_writer writer;
+
+    if (!sd_begin_if_wanted(capture, &writer, SD_RECORD_SIGNAL))
+        return;
+    record = (struct sd_signal_record *)writer.record;
+    record->signal = signal;
+    record->sender_pid = sd_sender_of(signal, info);
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
+SD_INLINE void sd_on_page_fault(struct sd_capture *capture, __u64 address, __u64 ip, __u64 error)
+{
+    struct sd_page_fault_record *record;
+    struct sd_writer writer;
+
+    /* A read that must not fault, such as any probe's, brings in no page and is not the thread's doing. */
+    if (SD_FIELD(sd_current(), pagefault_disabled) ||
+        !sd_begin_if_wanted(capture, &writer, SD_RECORD_PAGE_FAULT))
+        return;
+    record = (struct sd_page_fault_record *)writer.record;
+    record->address = address;
+    record->ip = ip;
+    record->error = error;
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
+#endif
