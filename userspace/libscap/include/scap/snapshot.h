@@ -58,6 +58,13 @@ struct scap_thread {
     uint64_t cap_inheritable, cap_permitted, cap_effective;
     uint64_t exe_inode, exe_ctime, exe_mtime;
     uint64_t start_time, pidns_start_time; /* ns since the epoch; 0 if unknown */
+
+    /* What only a program that has followed the events knows. A file keeps it; /proc and other writers give
+     * 0. */
+    uint64_t fd_table_id,
+        directories_id; /* threads with the same id above 0 share descriptors, or cwd and root */
+    uint64_t exec_time;
+    uint32_t marks; /* that program's own */
 };
 
 /* The format's numbers. */
@@ -119,6 +126,11 @@ struct scap_fd {
     uint32_t device;
     struct scap_endpoint source, destination; /* a listener has only a source */
     uint64_t unix_source, unix_destination;
+
+    /* As a thread's last members. */
+    uint64_t identity;          /* descriptors with the same identity above 0 are one open file */
+    struct scap_bytes raw_name; /* the path as the program gave it */
+    uint32_t marks;
 };
 
 /* Any member may be NULL. One that returns false has run out of memory, and ends the visit. */

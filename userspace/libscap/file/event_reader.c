@@ -1,0 +1,295 @@
+#include "event_reader.h"
+
+#include "params.h"
+
+#include <scap/schema.h>
+
+#include <stdlib.h>
+
+#define SCRATCH_CAPACITY ((size_t)128 << 10)
+
+#define V1_LENGTH_EXCESS 3
+
+static const struct scap_type_info *file_type_info(unsigned type)
+{
+    if (type <= FILE_TYPE_GENERIC_EXIT)
+        return scap_type_info(SCAP_GENERIC_TYPE(0, type));
+    if (type >= SCAP_GENERIC_BASE)
+        return NULL;
+    return scap_type_info(type);
+}
+
+void event_reader_init(struct event_reader *reader)
+{
+    *reader = (struct event_reader){0};
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
+        const struct scap_type_info *info = scap_type_info(type);
+        if (info) {
+            reader->format_count[type] = info->format_param_count;
+            reader->known_count[type] = info->param_count + 1;
+        }
+        info = file_type_info(type);
+        if (info && !(info->flags & SCAP_TYPE_LARGE))
+            reader->count_bound[type] = info->format_param_count + 1;
+    }
+}
+
+void event_reader_free(struct event_reader *reader)
+{
+    free(reader->scratch);
+}
+
+/* Lays the values out in the scratch area, which may move only while no event of the batch points into it. */
+static enum event_outcome assemble(struct event_reader *reader, const struct param_list *list,
+                                   struct scap_event *event)
+{
+    size_t length_size = param_length_size(event->flags);
+    size_t size = param_list_size(list, 0, length_size);
+    if (!reader->scratch || size > reader->scratch_capacity - reader->scratch_used) {
+        if (reader->scratch_used)
+            return EVENT_POSTPONED;
+        free(reader->scratch);
+        reader->scratch = malloc(size + SCRATCH_CAPACITY);
+        reader->scratch_capacity = reader->scratch ? size + SCRATCH_CAPACITY : 0;
+        if (!reader->scratch)
+            return EVENT_NO_MEMORY;
+    }
+    uint8_t *params = reader->scratch + reader->scratch_used;
+    param_list_pack(list, 0, length_size, params);
+    reader->scratch_used += size;
+    event->params = params;
+    event->params_size = (uint32_t)size;
+    event->param_count = (uint16_t)list->count;
+    return EVENT_READ;
+}
+
+/* Moves our own parameters to follow today's list of the format's, which may be longer or shorter than the
+ * file's. */
+static void align_own_params(struct param_list *list, unsigned format_count, unsigned type,
+                             uint32_t *truncated)
+{
+    const struct scap_type_info *info = scap_type_info(type);
+    struct param_list old = *list;
+    uint32_t old_marks = *truncated;
+    *list = (struct param_list){0};
+    *truncated = 0;
+    for (unsigned from = 0; from < old.count; from++) {
+        bool is_own = from >= format_count;
+        unsigned to = is_own ? from - format_count + info->format_param_count : from;
+        if (to >= (is_own ? info->param_count : info->format_param_count))
+            continue;
+        list->values[to] = old.values[from];
+        list->count = to + 1;
+        if (from < 32 && to < 32)
+            *truncated |= (old_marks >> from & 1) << to;
+    }
+}
+
+/* Replaces the plain event, whose lengths have been validated, with the true one that its extension
+ * describes. */
+static inline enum event_outcome extend(struct event_reader *reader, const uint8_t *extension, size_t size,
+                                        struct scap_event *event)
+{
+    if (size < EXTENSION_HEADER_SIZE)
+        return EVENT_DAMAGED;
+    if (extension[EXTENSION_FLAGS] & EXTENSION_STAND_IN)
+        return EVENT_SKIPPED;
+    unsigned type = load16(extension + EXTENSION_TYPE);
+    unsigned shared = extension[EXTENSION_SHARED_COUNT];
+    unsigned format_count = extension[EXTENSION_FORMAT_COUNT], own_count = extension[EXTENSION_OWN_COUNT];
+    unsigned count = format_count + own_count;
+    const uint8_t *rest = extension + EXTENSION_HEADER_SIZE;
+    size_t rest_size = size - EXTENSION_HEADER_SIZE;
+    size_t plain_length_size = param_length_size(event->flags);
+    size_t length_size = param_length_size(extension[EXTENSION_FLAGS]);
+    if (shared > count || shared > event->param_count || (shared && length_size < plain_length_size) ||
+        !params_fill(rest, rest_size, count - shared, length_size))
+        return EVENT_DAMAGED;
+
+    event->type = (uint16_t)type;
+    event->flags = extension[EXTENSION_FLAGS] & EXTENSION_EVENT_FLAGS;
+    event->truncated = load32(extension + EXTENSION_TRUNCATED);
+    bool aligned =
+        count < reader->known_count[type] &&
+        (own_count ? format_count == reader->format_count[type] : count <= reader->format_count[type]);
+    if (aligned && !shared) {
+        event->params = rest;
+        event->params_size = (uint32_t)rest_size;
+        event->param_count = (uint16_t)count;
+        return EVENT_READ;
+    }
+    if (aligned && shared == count && count == event->param_count && length_size == plain_length_size)
+        return EVENT_READ;
+
+    struct param_list list;
+    list.count = 0;
+    param_list_add(&list, event->params, event->param_count, plain_length_size, 0, shared);
+    param_list_add(&list, rest, count - shared, length_size, 0, count - shared);
+    if (!aligned)
+        align_own_params(&list, format_count, type, &event->truncated);
+    return assemble(reader, &list, event);
+}
+
+/* A later release may know types that we do not. Its plain event is then the best that we can give. */
+static inline bool can_extend(const struct event_reader *reader, const uint8_t *extension, size_t size)
+{
+    if (size < EXTENSION_HEADER_SIZE || (extension[EXTENSION_FLAGS] & EXTENSION_STAND_IN))
+        return true;
+    unsigned type = load16(extension + EXTENSION_TYPE);
+    return type < SCAP_TYPE_LIMIT && reader->known_count[type];
+}
+
+static inline uint16_t generic_type(const struct event_reader *reader, const struct scap_event *event)
+{
+    unsigned id = 0;
+    if (event->param_count && load16(event->params) == sizeof(uint16_t))
+        id = load16(event->params + event->param_count * sizeof(uint16_t));
+    if (id >= SCAP_SYSCALL_ID_LIMIT || !reader->known_count[SCAP_GENERIC_TYPE(id, event->type)])
+        id = 0;
+    return (uint16_t)SCAP_GENERIC_TYPE(id, event->type);
+}
+
+/* Wireshark's comments may stand before it. Empty if there is none. */
+static struct cursor find_extension(struct cursor options)
+{
+    while (options.left >= OPTION_HEAD_SIZE) {
+        unsigned code = cursor_u16(&options), size = cursor_u16(&options);
+        if (code == OPTION_END)
+            break;
+        struct cursor value = cursor_take(&options, size);
+        if (code == OPTION_EXTENSION)
+            return value;
+        cursor_take(&options, padded(size) - size);
+    }
+    return cursor_over(NULL, 0);
+}
+
+static enum event_outcome read_carrier(struct event_reader *reader, struct cursor params,
+                                       struct scap_event *event)
+{
+    struct cursor extension = cursor_take(&params, cursor_u32(&params));
+    if (params.overrun || params.left)
+        return EVENT_DAMAGED;
+    if (!can_extend(reader, extension.at, extension.left))
+        return EVENT_SKIPPED;
+    return extend(reader, extension.at, extension.left, event);
+}
+
+/* A version 1 event does not say how many parameters it has. */
+static bool guess_v1_count(struct cursor params, size_t length_size, unsigned most, uint32_t *count)
+{
+    for (*count = most; !params_fill(params.at, params.left, *count, length_size); --*count)
+        if (*count == 0)
+            return false;
+    return true;
+}
+
+/* Parameters that the format has gained since this release must not pass for our own. */
+static enum event_outcome drop_surplus(struct event_reader *reader, size_t count, size_t wanted,
+                                       struct scap_event *event)
+{
+    struct param_list list;
+    list.count = 0;
+    param_list_add(&list, event->params, count, param_length_size(event->flags), 0, wanted);
+    return assemble(reader, &list, event);
+}
+
+enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t *block,
+                                     struct scap_event *event)
+{
+    bool is_v1 = block_is_v1_event(load32(block));
+    struct cursor body = cursor_over_body(block);
+    *event = (struct scap_event){.cpu = cursor_u16(&body)};
+    if (block_has_flags(load32(block)) && (cursor_u32(&body) & BLOCK_STATE_ONLY))
+        event->flags = SCAP_EVENT_STATE_ONLY;
+    event->time = cursor_u64(&body);
+    event->tid = cursor_i64(&body);
+    uint32_t length = cursor_u32(&body);
+    event->type = cursor_u16(&body);
+    uint32_t count = is_v1 ? 0 : cursor_u32(&body);
+    if (is_v1 && (event->type == SCAP_NOTIFICATION_ENTER || event->type == SCAP_INFRA_ENTER))
+        length -= V1_LENGTH_EXCESS;
+    struct cursor params = cursor_take(&body, length - (is_v1 ? EVENT_V1_HEADER_SIZE : EVENT_HEADER_SIZE));
+    if (body.overrun)
+        return EVENT_DAMAGED;
+    if (reader->extended && event->type == FILE_TYPE_CARRIER)
+        return read_carrier(reader, params, event);
+
+    const struct scap_type_info *info = file_type_info(event->type);
+    if (!info)
+        return EVENT_SKIPPED;
+    if (info->flags & SCAP_TYPE_LARGE)
+        event->flags |= SCAP_EVENT_WIDE;
+    size_t length_size = param_length_size(event->flags);
+    if (is_v1 ? !guess_v1_count(params, length_size, info->format_param_count, &count)
+              : count > UINT16_MAX || !params_fill(params.at, params.left, count, length_size))
+        return EVENT_DAMAGED;
+    event->params = params.at;
+    event->params_size = (uint32_t)params.left;
+    event->param_count = (uint16_t)count;
+
+    cursor_take(&body, body.left % 4);
+    struct cursor extension = reader->extended ? find_extension(body) : cursor_over(NULL, 0);
+    if (extension.at && can_extend(reader, extension.at, extension.left))
+        return extend(reader, extension.at, extension.left, event);
+    if (event->type <= FILE_TYPE_GENERIC_EXIT)
+        event->type = generic_type(reader, event);
+    return count > info->format_param_count ? drop_surplus(reader, count, info->format_param_count, event)
+                                            : EVENT_READ;
+}
+
+/* Whether all that follows the event in its block is our extension, and it has been applied. */
+static bool read_sole_option(struct event_reader *reader, const uint8_t *option, size_t room,
+                             struct scap_event *event)
+{
+    if (!reader->extended || load16(option) != OPTION_EXTENSION)
+        return false;
+    size_t size = load16(option + 2);
+    const uint8_t *extension = option + OPTION_HEAD_SIZE;
+    return OPTION_HEAD_SIZE + padded(size) == room && can_extend(reader, extension, size) &&
+           extend(reader, extension, size, event) == EVENT_READ;
+}
+
+size_t event_reader_run(struct event_reader *reader, const uint8_t **at, const uint8_t *end,
+                        struct scap_event *events, size_t capacity)
+{
+    enum {
+        PARAMS_AT = EVENT_AT + EVENT_HEADER_SIZE,
+        TRAILER_SIZE = 4
+    };
+    const uint8_t *block = *at;
+    struct scap_event *event = events, *events_end = events + capacity;
+    for (; event < events_end; event++) {
+        size_t room = (size_t)(end - block);
+        if (room < PARAMS_AT || load32(block) != BLOCK_EVENT)
+            break;
+        const uint8_t *header = block + EVENT_AT, *params = block + PARAMS_AT;
+        size_t total = block_total(block), count = load32(header + EVENT_COUNT);
+        size_t size = load32(header + EVENT_LENGTH) - (uint32_t)EVENT_HEADER_SIZE;
+        uint64_t bare_total = ((uint64_t)size + PARAMS_AT + TRAILER_SIZE + 3) & ~(uint64_t)3;
+        unsigned type = load16(header + EVENT_TYPE);
+        if (total > room || bare_total > total || load32(block + total - TRAILER_SIZE) != total ||
+            type >= SCAP_GENERIC_BASE || count >= reader->count_bound[type] ||
+            !params_fill(params, size, count, sizeof(uint16_t)))
+            break;
+
+        *event = (struct scap_event){
+            .time = load64(header + EVENT_TIME),
+            .tid = (int64_t)load64(header + EVENT_TID),
+            .params = params,
+            .params_size = (uint32_t)size,
+            .type = (uint16_t)type,
+            .param_count = (uint16_t)count,
+            .cpu = load16(block + BLOCK_HEAD_SIZE),
+        };
+        if (total != bare_total) {
+            if (!read_sole_option(reader, block + bare_total - TRAILER_SIZE, total - bare_total, event))
+                break;
+        } else if (type <= FILE_TYPE_GENERIC_EXIT) {
+            event->type = generic_type(reader, event);
+        }
+        block += total;
+    }
+    *at = block;
+    return (size_t)(event - events);
+}
