@@ -156,13 +156,12 @@ static void parse_thread(struct cursor *entry, unsigned version, struct scap_thr
 
 static void parse_ip_socket(struct cursor *entry, struct scap_fd *fd)
 {
-    size_t size = fd->kind == SCAP_FD_IPV6 || fd->kind == SCAP_FD_IPV6_LISTENER ? IPV6_SIZE : IPV4_SIZE;
-    bool is_connection = fd->kind == SCAP_FD_IPV4 || fd->kind == SCAP_FD_IPV6;
+    size_t size = fd_address_size(fd->kind);
     cursor_copy(entry, fd->source.address, size);
-    if (is_connection)
+    if (fd_is_connection(fd->kind))
         cursor_copy(entry, fd->destination.address, size);
     fd->source.port = cursor_u16(entry);
-    if (is_connection)
+    if (fd_is_connection(fd->kind))
         fd->destination.port = cursor_u16(entry);
     fd->protocol = cursor_u8(entry);
 }
@@ -176,7 +175,7 @@ static bool parse_fd(struct cursor *entry, bool has_length, struct scap_fd *fd)
         fd->kind = SCAP_FD_UNSUPPORTED;
         return has_length;
     }
-    if (fd->kind >= SCAP_FD_IPV4 && fd->kind <= SCAP_FD_IPV6_LISTENER) {
+    if (fd_address_size(fd->kind)) {
         parse_ip_socket(entry, fd);
     } else if (fd->kind == SCAP_FD_UNIX) {
         fd->unix_source = cursor_u64(entry);

@@ -47,6 +47,19 @@ enum {
 #define IPV4_SIZE 4
 #define IPV6_SIZE 16
 
+/* 0 for a kind that is no IP socket. */
+static inline size_t fd_address_size(unsigned kind)
+{
+    if (kind == SCAP_FD_IPV4 || kind == SCAP_FD_IPV4_LISTENER)
+        return IPV4_SIZE;
+    return kind == SCAP_FD_IPV6 || kind == SCAP_FD_IPV6_LISTENER ? IPV6_SIZE : 0;
+}
+
+static inline bool fd_is_connection(unsigned kind)
+{
+    return kind == SCAP_FD_IPV4 || kind == SCAP_FD_IPV6;
+}
+
 /* How the entries of one block type are laid out. Groups stand in the list of ITEM_USER. */
 struct list_layout {
     uint32_t block_type;
@@ -61,8 +74,7 @@ const struct list_layout *list_layout_of(uint32_t block_type);
  * damaged. */
 bool item_parse(const struct list_layout *layout, struct cursor *list, struct item *item);
 
-/* Appends an entry that every reader accepts, losing what does not fit. Returns the type of block that it is
- * for. */
-uint32_t item_encode(const struct item *item, struct file_buffer *list);
+/* Appends an entry of the latest version that every reader accepts, losing what does not fit. */
+void item_encode(const struct item *item, struct file_buffer *list);
 
 #endif

@@ -33,7 +33,8 @@
 #define SECTION_HEADER_SIZE 28
 
 #define MEBIBYTE ((size_t)1 << 20)
-#define BLOCK_SIZE_LIMIT (16 * MEBIBYTE)
+#define EVENT_SIZE_LIMIT (16 * MEBIBYTE)
+#define BLOCK_SIZE_LIMIT (EVENT_SIZE_LIMIT + MEBIBYTE) /* with room for options */
 #define METADATA_SIZE_LIMIT (1024 * MEBIBYTE)
 
 /* Offsets in an event, which starts after a block's CPU number and flags. */

@@ -1,0 +1,252 @@
+/* The order of a file's blocks, the events that other readers need beside the true ones, and buffering. */
+#include "event_writer.h"
+#include "metadata_writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define DRAIN_SIZE ((size_t)256 << 10)
+#define EXEC_SLOTS 64
+
+enum section_phase {
+    SECTION_NONE,
+    SECTION_METADATA,
+    SECTION_EVENTS,
+};
+
+struct scap_writer {
+    struct file_buffer
+        blocks;        /* waiting to be written; always with room for a plain block beyond DRAIN_SIZE */
+    size_t fast_limit; /* DRAIN_SIZE once a section has an event and while all is well, otherwise 0 */
+    struct write_plan plans[SCAP_TYPE_LIMIT];
+    struct file_output *output;
+    enum section_phase phase;
+    struct metadata_writer metadata;
+    struct file_buffer invented_params;
+    int64_t threads_in_exec[EXEC_SLOTS]; /* a collision costs one needless, hidden enter */
+    bool failed;
+    int failure_errno;
+    struct scap_error failure;
+};
+
+struct scap_writer *scap_writer_open(const char *path, enum scap_compression compression,
+                                     struct scap_error *error)
+{
+    struct scap_writer *writer = calloc(1, sizeof *writer);
+    if (!writer || !file_buffer_reserve(&writer->blocks, DRAIN_SIZE + PLAIN_BLOCK_LIMIT)) {
+        free(writer);
+        scap_fail(error, "out of memory");
+        return NULL;
+    }
+    write_plans_init(writer->plans);
+    writer->output = file_output_open(path, compression, error);
+    if (writer->output)
+        return writer;
+    file_buffer_free(&writer->blocks);
+    free(writer);
+    return NULL;
+}
+
+/* A file with a hole is worse than a short one, so the first failure is final. */
+static bool require(struct scap_writer *writer, bool succeeded)
+{
+    if (!succeeded && !writer->failed) {
+        writer->failed = true;
+        writer->failure_errno = errno;
+        writer->fast_limit = 0;
+    }
+    return !writer->failed;
+}
+
+static bool report(const struct scap_writer *writer, struct scap_error *error)
+{
+    if (!writer->failed)
+        return true;
+    scap_fail(error, "%s", writer->failure.message);
+    errno = writer->failure_errno;
+    return false;
+}
+
+static bool drain(struct scap_writer *writer)
+{
+    if (!writer->failed)
+        require(writer, file_output_write(writer->output, writer->blocks.data, writer->blocks.size,
+                                          &writer->failure));
+    writer->blocks.size = 0;
+    return !writer->failed;
+}
+
+static bool end_metadata(struct scap_writer *writer)
+{
+    if (writer->phase == SECTION_METADATA && !writer->failed) {
+        writer->phase = SECTION_EVENTS;
+        require(writer, metadata_writer_end(&writer->metadata, writer->output, &writer->failure));
+    }
+    return !writer->failed;
+}
+
+/* An event that cannot be saved is the caller's fault, and leaves the file sound. */
+static bool append(struct scap_writer *writer, const struct scap_event *event, bool is_stand_in,
+                   struct scap_error *error)
+{
+    if (!event_write_any(event, is_stand_in, &writer->blocks, error))
+        return false;
+    if (writer->blocks.failed || writer->invented_params.failed)
+        require(writer, scap_fail(&writer->failure, "out of memory while saving an event"));
+    else if (!type_is_unusable_enter(event->type))
+        writer->fast_limit = DRAIN_SIZE;
+    return report(writer, error);
+}
+
+/* The event's parameters live until the next call. */
+static struct scap_event invent(struct scap_writer *writer, struct scap_event event,
+                                const struct param_list *params)
+{
+    size_t size = param_list_size(params, 0, sizeof(uint16_t));
+    if (!file_buffer_reserve(&writer->invented_params, size))
+        return event;
+    param_list_pack(params, 0, sizeof(uint16_t), writer->invented_params.data);
+    event.params = writer->invented_params.data;
+    event.params_size = (uint32_t)size;
+    event.param_count = (uint16_t)params->count;
+    return event;
+}
+
+static struct scap_event invent_enter(struct scap_writer *writer, const struct scap_event *exit)
+{
+    const struct scap_type_info *info = scap_type_info(exit->type);
+    struct param_list results, params;
+    param_list_of_event(&results, exit);
+    params.count = scap_type_info(exit->type - 1u)->file_param_count;
+    memset(params.values, 0, params.count * sizeof params.values[0]);
+    for (unsigned i = 0; i < results.count && i < info->param_count; i++)
+        if (info->params[i].enter_param < params.count && results.values[i].size <= UINT16_MAX)
+            params.values[info->params[i].enter_param] = results.values[i];
+    struct scap_event enter = {
+        .time = exit->time,
+        .tid = exit->tid,
+        .type = (uint16_t)(exit->type - 1),
+        .cpu = exit->cpu,
+        .flags = SCAP_EVENT_INVENTED | (exit->flags & SCAP_EVENT_COMPAT),
+    };
+    return invent(writer, enter, &params);
+}
+
+/* A thread that execs returns under its leader's tid, and other readers need the enter there too. */
+static bool pair_exec(struct scap_writer *writer, const struct scap_event *event, struct scap_error *error)
+{
+    const struct scap_type_info *info = scap_type_info(event->type);
+    if (!info || info->effect != SCAP_EFFECT_EXEC)
+        return true;
+    int64_t *slot = &writer->threads_in_exec[(uint64_t)event->tid % EXEC_SLOTS];
+    bool was_in_exec = *slot == event->tid;
+    *slot = scap_type_is_exit(event->type) ? 0 : event->tid;
+    if (was_in_exec || !scap_type_is_exit(event->type))
+        return true;
+    struct scap_event enter = invent_enter(writer, event);
+    return append(writer, &enter, true, error);
+}
+
+static bool write_unusual(struct scap_writer *writer, const struct scap_event *event,
+                          struct scap_error *error)
+{
+    if (writer->phase == SECTION_NONE)
+        return scap_fail(error, "an event came before the first section: call scap_writer_section() first");
+    if (!end_metadata(writer) || (writer->blocks.size >= DRAIN_SIZE && !drain(writer)))
+        return report(writer, error);
+    return pair_exec(writer, event, error) && append(writer, event, false, error);
+}
+
+bool scap_writer_event(struct scap_writer *writer, const struct scap_event *event, struct scap_error *error)
+{
+    size_t size = writer->blocks.size;
+    if (size < writer->fast_limit && event->type < SCAP_TYPE_LIMIT) {
+        size_t written = event_write_usual(&writer->plans[event->type], event, writer->blocks.data + size);
+        writer->blocks.size = size + written;
+        if (written)
+            return true;
+    }
+    return write_unusual(writer, event, error);
+}
+
+static bool has_enter(const struct scap_event *exit)
+{
+    const struct scap_type_info *info = scap_type_info(exit->type);
+    if (!info || !scap_type_is_exit(exit->type) || !(info->flags & SCAP_TYPE_SYSCALL) ||
+        type_is_unusable_enter(exit->type - 1u))
+        return false;
+    int64_t result;
+    bool is_child =
+        info->effect == SCAP_EFFECT_CLONE && scap_event_integer(exit, info->result_param, &result) && !result;
+    return !is_child;
+}
+
+bool scap_writer_invent_enter(struct scap_writer *writer, const struct scap_event *exit,
+                              struct scap_error *error)
+{
+    if (!has_enter(exit))
+        return true;
+    struct scap_event enter = invent_enter(writer, exit);
+    return scap_writer_event(writer, &enter, error);
+}
+
+/* Other readers refuse a section with no event, and ours cannot tell without one that the metadata is whole.
+ */
+static void ensure_an_event(struct scap_writer *writer)
+{
+    static const char id[] = "sysdrill", description[] = "capture started";
+    if (writer->phase != SECTION_EVENTS || writer->fast_limit)
+        return;
+    struct param_list params = {2, {{id, sizeof id}, {description, sizeof description}}};
+    struct scap_event notification = {
+        .time = (uint64_t)time(NULL) * SCAP_NS_PER_SECOND,
+        .tid = -1,
+        .type = SCAP_NOTIFICATION_ENTER,
+        .flags = SCAP_EVENT_INVENTED,
+    };
+    notification = invent(writer, notification, &params);
+    append(writer, &notification, true, NULL);
+}
+
+bool scap_writer_flush(struct scap_writer *writer, struct scap_error *error)
+{
+    if (end_metadata(writer))
+        ensure_an_event(writer);
+    drain(writer);
+    return report(writer, error);
+}
+
+const struct scap_snapshot_visitor *scap_writer_section(struct scap_writer *writer)
+{
+    scap_writer_flush(writer, NULL);
+    metadata_writer_discard(&writer->metadata);
+    metadata_writer_begin(&writer->metadata);
+    memset(writer->threads_in_exec, 0, sizeof writer->threads_in_exec);
+    writer->phase = SECTION_METADATA;
+    writer->fast_limit = 0;
+    return &writer->metadata.visitor;
+}
+
+uint64_t scap_writer_size(const struct scap_writer *writer)
+{
+    return file_output_size(writer->output, writer->blocks.size);
+}
+
+bool scap_writer_close(struct scap_writer *writer, struct scap_error *error)
+{
+    if (!writer)
+        return true;
+    if (writer->phase == SECTION_NONE)
+        scap_writer_section(writer);
+    scap_writer_flush(writer, NULL);
+    require(writer, file_output_close(writer->output, writer->failed ? NULL : &writer->failure));
+    bool whole = report(writer, error);
+    int cause = errno;
+    metadata_writer_discard(&writer->metadata);
+    file_buffer_free(&writer->invented_params);
+    file_buffer_free(&writer->blocks);
+    free(writer);
+    errno = cause;
+    return whole;
+}
