@@ -117,7 +117,8 @@ void text_make_printable(struct sinsp_text *text, size_t start)
         dot_controls(text->data + start, text->data + text->size);
 }
 
-static char *put_json_escape(char *at, uint32_t code)
+/* Everything beyond ASCII is escaped too, so the JSON is as safe on a terminal as anywhere. */
+static char *put_json_unit(char *at, uint32_t code)
 {
     static const char specials[] = "\"\\\b\f\n\r\t";
     static const char letters[] = "\"\\bfnrt";
@@ -133,6 +134,14 @@ static char *put_json_escape(char *at, uint32_t code)
     return at;
 }
 
+static char *put_json_escape(char *at, uint32_t code)
+{
+    if (code < 0x10000)
+        return put_json_unit(at, code);
+    at = put_json_unit(at, 0xd800 + ((code - 0x10000) >> 10));
+    return put_json_unit(at, 0xdc00 + (code & 0x3ff));
+}
+
 static char *put_json_escaped(char *at, const char *bytes, const char *end)
 {
     const uint32_t replacement_character = 0xfffd;
@@ -143,7 +152,7 @@ static char *put_json_escaped(char *at, const char *bytes, const char *end)
         }
         uint32_t code = (uint8_t)*bytes < 0x80 ? (uint8_t)*bytes : replacement_character;
         size_t size = decode_utf8(bytes, (size_t)(end - bytes), &code);
-        at = size && !is_wide_control(code) ? put_bytes(at, bytes, size) : put_json_escape(at, code);
+        at = put_json_escape(at, code);
         bytes += size ? size : 1;
     }
     return at;
