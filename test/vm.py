@@ -56,7 +56,7 @@ def kept_guest(setup: Setup, engine: str, refresh: bool) -> Guest:
         if machine.answers_within(30):
             guest = Guest(machine, setup, engine)
             if refresh:
-                guest.run("kill -KILL -1")
+                guest.end_processes()
                 guest.install_build()
             return guest
     if machine:

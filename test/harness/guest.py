@@ -112,9 +112,12 @@ class Guest:
     def put(self, local: Union[Path, str], path: str) -> None:
         self.write(path, Path(local).read_bytes(), Path(local).stat().st_mode & 0o777)
 
+    def end_processes(self) -> None:
+        self.run("kill -KILL -1; while kill -0 $(pgrep -P 1 | grep -vx $$); do sleep 0.05; done")
+
     def tidy(self) -> None:
-        """Ends every process in the guest, and empties its scratch folders."""
-        self.run("kill -KILL -1; rm -rf /tmp/* /dev/shm/*")
+        self.end_processes()
+        self.run("rm -rf /tmp/* /dev/shm/*")
 
     def kernel_log(self) -> str:
         """The messages since the last call."""

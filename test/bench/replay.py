@@ -1,0 +1,103 @@
+"""How fast the bench capture is replayed, and in how much memory, beside sysdig on the same machine."""
+
+import gzip
+import shutil
+import subprocess
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+from statistics import median
+from typing import Iterator, NamedTuple, Sequence, Union
+
+from harness import BUILD, ROOT, SHARED, SYSDRILL
+
+from figures import Figure, Invalid, Wanted
+
+TITLE = "Replay of the bench capture: wall time, the median of several runs"
+WORK = BUILD / "bench"
+NOTHING = ["proc.name=nothing"]
+MANY_TERMS = " or ".join(f"proc.name=name{number}" for number in range(120))
+SYSDIG_PEAK_MB = 26
+
+# The arguments, and how many times faster than sysdig.
+AGAINST_SYSDIG = {
+    "replay/nothing": (NOTHING, 5),
+    "replay/topprocs_net": (["-c", "topprocs_net"], 8),
+    "replay/text": ([], 15),
+    "replay/json": (["-j"], 15),
+    "replay/120-terms": ([MANY_TERMS], 100),
+    "replay/on_event": (["-c", str(ROOT / "test/bench/three_fields.lua")], 2),
+}
+# How many times as long as a scan that matches nothing.
+AGAINST_SCAN = {"replay/falco": 2, "replay/1000-rules": 3}
+NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def run_once(command: Sequence[Union[str, Path]]) -> Usage:
+    """GNU time finds the peak, because a child of ours would start with this interpreter's."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        started = time.perf_counter()
+        done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL,
+                              stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - started
+        if done.returncode != 0:
+            raise Invalid(f"{command[0]} failed: {done.stderr}")
+        return Usage(seconds, int(peak.read()) * 1024 / 1e6)
+
+
+def usage_of(*command: Union[str, Path]) -> Usage:
+    """At least three runs, and more of a quick command, whose time is noisier."""
+    runs = [run_once(command) for _ in range(3)]
+    while len(runs) < 15 and sum(run.seconds for run in runs) < 2:
+        runs.append(run_once(command))
+    return Usage(median(run.seconds for run in runs), max(run.peak_mb for run in runs))
+
+
+@cache
+def capture() -> Path:
+    packed, unpacked = SHARED / "bench/servers.scap.gz", WORK / "servers.scap"
+    if not packed.exists():
+        raise Invalid(f"{packed} is missing")
+    with gzip.open(packed) as source, open(unpacked, "wb") as target:
+        shutil.copyfileobj(source, target)
+    return unpacked
+
+
+def against_sysdig(name: str, with_peer: bool) -> Iterator[Figure]:
+    arguments, wanted = AGAINST_SYSDIG[name]
+    ours = usage_of(SYSDRILL, "-r", capture(), *arguments)
+    peer = usage_of("sysdig", "-r", capture(), *arguments) if with_peer else None
+    if peer:
+        speed = peer.seconds / ours.seconds
+        yield Figure(name, "time", ours.seconds, "s", peer.seconds, f"{speed:.1f}x as fast, at least {wanted}x",
+                     speed >= wanted)
+    else:
+        yield Figure(name, "time", ours.seconds, "s")
+    yield Figure(name, "memory", ours.peak_mb, "MB", peer.peak_mb if peer else None, f"below {SYSDIG_PEAK_MB} MB",
+                 ours.peak_mb < SYSDIG_PEAK_MB)
+
+
+def against_scan(name: str) -> Figure:
+    rules = SHARED / "rules/falco_rules.yaml"
+    if name == "replay/1000-rules":
+        import many_rules
+
+        rules = WORK / "many_rules.yaml"
+        rules.write_text(many_rules.rules(1000))
+    scan = usage_of(SYSDRILL, "-r", capture(), *NOTHING).seconds
+    seconds = usage_of(SYSDRILL, "-r", capture(), "-q", "--rules", rules).seconds
+    return Figure(name, "time", seconds, "s", None,
+                  f"{seconds / scan:.2f}x a scan that matches nothing, at most {AGAINST_SCAN[name]}x",
+                  seconds <= scan * AGAINST_SCAN[name])
+
+
+def measure(wanted: Wanted, with_peer: bool) -> Iterator[Figure]:
+    for name in filter(wanted, AGAINST_SYSDIG):
+        yield from against_sysdig(name, with_peer)
+    yield from map(against_scan, filter(wanted, AGAINST_SCAN))
