@@ -1,4 +1,5 @@
-/* The chisels of one run, as the main loop drives them. Each call that can fail names the file, line and cause. */
+/* The chisels of one run, as the main loop drives them. Each call that can fail names the file, line and
+ * cause. */
 #ifndef CLI_CHISEL_CHISEL_H
 #define CLI_CHISEL_CHISEL_H
 
@@ -12,14 +13,15 @@ struct chisels *chisels_new(struct session *session);
 void chisels_free(struct chisels *chisels);
 
 /*
- * Loads the chisel of a -c. `following` holds the words after its name and ends in NULL; `took_word` says whether
- * the first of them was its arguments.
+ * Loads the chisel of a -c. `following` holds the words after its name and ends in NULL; `took_word` says
+ * whether the first of them was its arguments.
  */
 bool chisels_add(struct chisels *chisels, const char *name, char *const *following, bool *took_word,
                  struct scap_error *error);
 size_t chisels_count(const struct chisels *chisels);
 
-/* For each source in turn: init before it opens, start once its tables are loaded, and end whatever happened. */
+/* For each source in turn: init before it opens, start once its tables are loaded, and end whatever happened.
+ */
 bool chisels_init(struct chisels *chisels, struct scap_error *error);
 bool chisels_start(struct chisels *chisels, struct scap_error *error);
 bool chisels_end(struct chisels *chisels, struct scap_error *error);
@@ -34,11 +36,12 @@ bool chisels_rejected_event(struct chisels *chisels, struct sinsp_event *event, 
 
 /*
  * Intervals. The loop calls chisels_tick() before any event, filtered out or not, whose time has reached
- * `*chisels_deadline()`, and live also with the clock's time and no event. The pointer stays valid; its value is
- * UINT64_MAX when no interval is set.
+ * `*chisels_deadline()`, and live also with the clock's time and no event. The pointer stays valid; its value
+ * is UINT64_MAX when no interval is set.
  */
 const uint64_t *chisels_deadline(const struct chisels *chisels);
-bool chisels_tick(struct chisels *chisels, uint64_t time, struct sinsp_event *event, struct scap_error *error);
+bool chisels_tick(struct chisels *chisels, uint64_t time, struct sinsp_event *event,
+                  struct scap_error *error);
 
 /* -cl and -i, on stdout. */
 bool chisels_list(struct chisels *chisels, struct scap_error *error);
