@@ -1,0 +1,51 @@
+-- Times as nanoseconds since the second in which the capture began. A Lua number holds these exactly for 104 days,
+-- whereas it would round nanoseconds since the epoch.
+local json = require "sysdrill.json"
+local units = require "sysdrill.units"
+
+local clock = {}
+
+local SECOND = units.SECOND
+local origin
+
+function clock.at(seconds, nanoseconds)
+    origin = origin or seconds
+    return (seconds - origin) * SECOND + nanoseconds
+end
+
+-- Of the current event.
+function clock.now()
+    return clock.at(evt.get_ts())
+end
+
+function clock.capture_start()
+    local digits = sysdig.get_firstevent_ts()
+    return clock.at(tonumber(digits:sub(1, -10)) or 0, tonumber(digits:sub(-9)))
+end
+
+local function split(time)
+    return origin + math.floor(time / SECOND), time % SECOND
+end
+
+function clock.epoch_digits(time)
+    return sysdig.make_ts(split(time))
+end
+
+function clock.json(time)
+    return json.verbatim(clock.epoch_digits(time))
+end
+
+-- Local time by a pattern of os.date, then that many digits of the fraction.
+function clock.text(time, pattern, digits)
+    local seconds, nanoseconds = split(time)
+    local whole = os.date(pattern, seconds) or tostring(seconds)
+    if not digits then
+        return whole
+    end
+    return whole .. "." .. string.format("%09d", nanoseconds):sub(1, digits)
+end
+
+clock.TIME = "%H:%M:%S"
+clock.DATE_AND_TIME = "%Y-%m-%d %H:%M:%S"
+
+return clock
