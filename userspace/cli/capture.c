@@ -50,18 +50,17 @@ static struct sinsp_plan *make_plan(struct capture *capture)
         struct sinsp_reader *reader = sinsp_plan_reader(plan, "the printed lines");
         sinsp_reader_filter(reader, session->filter);
         sinsp_reader_format(reader, capture->printer.format);
+        if (!options->debug)
+            sinsp_reader_skip_internal(reader);
     }
     if (counts_events(capture))
         sinsp_reader_filter(sinsp_plan_reader(plan, "the count of events"), unless_display);
-    if (capture->alerts.rules) {
+    if (capture->alerts.rules)
         sinsp_rules_plan(capture->alerts.rules, plan, session->filter);
-        if (options->recording.path)
-            sinsp_plan_anything(plan);
-    } else if (options->recording.path) {
-        struct sinsp_reader *reader = sinsp_plan_reader(plan, "the recording");
-        sinsp_reader_filter(reader, unless_display);
-        sinsp_reader_anything(reader);
-    }
+    else if (options->recording.path)
+        sinsp_reader_filter(sinsp_plan_reader(plan, "the recording"), unless_display);
+    if (options->recording.path)
+        sinsp_plan_recording(plan);
     chisels_plan(session->chisels, plan);
     return plan;
 }
@@ -86,15 +85,17 @@ static bool open_live(struct capture *capture, struct scap_error *error)
     char module_path[FILENAME_MAX];
     snprintf(module_path, sizeof module_path, "%s/driver/sysdrill.ko", platform_program_folder());
     live.module_path = module_path;
-    if (!sinsp_open_live(session->sinsp, &live, error))
-        return false;
+    return sinsp_open_live(session->sinsp, &live, error);
+}
 
+/* Scripts wait for this line: nothing that happens after it is missed. */
+static void announce_start(const struct session *session)
+{
     struct scap_stats stats = {.size = sizeof stats};
     sinsp_stats(session->sinsp, &stats);
     char message[64];
     snprintf(message, sizeof message, "capturing with the %s engine", stats.engine);
     session_log(session, LOG_LEVEL_INFO, message);
-    return true;
 }
 
 static bool open_recorder(struct capture *capture, struct scap_error *error)
@@ -120,6 +121,20 @@ static bool open_source(struct capture *capture, const char *input, struct scap_
            sinsp_start(session->sinsp, error) && open_recorder(capture, error);
 }
 
+static bool start_consumers(struct capture *capture, struct scap_error *error)
+{
+    struct session *session = capture->session;
+    if (!chisels_start(session->chisels, error))
+        return false;
+    /* The chisels may have asked for more, and the tables may show that a pid in the filter is not alive. */
+    if ((session->plan_stale || sinsp_plan_has_expired(session->sinsp)) && !capture_push_down(capture, error))
+        return false;
+    if (options_are_live(&session->options))
+        announce_start(session);
+    command_release(&capture->command);
+    return true;
+}
+
 static bool run_source(struct capture *capture, const char *input, struct scap_error *error)
 {
     struct session *session = capture->session;
@@ -129,7 +144,7 @@ static bool run_source(struct capture *capture, const char *input, struct scap_e
 
     report_start(&capture->report, session);
     struct outcome outcome = {.first = error};
-    add_step(&outcome, chisels_start(session->chisels, error) && event_loop_run(capture, error));
+    add_step(&outcome, start_consumers(capture, error) && event_loop_run(capture, error));
     sinsp_stop(session->sinsp);
     output_text(&capture->printer.lines);
     add_step(&outcome, chisels_end(session->chisels, next_error(&outcome)));

@@ -134,6 +134,7 @@ static bool do_chores(struct loop *loop, bool is_idle)
     loop->flushed_at = now;
     if (!flush(loop))
         session->end_requested = true;
+    session->plan_stale |= sinsp_plan_has_expired(session->sinsp);
     report_update(&capture->report, now);
     /* Flushing costs compression, so a file that is being copied at full speed is left alone. */
     return !capture->recorder || !(loop->is_live || is_idle) ||
@@ -177,8 +178,6 @@ bool event_loop_run(struct capture *capture, struct scap_error *error)
     while (!session->end_requested) {
         if (session->plan_stale && !capture_push_down(capture, error))
             return false;
-        if (capture->command.pid && !capture->command.released)
-            command_release(&capture->command);
         enum scap_status status = run_burst(&loop);
         if (status == SCAP_END)
             break;

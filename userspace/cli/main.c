@@ -5,6 +5,7 @@
 
 #include <sinsp/field.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static void print_listing(void (*list)(enum sinsp_listing, struct sinsp_text *), enum sinsp_listing style)

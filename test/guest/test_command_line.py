@@ -1,0 +1,87 @@
+"""What the command does around a live capture: --run, limits, signals and prompt output."""
+
+import re
+
+from harness import GuestTest
+
+# Starts sysdrill in the background as $tracer, and returns once it is capturing.
+TRACE = """
+trace() {
+    sysdrill --log-level info "$@" >out 2>err & tracer=$!
+    until grep -qs 'capturing with' err; do kill -0 $tracer || exit 1; sleep 0.05; done
+}
+rm -f out err
+"""
+
+
+class Run(GuestTest):
+    def test_the_trace_goes_from_the_exec_to_the_exit(self):
+        lines = self.guest.check("sysdrill -p '%evt.dir %evt.type' evt.type!=switch --run true").splitlines()
+        self.assertEqual(lines[:2], ["> execve", "< execve"])
+        self.assertEqual(lines[-2:], ["> exit_group", "> procexit"])
+        self.assertEqual(lines.count("> execve"), 1)
+
+    def test_the_status_is_the_commands(self):
+        for command, status in [("sh -c 'exit 7'", 7), ("sh -c 'kill -9 $$'", 137), ("no-such-program", 127),
+                                ("/etc/passwd", 126)]:
+            with self.subTest(command):
+                self.assertEqual(self.guest.run(f"sysdrill -q --run {command}").status, status)
+
+    def test_the_command_takes_the_rest_of_the_line_and_inherits_nothing(self):
+        self.assertEqual(self.guest.check("sysdrill -q --run echo -r -w --version"), "-r -w --version\n")
+        probe = "sh -c 'ls /proc/$$/fd; grep -E \"^Sig(Ign|Blk)\" /proc/self/status'"
+        self.assertEqual(self.guest.check(f"sysdrill -w x.scap --run {probe}"), self.guest.check(probe))
+
+    def test_a_limit_ends_the_trace_but_not_the_command(self):
+        result = self.guest.run("sysdrill -n 3 --run sh -c 'sleep 0.3; echo done >&2; exit 4'")
+        self.assertEqual((result.status, len(result.stdout.splitlines()), result.stderr), (4, 3, "done\n"))
+
+    def test_the_command_does_not_start_when_the_capture_cannot(self):
+        result = self.guest.run("rm -f ran; sysdrill -w /no/such/folder/x --run touch ran; echo $?; ls ran")
+        self.assertEqual(result.stdout, "1\n")
+        self.assertIn("/no/such/folder/x", result.stderr)
+
+    def test_a_recording_on_stdout_is_kept_apart_from_the_commands_output(self):
+        result = self.guest.run("sysdrill -w - --run echo hello | sysdrill -r - -p %evt.buffer evt.type=write")
+        self.assertEqual((result.status, result.stdout, result.stderr), (0, "hello.\n", "hello\n"))
+
+    def test_a_signal_is_passed_on(self):
+        result = self.guest.run(TRACE + "trace -w x.scap --run sleep 600; kill $tracer; wait $tracer")
+        self.assertEqual(result.status, 128 + 15, result)
+
+
+class Ending(GuestTest):
+    def test_an_interrupt_drains_the_rings_and_finishes_the_file_and_the_table(self):
+        self.guest.check(TRACE + """
+            trace -z -w x.scap -c topfiles_bytes fd.name=/tmp/written
+            kill -STOP $tracer
+            dd if=/dev/zero of=written bs=10 count=70 status=none
+            kill -INT $tracer; kill -CONT $tracer; wait $tracer
+            gzip -t <x.scap""")
+        self.assertRegex(self.guest.read("/tmp/out").decode(), r"700B +/tmp/written")
+        self.assertRegex(self.guest.check("sysdrill -r x.scap -c topfiles_bytes"), r"700B +/tmp/written")
+
+    def test_the_time_limit_follows_the_clock_when_nothing_matches(self):
+        result = self.guest.run("timeout -s KILL 60 sysdrill -M 1 proc.name=nothing")
+        self.assertEqual((result.status, result.stdout, result.stderr), (0, "", ""))
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        result = self.guest.run("(while :; do cat /dev/null; done) & timeout -s KILL 60 sysdrill proc.name=cat | head -1;"
+                                "echo ${PIPESTATUS[0]}; kill %1")
+        self.assertEqual((result.stdout.splitlines()[1], result.stderr), ("0", ""))
+
+
+class Reporting(GuestTest):
+    def test_a_lone_line_is_not_held_back(self):
+        self.guest.check(TRACE + """
+            trace -p %evt.arg.path evt.type=mkdir
+            mkdir lone; rmdir lone
+            timeout 60 sh -c 'until grep -q lone out; do sleep 0.02; done'
+            kill $tracer; wait $tracer""")
+
+    def test_stats_give_each_cpu_its_events(self):
+        stderr = self.guest.run("sysdrill -q -v --stats --run taskset 2 sh -c 'sleep 1.2'").stderr
+        self.assertRegex(stderr, r"cpu1 [1-9]\d* events/s, 0 dropped")
+        totals = {name: int(events) for name, events in re.findall(r"^(\d+|all) +(\d+) +\d+ +0$", stderr, re.M)}
+        self.assertEqual(totals.pop("all"), sum(totals.values()))
+        self.assertIn(f"Driver Events:{sum(totals.values())}\n", stderr)

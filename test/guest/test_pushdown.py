@@ -1,0 +1,107 @@
+"""Push-down changes the cost of a capture and never its results."""
+
+import random
+import re
+import shlex
+from collections import defaultdict
+
+from harness import GuestTest, slow
+
+PUSHED_CHECKS = [
+    "proc.name=changed", "proc.name=worker", "proc.name=renamed", "proc.name in (shapeshifter, changed)",
+    "proc.name!=shapeshifter", "proc.pid=$pid", "proc.pid!=$pid", "thread.tid=$pid", "user.uid=1234", "user.uid!=0",
+    "container.id=c0ffee123456", "container.id!=host", "container.id=host",
+    "evt.failed=true", "evt.failed=false", "evt.res=ENOENT", "evt.res!=SUCCESS", "evt.rawres>0", "evt.rawres<0",
+    "fd.type=file", "fd.type=ipv4", "fd.type in (pipe, unix)", "fd.typechar=f", "fd.l4proto=udp", "fd.l4proto=tcp",
+    "fd.sockfamily=unix", "fd.port=7101", "fd.sip=127.0.0.1",
+    "evt.type=read", "evt.type=close", "evt.type in (write, sendfile, sendto)", "evt.type in (openat, dup)",
+    "evt.type in (execve, prctl, setuid)", "evt.type in (poll, fcntl)", "evt.type!=read", "evt.dir=<", "evt.is_io=true",
+]
+USERSPACE_CHECKS = [
+    "fd.name contains data", "evt.buffer contains e", "evt.latency>0", "proc.cwd contains shapes", "fd.num>=22",
+    "proc.pname=shapeshifter", "fd.connected=true", "proc.name contains e",
+]
+FORMATS = [
+    "%evt.info", "%evt.res", "%fd.name %fd.type", "%evt.buffer", "latency=%evt.latency", "%proc.cwd %user.uid",
+    "%fd.num %fd.sport %fd.cip %fd.l4proto", "%container.id %proc.exepath %proc.fdopencount",
+]
+CAPTURES_AT_ONCE = 7
+
+ROUND = """
+mkdir -p round && cd round && rm -f * && mkfifo go
+shapeshifter go & pid=$!
+until [ -n "$(ls -l /proc/$pid/fd | grep /go)" ]; do sleep 0.05; done
+capture() {{ name=$1; shift; sysdrill --log-level info --buffer-size 1M -v --pid $pid "$@" >$name.out 2>$name.err & }}
+capture all --no-pushdown -w all.scap
+{captures}
+until [ "$(cat *.err | grep -c 'capturing with')" = {count} ]; do
+    grep -v 'capturing with' *.err >&2 && exit 1
+    sleep 0.05
+done
+echo >go
+for job in $(jobs -p); do wait $job || {{ cat *.err >&2; exit 1; }}; done
+echo $pid
+"""
+
+
+def random_filter(rng, depth=2):
+    if depth == 0 or rng.random() < 0.3:
+        return rng.choice(PUSHED_CHECKS if rng.random() < 0.85 else USERSPACE_CHECKS)
+    left, right = random_filter(rng, depth - 1), random_filter(rng, depth - 1)
+    return rng.choice([f"({left} and {right})", f"({left} and {right})", f"({left} or {right})",
+                       f"({left} and not {right})"])
+
+
+def lines_by_thread(text):
+    """Each capture takes its own time stamps, so of a latency only its presence can be compared."""
+    threads = defaultdict(list)
+    for line in text.splitlines():
+        tid, rest = line.split(" ", 1)
+        threads[tid].append(re.sub(r"latency=[1-9]\d*", "latency=some", rest))
+    return threads
+
+
+def delivered(stderr):
+    return int(re.search(r"Driver Events:(\d+)", stderr)[1])
+
+
+class PushDown(GuestTest):
+    def compare(self, cases):
+        """Returns how many of the cases both matched something and left something in the kernel."""
+        # Context switches are left out, since two captures cannot be started on the same one.
+        commands = [(f"*%thread.tid %proc.name %evt.dir %evt.type {fields}", f"evt.type!=switch and {condition}")
+                    for condition, fields in cases]
+        captures = "\n".join(f'capture {n} -p {shlex.quote(line)} "{condition}"'
+                             for n, (line, condition) in enumerate(commands))
+        pid = self.guest.check(ROUND.format(captures=captures, count=len(cases) + 1), timeout=300).strip()
+        recording = self.guest.fetch("/tmp/round/all.scap")
+        calls = len(self.sysdrill("-r", recording, "evt.type!=switch").stdout.splitlines())
+
+        useful = 0
+        for n, (line, condition) in enumerate(commands):
+            with self.subTest(filter=condition, format=line):
+                whole = self.sysdrill("-r", recording, "-v", "-p", line, condition.replace("$pid", pid))
+                self.assertEqual(whole.status, 0, whole)
+                pushed = self.guest.read(f"/tmp/round/{n}.out").decode()
+                self.assertEqual(lines_by_thread(pushed), lines_by_thread(whole.stdout))
+                useful += bool(pushed) and delivered(self.guest.read(f"/tmp/round/{n}.err").decode()) < calls
+        return useful
+
+    def compare_random(self, seed, rounds):
+        rng = random.Random(seed)
+        useful = sum(self.compare([(random_filter(rng), rng.choice(FORMATS)) for _ in range(CAPTURES_AT_ONCE)])
+                     for _ in range(rounds))
+        self.assertGreaterEqual(useful, rounds * CAPTURES_AT_ONCE / 2)
+
+    def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):
+        traits = ["proc.name=changed", "proc.name=worker", "proc.name=renamed", "user.uid=1234",
+                  "container.id=c0ffee123456", "proc.pid=$pid", "fd.type=ipv4"]
+        self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
+        self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
+
+    def test_random_filters(self):
+        self.compare_random(seed=1, rounds=2)
+
+    @slow
+    def test_many_random_filters(self):
+        self.compare_random(seed=2, rounds=30)
