@@ -11,7 +11,8 @@ import modules
 from figures import Figure, Invalid, Wanted, driver_count, number
 
 TITLE = "Live, on an emulated Linux 6.1: instructions added to the whole machine"
-GUEST = Setup("6.1", icount=True, kernel_arguments="mitigations=auto", lifetime=4 * 3600)
+# Without autogroups, priorities hold between the sessions of separate commands.
+GUEST = Setup("6.1", icount=True, kernel_arguments="mitigations=auto noautogroup", lifetime=4 * 3600)
 FALCO_RULES = SHARED / "rules/falco_rules.yaml"
 CAPTURE = "/dev/shm/bench.scap"
 
