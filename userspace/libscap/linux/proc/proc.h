@@ -7,16 +7,18 @@
 /* Where to look and at whom. All zero means the whole of this machine. */
 struct proc_scope {
     /*
-     * With `pid_count` above 0, only these processes and their living descendants: no other process's folder
+     * Unless NULL, only these processes and their living descendants: no other process's folder
      * is opened. Descendants are found through their parents, so orphans must be listed too. Ids that have
      * vanished, repeat or belong to threads are fine.
      */
     const int64_t *pids;
     size_t pid_count;
+    int64_t skip_pid; /* a process to leave out, or 0 */
     const char *root; /* stands for "/" in /proc and /etc; NULL but in tests */
 };
 
-/* Gives the machine, interfaces, users and groups, then each process: leader, descriptors, other threads. */
+/* Start times are good to a clock tick. Gives the machine, interfaces, users and groups, then each process:
+ * leader, descriptors, other threads. */
 bool proc_snapshot(const struct proc_scope *scope, const struct scap_snapshot_visitor *visitor,
                    struct scap_error *error);
 
