@@ -12,8 +12,12 @@ bool transform_starts(struct scap_bytes text);
 struct sinsp_field *transform_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
                                     struct scap_error *error);
 
-/* These two take any field. The first leaves alone those that the handle owns. */
+/* These take any field. Those that are no call belong to the handle, and are not freed. */
+bool transform_is_call(const struct sinsp_field *field);
 void transform_free(struct sinsp_field *field);
 bool transform_may_exist(const struct sinsp_field *field, unsigned type);
+
+/* The enum field_scope of a value that is made of two. */
+unsigned transform_joint_scope(unsigned one, unsigned other);
 
 #endif
