@@ -28,7 +28,7 @@ class Workload:
 
 
 CALLS = 30_000
-LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call")
+LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call", 3)
 NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request")
 REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request")
 OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction", 5)

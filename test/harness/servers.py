@@ -29,8 +29,8 @@ nginx
 """
 
 
-def ab(requests: int, clients: int) -> str:
-    return f"ab -q -c {clients} -n {requests} http://127.0.0.1/page"
+def ab(requests: int, clients: int, options: str = "") -> str:
+    return f"ab -q {options} -c {clients} -n {requests} http://127.0.0.1/page"
 
 
 START_REDIS = f"""
@@ -55,7 +55,7 @@ set -e
 install -d -o mysql /dev/shm/mysql /dev/shm/mysql/bench /run/mysqld
 mariadbd --no-defaults --user=mysql --datadir=/dev/shm/mysql --bind-address=127.0.0.1 --skip-grant-tables \\
     --skip-name-resolve --innodb-log-file-size=16M --innodb-buffer-pool-size=32M --innodb-use-native-aio=0 \\
-    --innodb-stats-persistent=0 > /var/log/mariadb.log 2>&1 &
+    --innodb-stats-persistent=0 --socket=/run/mysqld/mysqld.sock > /var/log/mariadb.log 2>&1 &
 {wait_until("grep -q 'ready for connections' /var/log/mariadb.log || ! kill -0 $!")}
 {sysbench(rows)} prepare > /dev/null || {{ cat /var/log/mariadb.log; exit 1; }}
 """
