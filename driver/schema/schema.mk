@@ -1,8 +1,8 @@
 # The C that is generated from the schema. The generator leaves unchanged files alone, hence the stamp.
 SCHEMA_FILES := $(sort $(wildcard driver/schema/*.schema driver/schema/*/*.schema))
 SCHEMA_STAMP := $(GENERATED)/schema.stamp
-SCHEMA_HEADERS := $(GENERATED)/include/scap/names.h
-SCHEMA_SOURCES := $(GENERATED)/schema_tables.c
+SCHEMA_HEADERS := $(GENERATED)/include/scap/names.h $(GENERATED)/flag_translations.h
+SCHEMA_SOURCES := $(GENERATED)/schema_tables.c $(if $(filter 1,$(LIVE)),$(GENERATED)/call_decoders.c)
 
 GENERATED_HEADERS += $(SCHEMA_HEADERS)
 SCAP_GENERATED_SOURCES += $(SCHEMA_SOURCES)

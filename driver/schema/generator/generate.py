@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 from typing import Callable, Iterator
 
+import emit_decoders
 import emit_names
 import emit_tables
+import emit_translations
 from model import Schema, SchemaError
 from parse import parse
 
@@ -14,6 +16,8 @@ BANNER = "/* Generated from driver/schema. Do not edit. */"
 OUTPUTS: dict[str, Callable[[Schema], Iterator[str]]] = {
     "include/scap/names.h": emit_names.emit,
     "schema_tables.c": emit_tables.emit,
+    "flag_translations.h": emit_translations.emit,
+    "call_decoders.c": emit_decoders.emit,
 }
 
 

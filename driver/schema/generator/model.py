@@ -50,7 +50,6 @@ class Flag:
     value: int
     newer: bool
     kernel: int | None  # the kernel's value; None if it has no such flag
-    kernel_on_arm: int | None
     mask: int | None  # the kernel's bits that must equal `kernel`, if they are not just those
 
 
@@ -59,6 +58,7 @@ class FlagSet:
     name: str
     is_enum: bool
     native: bool  # its values are the kernel's own
+    exclusive: bool  # the kernel takes one value, though the format has a bit for each
     flags: list[Flag] = field(default_factory=list)
 
 
@@ -105,6 +105,7 @@ class Event:
     calls: list[Call] = field(default_factory=list)
     enter: list[Param] = field(default_factory=list)
     exit: list[Param] = field(default_factory=list)
+    bindings: dict[str, str] = field(default_factory=dict)  # names for sources that are used more than once
 
     @property
     def is_generic(self) -> bool:

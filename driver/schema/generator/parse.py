@@ -1,5 +1,6 @@
 """Builds the model from the schema files, and refuses what is inconsistent."""
 
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,22 +21,20 @@ from model import (
 from syntax import Line, read_blocks
 
 EVENT_MARKS = ("superseded", "single", "unpaired", "live")
-CALL_MARKS = ("ids16", "time64", "packed", "offset32")
-CALL_OPTIONS = ("generic_name", "generic_category")
+CALL_MARKS = ("ids16", "wide")
+CALL_OPTIONS = ("generic_name", "generic_category", "role")
 PARAM_MARKS = ("unlisted", "optional", "unwritten", "result", "subject")
-NUMBER_KEYS = (*ABIS, "socketcall", "ipc")
+NUMBER_KEYS = (*ABIS, "x32", "socketcall")
 
 
 def parse_flag_set(line: Line) -> FlagSet:
-    flag_set = FlagSet(line.word("the name"), bool(line.take(["enum"])), bool(line.take(["native"])))
+    marks = line.take(["enum", "native", "exclusive"])
+    flag_set = FlagSet(line.word("the name"), "enum" in marks, "native" in marks, "exclusive" in marks)
     for child in line.children:
         name, value = child.word("the name"), child.integer(child.word("the value"))
         kernel = value if flag_set.native else child.number_option("kernel")
-        on_arm = child.number_option("arm")
         newer = bool(child.take(["newer"]))
-        flag_set.flags.append(
-            Flag(name, value, newer, kernel, kernel if on_arm is None else on_arm, child.number_option("mask"))
-        )
+        flag_set.flags.append(Flag(name, value, newer, kernel, child.number_option("mask")))
         child.finish()
     return flag_set
 
@@ -97,7 +96,7 @@ def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Par
     param.newer_name = line.options.pop("newer_name", None)
     param.source = line.source or param.source
     if repeats and original and not param.source:
-        param.source = original.source or repeats
+        param.source = original.source or original.name
     return param
 
 
@@ -143,11 +142,13 @@ def parse_event(schema: Schema, keyword: str, line: Line) -> Event:
         start = child.word("the line")
         if start == "call":
             event.calls.append(parse_call(child))
+        elif start == "with":
+            event.bindings[child.word("the name")] = child.source or child.fail("the source is missing")
         elif start in (">", ">+", "<", "<+"):
             params = event.enter if start[0] == ">" else event.exit
             params.append(parse_param(schema, event, start, child))
         else:
-            child.fail("a line of an event starts with call, >, >+, < or <+")
+            child.fail("a line of an event starts with call, with, include, >, >+, < or <+")
         child.finish()
     if number is None:
         if not event.calls:
@@ -197,14 +198,26 @@ def check(schema: Schema) -> None:
                 claim(f"{key}={number}", call.place)
 
 
+def with_groups_included(lines: list[Line], groups: dict[str, list[Line]]) -> list[Line]:
+    expanded = []
+    for line in lines:
+        if line.words[:1] == ["include"]:
+            expanded += deepcopy(groups.get(line.words[-1]) or line.fail("there is no such group"))
+        else:
+            expanded.append(line)
+    return expanded
+
+
 def parse(paths: list[Path]) -> Schema:
     schema = Schema()
     blocks = [(line.word("the keyword"), line) for path in paths for line in read_blocks(path)]
+    groups = {line.word("the name"): line.children for keyword, line in blocks if keyword == "group"}
     for keyword, line in blocks:
-        if keyword not in ("event", "call"):
+        if keyword not in ("event", "call", "group"):
             parse_definition(schema, keyword, line)
     for keyword, line in blocks:
         if keyword in ("event", "call"):
+            line.children = with_groups_included(line.children, groups)
             event = parse_event(schema, keyword, line)
             schema.events += [event, *generic_twins(event)]
     check(schema)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable, NoReturn
+from typing import Iterable, Iterator, NoReturn
 
 from model import SchemaError
 
@@ -66,10 +66,21 @@ def split_line(place: str, text: str, comment: str) -> Line:
     )
 
 
+def joined_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """A line that ends in a backslash goes on in the next."""
+    start = ""
+    for number, text in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+        if text.endswith("\\"):
+            start += text[:-1]
+        else:
+            yield number, start + text
+            start = ""
+
+
 def read_blocks(path: Path) -> list[Line]:
     """The unindented lines of a file, each with the indented ones below it as its children."""
     blocks: list[Line] = []
-    for number, whole in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+    for number, whole in joined_lines(path):
         text, _, comment = whole.partition("#")
         if not text.strip():
             continue

@@ -1,0 +1,25 @@
+/*
+ * What the generated decoders are made of. A source `name(...)` in the schema calls the function `name` in
+ * one of these headers if it gives an integer, and `put_name` if it gives a parameter of varying size.
+ */
+#ifndef SCAP_DECODE_CALLS_H
+#define SCAP_DECODE_CALLS_H
+
+#include "linux/decode/commands.h"
+#include "linux/decode/decode.h"
+#include "linux/decode/files.h"
+#include "linux/decode/messages.h"
+#include "linux/decode/processes.h"
+#include "linux/decode/readiness.h"
+#include "linux/decode/sockets.h"
+
+/* Sets the parameters of an event that already has its type. */
+#define CALL_DECODER(name)                                                                                   \
+    void name(const struct sd_call_record *restrict record, uint8_t *restrict room,                          \
+              struct scap_event *restrict event)
+typedef CALL_DECODER(call_decoder);
+
+/* By SD_SLOT: of the enter, then of the exit. */
+extern call_decoder *const scap_call_decoders[SD_SLOT_COUNT][2];
+
+#endif
