@@ -24,7 +24,7 @@ SCAP_GENERATED_SOURCES :=
 
 include $(wildcard driver/schema/schema.mk driver/driver.mk)
 include userspace/userspace.mk
-include $(wildcard test/test.mk test/*/*.mk docs/docs.mk examples/examples.mk packaging/packaging.mk)
+include $(wildcard test/test.mk test/*/*.mk docs/docs.mk examples/demo/demo.mk examples/examples.mk packaging/packaging.mk)
 
 .PHONY: all clean
 all: $(BUILD)/sysdrill
