@@ -24,6 +24,7 @@ function clock.capture_start()
 end
 
 local function split(time)
+    time = math.max(time, -origin * SECOND)
     return origin + math.floor(time / SECOND), time % SECOND
 end
 

@@ -37,6 +37,12 @@ function output.container()
     return id or "<NA>", output.container_label(id, evt.field(container_name))
 end
 
+-- The text " [name] [id]" under -pc.
+function output.container_tag()
+    local id, name = output.container()
+    return id and string.format(" [%s] [%s]", name, id) or ""
+end
+
 -- Adds the current event's container to a record under -pc, and returns the record.
 function output.with_container(record)
     record["container.id"], record["container.name"] = output.container()

@@ -40,7 +40,8 @@ end
 local Tally = {}
 Tally.__index = Tally
 
--- Adds up rows that have the same keys. Past the limit the smaller half is forgotten, and `pruned` is set.
+-- Adds up rows that have the same keys, or takes the mean of those that say how many `samples` their value is the
+-- mean of. Past the limit the smaller half is forgotten, and `pruned` is set.
 function ranking.tally()
     return setmetatable({by_key = {}, count = 0, pruned = false}, Tally)
 end
@@ -54,11 +55,15 @@ end
 function Tally:add(row)
     local key = key_of(row)
     local known = self.by_key[key]
-    if known then
+    if known and row.samples then
+        known.samples = known.samples + row.samples
+        known.value = known.value + (row.value - known.value) * row.samples / known.samples
+        return
+    elseif known then
         known.value = known.value + row.value
         return
     end
-    self.by_key[key] = {value = row.value, unpack(row)}
+    self.by_key[key] = {value = row.value, samples = row.samples, unpack(row)}
     self.count = self.count + 1
     if self.count <= TALLY_LIMIT then
         return

@@ -1,0 +1,55 @@
+local clock = require "sysdrill.clock"
+local http_exchanges = require "sysdrill.http_exchanges"
+local output = require "sysdrill.output"
+local units = require "sysdrill.units"
+
+short_description = "A line for each HTTP request"
+description = "Prints each plain HTTP/1 exchange that a process serves (<) or makes (>), with its status, the " ..
+    "time to the last byte of the response, and the size of that."
+category = "Application"
+args = {}
+
+local tracker
+
+local function print_exchange(exchange)
+    if output.json then
+        output.print_json({
+            ["evt.time"] = clock.json(exchange.answered_at),
+            ["container.id"] = exchange.container_id,
+            ["container.name"] = exchange.container,
+            ["proc.name"] = exchange.process,
+            ["proc.pid"] = exchange.pid,
+            direction = exchange.direction,
+            method = exchange.method,
+            url = exchange.url,
+            response_code = exchange.code,
+            latency = exchange.latency,
+            size = exchange.size,
+        })
+        return
+    end
+    print(string.format("%s %s%s method=%s url=%s response_code=%d latency=%dms size=%dB",
+        clock.text(exchange.answered_at, clock.DATE_AND_TIME, 9), exchange.container and exchange.container .. " " or "",
+        exchange.direction, exchange.method, sysdrill.printable(exchange.url), exchange.code,
+        math.floor(exchange.latency / units.MILLISECOND), exchange.size))
+end
+
+function on_init()
+    output.start()
+    tracker = http_exchanges.track(print_exchange)
+    chisel.set_interval_s(1)
+    return true
+end
+
+function on_event()
+    tracker:on_event()
+end
+
+function on_interval(seconds, nanoseconds)
+    tracker:expire(clock.at(seconds, nanoseconds))
+    return true
+end
+
+function on_capture_end()
+    tracker:expire()
+end
