@@ -28,6 +28,5 @@ struct sd_setup {
 #define SD_IOCTL_PREPARE _IOWR(0xd5, 1, struct sd_setup)
 #define SD_IOCTL_START _IO(0xd5, 2)
 #define SD_IOCTL_STOP _IO(0xd5, 3)     /* returns once no probe is running */
-#define SD_IOCTL_SWITCHES _IO(0xd5, 4) /* the argument says whether to watch context switches */
 
 #endif

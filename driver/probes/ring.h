@@ -15,10 +15,13 @@ SD_INLINE bool sd_begin(struct sd_capture *capture, struct sd_writer *writer, __
                         bool is_state)
 {
     const struct sd_settings *settings = sd_settings_of(capture);
-    __u32 cpu = sd_pin();
-    struct sd_ring *ring = sd_ring_of(capture, cpu);
+    struct sd_ring *ring;
     __u64 head;
+    __u32 cpu;
 
+    sd_pin();
+    cpu = sd_cpu();
+    ring = sd_ring_of(capture, cpu);
     if (!sd_exists(ring)) {
         sd_unpin();
         return false;

@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The eBPF side of probes/primitives.h. Each capture loads its own copy, so `capture` is never used. */
+#ifndef SD_BPF_PRIMITIVES_H
+#define SD_BPF_PRIMITIVES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "abi/bpf.h"
+#include "kernel.h"
+#include "probes/primitives.h"
+
+struct sd_capture;
+
+const volatile struct sd_constants constants;
+struct sd_settings settings;
+
+/* libscap sets the sizes of these two. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(key_size, sizeof(__u32));
+} rings SEC(".maps"), scope SEC(".maps");
+
+/* Carries no data: it is the only way for a program to wake a reader. */
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+} doorbell SEC(".maps");
+
+#define SD_SUBROUTINE static __attribute__((noinline))
+#define SD_FILLER __attribute__((noinline))
+#define SD_CAPTURE_FILLER(type, name, ...) SD_FILLER type name(__VA_ARGS__)
+#define SD_WITH_CAPTURE(name, ...) name(__VA_ARGS__)
+#define SD_LOOP _Pragma("clang loop unroll(disable)")
+#define SD_UNROLL _Pragma("unroll")
+#define SD_OPAQUE(value) asm volatile("" : "+r"(value))
+#define SD_SIZE_OF(type) bpf_core_type_size(type)
+#define SD_OFFSET_OF(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
+
+/* What a filler without a `capture` argument finds under that name. */
+static struct sd_capture *const capture = NULL;
+
+#define SD_FIELD(pointer, field) ((pointer)->field)
+#define SD_FOLLOW SD_FIELD
+#define SD_READ(pointer, field) \
+    ({ \
+        __typeof__(pointer) from = (pointer); \
+        __typeof__(from->field) value_read; \
+        bpf_probe_read_kernel((void *)&value_read, sizeof value_read, &from->field); \
+        value_read; \
+    })
+#define SD_READ_FOLLOW SD_READ
+#define SD_PEEK SD_READ
+
+#define sd_exists(pointer) ((pointer) != NULL)
+#define sd_current() bpf_get_current_task_btf()
+#define sd_current_address() bpf_get_current_task()
+#define sd_user_registers(task) ((struct pt_regs *)bpf_task_pt_regs(task))
+#define sd_now() bpf_ktime_get_ns()
+#define sd_host_port(port) __builtin_bswap16(port)
+#define sd_page_kb() constants.page_kb
+#define sd_is_subreaper(signal) BPF_CORE_READ_BITFIELD_PROBED(signal, is_child_subreaper)
+#define sd_is_in_exec(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)
+#define sd_peek(to, from, size) (bpf_probe_read_kernel(to, size, from) == 0)
+#define sd_read_user(to, address, size) ({ bpf_probe_read_user(to, size, (const void *)(address)) == 0; })
+#define sd_read_user_string(to, address, room) bpf_probe_read_user_str(to, room, (const void *)(address))
+#define sd_count(counter) __sync_fetch_and_add(counter, 1)
+#define sd_cgroups_of(task) SD_READ(task, cgroups)
+#define sd_kernfs_name(node) SD_READ(node, name)
+
+SD_INLINE void sd_store_release(__u64 *word, __u64 value)
+{
+#ifdef SD_X86_64
+    asm volatile("" ::: "memory");
+    SD_STORE(*word, value);
+#else
+    __sync_lock_test_and_set(word, value);
+#endif
+}
+
+SD_INLINE __u64 sd_read_name(char *to, const char *name, __u32 room)
+{
+    long size = bpf_probe_read_kernel_str(to, room, name);
+
+    return size < 0 ? 0 : size;
+}
+
+/* A long name is measured in pieces, because all the frames of a program share 512 bytes of stack. */
+SD_FILLER __u64 sd_measure_name(__u64 name)
+{
+    char piece[65];
+    __u64 length = 0;
+
+    SD_LOOP
+    for (int index = 0; index < 4; index++) {
+        long size = bpf_probe_read_kernel_str(piece, sizeof piece, (const char *)(name + length));
+
+        if (size <= 0)
+            break;
+        length += size - 1;
+        if (size < sizeof piece)
+            break;
+    }
+    return length;
+}
+
+#define sd_name_length(name) sd_measure_name((__u64)(name))
+
+/* The verifier allows a wide load from an array of chars. */
+SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)
+{
+    return ((const __u64 *)&task->comm)[index];
+}
+
+/* A program cannot take a reference. A file that a sibling closes meanwhile may be described wrongly. */
+struct sd_held_file {
+    struct file *file;
+};
+
+SD_INLINE struct sd_held_file sd_hold_descriptor(int fd)
+{
+    struct fdtable *table = sd_current()->files->fdt;
+    struct sd_held_file held = {NULL};
+
+    if ((__u32)fd < table->max_fds)
+        bpf_probe_read_kernel(&held.file, sizeof held.file, table->fd + (__u32)fd);
+    return held;
+}
+
+SD_INLINE struct sd_held_file sd_hold_executable(struct mm_struct *mm)
+{
+    return (struct sd_held_file){mm ? SD_READ(mm, exe_file) : NULL};
+}
+
+SD_INLINE void sd_release_file(struct sd_held_file held)
+{
+}
+
+SD_INLINE bool sd_closes_on_exec(__u32 fd)
+{
+    __u64 bits;
+
+    bpf_probe_read_kernel(&bits, sizeof bits, sd_current()->files->fdt->close_on_exec + fd / 64);
+    return bits >> fd % 64 & 1;
+}
+
+SD_INLINE struct mount *sd_real_mount(struct vfsmount *mount)
+{
+    return (struct mount *)((char *)mount - SD_OFFSET_OF(struct mount, mnt));
+}
+
+SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
+{
+    char *parent = (char *)SD_READ(sd_real_mount(mount), mnt_parent);
+
+    return parent ? (struct vfsmount *)(parent + SD_OFFSET_OF(struct mount, mnt)) : NULL;
+}
+
+#define sd_mount_point(mount) SD_READ(sd_real_mount(mount), mnt_mountpoint)
+
+#define SD_NS(seconds, nanoseconds) ((seconds)*1000000000ULL + (nanoseconds))
+#define SD_MULTIGRAIN_MARK 0x80000000U /* in i_ctime_nsec, since 6.13 */
+#define SD_INODE_TIME(inode, time) \
+    ({ \
+        struct inode___6_6 *middle = (void *)(inode); \
+        struct inode___6_11 *late = (void *)(inode); \
+        __u64 ns; \
+        if (bpf_core_field_exists(late->time##_sec)) \
+            ns = SD_NS(SD_READ(late, time##_sec), SD_READ(late, time##_nsec) & ~SD_MULTIGRAIN_MARK); \
+        else if (bpf_core_field_exists(middle->__##time)) \
+            ns = SD_NS(SD_READ(middle, __##time.tv_sec), SD_READ(middle, __##time.tv_nsec)); \
+        else \
+            ns = SD_NS(SD_READ(inode, time.tv_sec), SD_READ(inode, time.tv_nsec)); \
+        ns; \
+    })
+#define sd_inode_ctime(inode) SD_INODE_TIME(inode, i_ctime)
+#define sd_inode_mtime(inode) SD_INODE_TIME(inode, i_mtime)
+
+SD_INLINE __u64 sd_at_least_zero(__s64 count)
+{
+    return count < 0 ? 0 : count;
+}
+
+#define sd_pages(mm, which) \
+    sd_at_least_zero(bpf_core_type_exists(struct mm_rss_stat) ? (mm)->rss_stat.count[which].counter \
+                                                              : ((struct mm_struct___6_2 *)(mm))->rss_stat[which].count)
+
+SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)
+{
+    if (!bpf_core_field_exists(sock->__sk_common.skc_v6_daddr))
+        return;
+    bpf_probe_read_kernel(local, 16, &sock->__sk_common.skc_v6_rcv_saddr);
+    bpf_probe_read_kernel(peer, 16, &sock->__sk_common.skc_v6_daddr);
+}
+
+SD_INLINE __u32 sd_login_uid(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->loginuid) ? task->loginuid.val : -1;
+}
+
+SD_INLINE struct kernfs_node *sd_kernfs_parent(struct kernfs_node *node)
+{
+    struct kernfs_node___6_15 *late = (void *)node;
+
+    return bpf_core_field_exists(late->__parent) ? SD_READ(late, __parent) : SD_READ(node, parent);
+}
+
+SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, int index)
+{
+    struct cgroup_subsys_state *state = NULL;
+    __u64 offset = index * sizeof state;
+
+    if (offset < bpf_core_field_size(set->subsys))
+        bpf_probe_read_kernel(&state, sizeof state, (char *)set + SD_OFFSET_OF(struct css_set, subsys) + offset);
+    return state;
+}
+
+/* Until Linux 7.0 a tracepoint's program cannot be preempted. */
+extern void bpf_preempt_disable(void) __ksym __weak;
+extern void bpf_preempt_enable(void) __ksym __weak;
+
+SD_INLINE void sd_pin(void)
+{
+    if (constants.is_preemptible)
+        bpf_preempt_disable();
+}
+
+SD_INLINE void sd_unpin(void)
+{
+    if (constants.is_preemptible)
+        bpf_preempt_enable();
+}
+
+#define sd_cpu() bpf_get_smp_processor_id()
+
+SD_INLINE struct sd_ring *sd_ring_of(struct sd_capture *unused, __u32 cpu)
+{
+    return bpf_map_lookup_elem(&rings, &cpu);
+}
+
+/* The CPU, then the offset in its ring. */
+typedef __u64 sd_place;
+
+#define sd_place_of(ring, cpu, offset) ((__u64)(cpu) << 32 | (offset))
+
+/* What it returns has SD_RECORD_LIMIT bytes after it, more than any one item. */
+SD_INLINE void *sd_memory_at(sd_place place)
+{
+    struct sd_ring *ring = sd_ring_of(NULL, place >> 32);
+    __u64 offset = (__u32)place;
+
+    SD_OPAQUE(offset);
+    if (!ring || offset > constants.ring_size + SD_RING_SLACK - SD_RECORD_LIMIT)
+        return NULL;
+    return ring->data + offset;
+}
+
+SD_INLINE __u8 *sd_scope_byte(struct sd_capture *unused, __u32 pid)
+{
+    __u32 page = pid / SD_SCOPE_PAGE_SIZE;
+    __u8 *bytes = bpf_map_lookup_elem(&scope, &page);
+
+    return bytes ? bytes + pid % SD_SCOPE_PAGE_SIZE : NULL;
+}
+
+SD_INLINE void sd_wake_reader(struct sd_capture *unused)
+{
+    __u64 nothing = 0;
+
+    bpf_ringbuf_output(&doorbell, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
+}
+
+#define sd_settings_of(capture) (&settings)
+#define sd_is_scoped(capture) constants.is_scoped
+#define sd_offset_mask(capture) (constants.ring_size - sizeof(__u64))
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The kernel's structures that differ between releases, or that its headers hide. features.c says since when. */
+#ifndef SD_COMPAT_STRUCTURES_H
+#define SD_COMPAT_STRUCTURES_H
+
+#include <linux/mount.h>
+
+#include "detected.h"
+
+SD_INLINE __u64 sd_inode_ctime(struct inode *inode)
+{
+#ifdef SD_HAS_CTIME_ACCESSOR
+    struct timespec64 time = inode_get_ctime(inode);
+#else
+    struct timespec64 time = inode->i_ctime;
+#endif
+
+    return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+SD_INLINE __u64 sd_inode_mtime(struct inode *inode)
+{
+#ifdef SD_HAS_MTIME_ACCESSOR
+    struct timespec64 time = inode_get_mtime(inode);
+#else
+    struct timespec64 time = inode->i_mtime;
+#endif
+
+    return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* get_mm_exe_file() is not exported. */
+SD_INLINE struct file *sd_get_exe_file(struct mm_struct *mm)
+{
+    struct file *file;
+
+    rcu_read_lock();
+#ifdef SD_HAS_FILE_RCU_BY_ADDRESS
+    file = get_file_rcu(&mm->exe_file);
+#else
+    file = rcu_dereference(mm->exe_file);
+    if (file && !get_file_rcu(file))
+        file = NULL;
+#endif
+    rcu_read_unlock();
+    return file;
+}
+
+#ifdef SD_HAS_KERNFS_RCU_PARENT
+#define sd_kernfs_parent(node) rcu_dereference_raw((node)->__parent)
+#else
+#define sd_kernfs_parent(node) READ_ONCE((node)->parent)
+#endif
+/* The name became an RCU pointer in 6.15. */
+#define sd_kernfs_name(node) ((const char __force *)READ_ONCE((node)->name))
+
+/* The start of struct mount, which is private to fs/ and has been the same since 3.14. */
+struct sd_mount {
+    struct hlist_node hash;
+    struct sd_mount *parent;
+    struct dentry *mount_point;
+    struct vfsmount mount;
+};
+
+/* NULL, which ends a path as truncated, where the compiler has shuffled that structure. */
+SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
+{
+    if (IS_ENABLED(CONFIG_RANDSTRUCT) || IS_ENABLED(CONFIG_GCC_PLUGIN_RANDSTRUCT))
+        return NULL;
+    return &READ_ONCE(container_of(mount, struct sd_mount, mount)->parent)->mount;
+}
+
+SD_INLINE struct dentry *sd_mount_point(struct vfsmount *mount)
+{
+    return READ_ONCE(container_of(mount, struct sd_mount, mount)->mount_point);
+}
+
+#endif

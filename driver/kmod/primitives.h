@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The module's side of probes/primitives.h. */
+#ifndef SD_KMOD_PRIMITIVES_H
+#define SD_KMOD_PRIMITIVES_H
+
+#include <linux/binfmts.h>
+#include <linux/cgroup.h>
+#include <linux/cred.h>
+#include <linux/fdtable.h>
+#include <linux/file.h>
+#include <linux/fs_struct.h>
+#include <linux/magic.h>
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/nsproxy.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/timekeeping.h>
+#include <linux/tty.h>
+#include <linux/uaccess.h>
+#include <net/af_unix.h>
+#include <net/inet_sock.h>
+#include <net/tcp_states.h>
+
+#include "capture.h"
+#include "probes/primitives.h"
+
+#if defined(CONFIG_X86_64)
+#define SD_X86_64
+#elif defined(CONFIG_ARM64)
+#define SD_ARM64
+#endif
+
+#define SD_SUBROUTINE static noinline
+#define SD_FILLER static
+#define SD_CAPTURE_FILLER(type, name, ...) static noinline type name(struct sd_capture *capture, __VA_ARGS__)
+#define SD_WITH_CAPTURE(name, ...) name(capture, __VA_ARGS__)
+#define SD_LOOP
+#define SD_UNROLL
+#define SD_OPAQUE(value) ((void)0)
+#define SD_SIZE_OF(type) sizeof(type)
+#define SD_OFFSET_OF(type, field) offsetof(type, field)
+
+#define SD_FIELD(pointer, field) READ_ONCE((pointer)->field)
+#define SD_FOLLOW(pointer, field) rcu_dereference_raw((pointer)->field)
+#define SD_READ SD_FIELD
+#define SD_READ_FOLLOW SD_FOLLOW
+#define SD_PEEK(pointer, field) \
+    ({ \
+        typeof((pointer)->field) peeked; \
+        sd_peek(&peeked, &(pointer)->field, sizeof(peeked)); \
+        peeked; \
+    })
+
+#define sd_exists(pointer) true
+#define sd_current() current
+#define sd_current_address() ((__u64)current)
+#define sd_user_registers(task) task_pt_regs(task)
+#define sd_cpu() raw_smp_processor_id()
+#define sd_now() ktime_get_mono_fast_ns()
+#define sd_host_port(port) ntohs(port)
+#define sd_page_kb() (PAGE_SIZE / 1024)
+#define sd_pages(mm, counter) get_mm_counter(mm, counter)
+#define sd_is_subreaper(signal) ((signal)->is_child_subreaper)
+#define sd_is_in_exec(task) ((task)->in_execve)
+#define sd_store_release(pointer, value) smp_store_release(pointer, value)
+
+SD_INLINE bool sd_peek(void *to, const void *from, size_t size)
+{
+    if (!copy_from_kernel_nofault(to, from, size))
+        return true;
+    memset(to, 0, size);
+    return false;
+}
+
+#include "compat/structures.h"
+
+SD_INLINE __u64 sd_read_name(char *to, const char *name, size_t room)
+{
+    ssize_t length = strscpy(to, name, room);
+
+    return length < 0 ? room : length + 1;
+}
+
+SD_INLINE __u64 sd_name_length(const char *name)
+{
+    return strnlen(name, NAME_MAX);
+}
+
+SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)
+{
+    __u64 word;
+
+    __builtin_memcpy(&word, task->comm + index * sizeof(word), sizeof(word));
+    return word;
+}
+
+/* Not copy_from_user_nofault(): in some releases its check of a vmalloc destination takes a lock. */
+SD_INLINE bool sd_read_user(void *to, __u64 address, size_t size)
+{
+    const void __user *from = (const void __user *)address;
+    unsigned long left;
+
+    if (!access_ok(from, size))
+        return false;
+    pagefault_disable();
+    left = raw_copy_from_user(to, from, size);
+    pagefault_enable();
+    return !left;
+}
+
+/* The size with the NUL; `room` if the string was cut; negative if it cannot be read. */
+SD_INLINE long sd_read_user_string(char *to, __u64 address, size_t room)
+{
+    long length;
+
+    pagefault_disable();
+    length = strncpy_from_user(to, (const char __user *)address, room);
+    pagefault_enable();
+    return length < 0 || length == room ? length : length + 1;
+}
+
+struct sd_held_file {
+    struct file *file;
+    bool counted;
+};
+
+SD_INLINE struct sd_held_file sd_hold_descriptor(int fd)
+{
+    struct files_struct *files = current->files;
+    struct sd_held_file held = {NULL, false};
+    struct fdtable *table;
+
+    if (!files)
+        return held;
+    /* As in fdget(): nobody else can close a descriptor in a table that is not shared. Pairs with put_files_struct(). */
+    if (atomic_read_acquire(&files->count) != 1)
+        return (struct sd_held_file){fget_raw(fd), true};
+    table = rcu_dereference_raw(files->fdt);
+    if ((unsigned int)fd < table->max_fds)
+        held.file = rcu_dereference_raw(table->fd[array_index_nospec((unsigned int)fd, table->max_fds)]);
+    return held;
+}
+
+SD_INLINE struct sd_held_file sd_hold_executable(struct mm_struct *mm)
+{
+    return (struct sd_held_file){mm ? sd_get_exe_file(mm) : NULL, true};
+}
+
+/* fput() defers the last release, so it does not sleep. */
+SD_INLINE void sd_release_file(struct sd_held_file held)
+{
+    if (held.counted && held.file)
+        fput(held.file);
+}
+
+SD_INLINE bool sd_closes_on_exec(unsigned int fd)
+{
+    struct fdtable *table = rcu_dereference_raw(current->files->fdt);
+
+    return fd < table->max_fds && test_bit(fd, table->close_on_exec);
+}
+
+SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+    memcpy(local, &sock->sk_v6_rcv_saddr, sizeof(struct in6_addr));
+    memcpy(peer, &sock->sk_v6_daddr, sizeof(struct in6_addr));
+#endif
+}
+
+SD_INLINE __u32 sd_login_uid(struct task_struct *task)
+{
+#ifdef CONFIG_AUDIT
+    return __kuid_val(task->loginuid);
+#else
+    return -1;
+#endif
+}
+
+SD_INLINE struct css_set *sd_cgroups_of(struct task_struct *task)
+{
+    return rcu_dereference_raw(task->cgroups);
+}
+
+SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, int index)
+{
+    return index < CGROUP_SUBSYS_COUNT ? READ_ONCE(set->subsys[index]) : NULL;
+}
+
+/* Tracepoints no longer turn preemption off: those of calls since Linux 6.13, and the rest since 7.0. */
+SD_INLINE void sd_pin(void)
+{
+    rcu_read_lock_sched_notrace();
+}
+
+SD_INLINE void sd_unpin(void)
+{
+    rcu_read_unlock_sched_notrace();
+}
+
+/* Safe against an interrupt on this CPU. */
+SD_INLINE void sd_count(__u64 *counter)
+{
+    atomic64_inc((atomic64_t *)counter);
+}
+
+typedef unsigned long sd_place;
+
+#define sd_memory_at(place) ((void *)(place))
+#define sd_place_of(ring, cpu, offset) ((sd_place)((ring)->data + (offset)))
+#define sd_settings_of(capture) ((capture)->settings)
+#define sd_is_scoped(capture) ((capture)->scope != NULL)
+#define sd_scope_byte(capture, pid) (&(capture)->scope[(pid) % SD_PID_LIMIT])
+#define sd_ring_of(capture, cpu) ((struct sd_ring *)((capture)->rings + (cpu) * (capture)->ring_stride))
+#define sd_offset_mask(capture) ((capture)->offset_mask)
+#define sd_wake_reader(capture) irq_work_queue(&(capture)->wake_up)
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Attaches the shared probes to the kernel's tracepoints, once for each capture. */
+#include "primitives.h"
+
+#include "compat/tracepoints.h"
+#include "probes/threads.h"
+
+static void probe_sys_enter(void *capture, struct pt_regs *regs, long number)
+{
+    sd_on_enter(capture, regs);
+}
+
+static void probe_sys_exit(void *capture, struct pt_regs *regs, long result)
+{
+    sd_on_exit(capture, regs, result);
+}
+
+static void probe_sched_process_fork(void *capture, struct task_struct *parent, struct task_struct *child)
+{
+    sd_on_fork(capture, child);
+}
+
+static void probe_sched_process_exec(void *capture, struct task_struct *task, pid_t old_tid,
+                                     struct linux_binprm *program)
+{
+    sd_on_exec(capture, old_tid, program);
+}
+
+static void probe_sched_process_exit(void *capture, struct task_struct *task SD_MORE_OF_SCHED_PROCESS_EXIT)
+{
+    sd_on_thread_exit(capture);
+}
+
+static void probe_task_rename(void *capture, struct task_struct *task, const char *name)
+{
+    sd_on_rename(capture, task, name);
+}
+
+static void probe_sched_switch(void *capture, bool preempted, struct task_struct *previous,
+                               struct task_struct *next SD_MORE_OF_SCHED_SWITCH)
+{
+    sd_on_switch(capture, next);
+}
+
+static void probe_signal_deliver(void *capture, int signal, struct kernel_siginfo *info, struct k_sigaction *action)
+{
+    sd_on_signal(capture, signal, info);
+}
+
+static void probe_page_fault(void *capture, unsigned long address, struct pt_regs *regs, unsigned long error)
+{
+    sd_on_page_fault(capture, address, instruction_pointer(regs), error);
+}
+
+/* Registration takes any pointer, so a changed prototype has to fail here. */
+static void __maybe_unused check_probe_types(void)
+{
+    check_trace_callback_type_sys_enter(probe_sys_enter);
+    check_trace_callback_type_sys_exit(probe_sys_exit);
+    check_trace_callback_type_sched_process_fork(probe_sched_process_fork);
+    check_trace_callback_type_sched_process_exec(probe_sched_process_exec);
+    check_trace_callback_type_sched_process_exit(probe_sched_process_exit);
+    check_trace_callback_type_task_rename(probe_task_rename);
+    check_trace_callback_type_sched_switch(probe_sched_switch);
+    check_trace_callback_type_signal_deliver(probe_signal_deliver);
+    SD_CHECK_PAGE_FAULT_PROBE(probe_page_fault);
+}
+
+struct hook {
+    const char *name;
+    void *probe;
+    bool is_page_fault; /* attached on request, and missing on arm64 */
+    struct tracepoint *tracepoint;
+};
+
+/* Births first: the scope must be following them before anything relies on it. */
+static struct hook hooks[] = {
+    {"sched_process_fork", probe_sched_process_fork},
+    {"sched_process_exec", probe_sched_process_exec},
+    {"sched_process_exit", probe_sched_process_exit},
+    {"task_rename", probe_task_rename},
+    {"sys_exit", probe_sys_exit},
+    {"sys_enter", probe_sys_enter},
+    {"signal_deliver", probe_signal_deliver},
+    {"sched_switch", probe_sched_switch},
+    {"page_fault_user", probe_page_fault, true},
+    {"page_fault_kernel", probe_page_fault, true},
+};
+
+static void note_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+    size_t index;
+
+    for (index = 0; index < ARRAY_SIZE(hooks); index++) {
+        if (!strcmp(hooks[index].name, tracepoint->name))
+            hooks[index].tracepoint = tracepoint;
+    }
+}
+
+/* Their symbols are not exported. */
+int sd_find_tracepoints(void)
+{
+    size_t index;
+
+    for_each_kernel_tracepoint(note_tracepoint, NULL);
+    for (index = 0; index < ARRAY_SIZE(hooks); index++) {
+        if (!hooks[index].tracepoint && !hooks[index].is_page_fault) {
+            pr_err("sysdrill: this kernel has no %s tracepoint\n", hooks[index].name);
+            return -ENODEV;
+        }
+    }
+    return 0;
+}
+
+static bool is_wanted(const struct hook *hook, const struct sd_capture *capture)
+{
+    return !hook->is_page_fault || capture->page_faults;
+}
+
+static void detach_first(struct sd_capture *capture, size_t count)
+{
+    while (count--) {
+        if (is_wanted(&hooks[count], capture))
+            tracepoint_probe_unregister(hooks[count].tracepoint, hooks[count].probe, capture);
+    }
+    tracepoint_synchronize_unregister();
+}
+
+int sd_attach(struct sd_capture *capture)
+{
+    size_t index;
+
+    for (index = 0; index < ARRAY_SIZE(hooks); index++) {
+        const struct hook *hook = &hooks[index];
+        int error;
+
+        if (!is_wanted(hook, capture))
+            continue;
+        error = hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, capture) : -ENOENT;
+        if (error) {
+            detach_first(capture, index);
+            return error;
+        }
+    }
+    return 0;
+}
+
+void sd_detach(struct sd_capture *capture)
+{
+    detach_first(capture, ARRAY_SIZE(hooks));
+}

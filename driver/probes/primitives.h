@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * The probes in this folder are compiled twice: into the module and as eBPF. This is all that they ask of
+ * either; kmod/primitives.h and bpf/primitives.h supply it.
+ *
+ * Functions
+ *   SD_INLINE, SD_SUBROUTINE  inlined, or called with any arguments
+ *   SD_FILLER                 verified by itself: at most five arguments, all integers
+ *   SD_CAPTURE_FILLER         the same with a `capture`; call it through SD_WITH_CAPTURE
+ * Kernel memory
+ *   SD_FIELD, SD_FOLLOW       a field, or an RCU pointer, of something reached from a probe's own pointers
+ *   SD_READ, SD_READ_FOLLOW   the same, of anything that is kept alive; a pointer read so may go to a filler
+ *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
+ *   sd_read_name              a string, with its NUL; returns its size
+ *   sd_hold_descriptor, sd_hold_executable, sd_release_file
+ * User memory, which is never faulted in
+ *   sd_read_user, sd_read_user_string
+ * The capture
+ *   sd_settings_of, sd_scope_byte, sd_ring_of, sd_wake_reader
+ *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
+ *   sd_place, sd_memory_at    a position in a ring, as an integer, and its address
+ *   sd_exists                 whether a lookup succeeded; always, in the module
+ * and accessors for the kernel's structures that differ between releases.
+ */
+#ifndef SD_PROBES_PRIMITIVES_H
+#define SD_PROBES_PRIMITIVES_H
+
+#define SD_INLINE static inline __attribute__((__always_inline__))
+#define SD_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define SD_LOAD(object) (*(const volatile __typeof__(object) *)&(object))
+#define SD_STORE(object, value) (*(volatile __typeof__(object) *)&(object) = (value))
+
+#endif
