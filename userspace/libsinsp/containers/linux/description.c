@@ -1,0 +1,225 @@
+#include "description.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define SHORT_ID_SIZE 12
+#define DIGEST_PREFIX "sha256:"
+
+const cJSON *json_member(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *json_text(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(json_member(object, key));
+    return text && *text ? text : NULL;
+}
+
+bool json_text_is(const cJSON *object, const char *key, const char *expected)
+{
+    const char *text = json_text(object, key);
+    return text && strcmp(text, expected) == 0;
+}
+
+void description_set(cJSON *description, const char *key, cJSON *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(description, key);
+    if (!cJSON_AddItemToObject(description, key, value))
+        cJSON_Delete(value);
+}
+
+void description_set_text(cJSON *description, const char *key, const char *text)
+{
+    if (text)
+        description_set(description, key, cJSON_CreateString(text));
+}
+
+static void set_text_part(cJSON *description, const char *key, const char *text, size_t size)
+{
+    char *part = strndup(text, size);
+    description_set_text(description, key, part);
+    free(part);
+}
+
+void description_set_flag(cJSON *description, const char *key, bool flag)
+{
+    description_set(description, key, cJSON_CreateBool(flag));
+}
+
+void description_set_type(cJSON *description, enum runtime_type type)
+{
+    description_set(description, "type", cJSON_CreateNumber(type));
+}
+
+cJSON *description_new(const char *full_id)
+{
+    cJSON *description =
+        cJSON_Parse("{\"lookup_state\":1,\"name\":\"\",\"image\":\"\",\"imageid\":\"\","
+                    "\"imagerepo\":\"\",\"imagetag\":\"\",\"imagedigest\":\"\",\"ip\":\"0.0.0.0\","
+                    "\"privileged\":false,\"is_pod_sandbox\":false,\"Mounts\":[],\"labels\":{}}");
+    set_text_part(description, "id", full_id, SHORT_ID_SIZE);
+    description_set_text(description, "full_id", full_id);
+    return description;
+}
+
+static bool is_digest(const char *text)
+{
+    return strncmp(text, DIGEST_PREFIX, strlen(DIGEST_PREFIX)) == 0;
+}
+
+void description_set_image(cJSON *description, const char *reference)
+{
+    description_set_text(description, "image", reference);
+    if (!reference || is_digest(reference))
+        return;
+    size_t end = strcspn(reference, "@");
+    if (reference[end])
+        description_set_text(description, "imagedigest", reference + end + 1);
+    /* A colon before the last slash belongs to a registry's port. */
+    const char *colon = memrchr(reference, ':', end);
+    if (colon && memchr(colon, '/', (size_t)(reference + end - colon)))
+        colon = NULL;
+    set_text_part(description, "imagerepo", reference, colon ? (size_t)(colon - reference) : end);
+    if (colon)
+        set_text_part(description, "imagetag", colon + 1, (size_t)(reference + end - colon - 1));
+    else
+        description_set_text(description, "imagetag", reference[end] ? "" : "latest");
+}
+
+void description_set_image_id(cJSON *description, const char *id)
+{
+    description_set_text(description, "imageid", id && is_digest(id) ? id + strlen(DIGEST_PREFIX) : id);
+}
+
+void description_set_created(cJSON *description, const char *time)
+{
+    struct tm parts = {0};
+    const char *zone = time ? strptime(time, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    if (!zone || !strptime(zone + strspn(zone, ".0123456789"), "%z", &parts))
+        return;
+    long offset = parts.tm_gmtoff;
+    description_set(description, "created_time", cJSON_CreateNumber((double)(timegm(&parts) - offset)));
+}
+
+void description_set_healthcheck(cJSON *description, const cJSON *healthcheck)
+{
+    const cJSON *test = json_member(healthcheck, "Test");
+    if (cJSON_IsArray(test))
+        description_set(cJSON_AddObjectToObject(description, "Healthcheck"), "Test",
+                        cJSON_Duplicate(test, true));
+}
+
+void description_set_label(cJSON *description, const char *key, const char *value)
+{
+    description_set_text(cJSON_GetObjectItemCaseSensitive(description, "labels"), key, value);
+}
+
+void description_set_labels(cJSON *description, const char *key, const cJSON *labels)
+{
+    if (!cJSON_IsObject(labels))
+        return;
+    cJSON *copy = cJSON_CreateObject();
+    for (const cJSON *label = labels->child; label; label = label->next)
+        if (cJSON_IsString(label))
+            cJSON_AddStringToObject(copy, label->string, label->valuestring);
+    description_set(description, key, copy);
+}
+
+void description_set_sandbox(cJSON *description, const char *sandbox_id, const cJSON *sandbox_labels)
+{
+    description_set_text(description, "pod_sandbox_id", sandbox_id);
+    description_set_labels(description, "pod_sandbox_labels", sandbox_labels);
+}
+
+void description_add_mount(cJSON *description, const struct description_mount *mount)
+{
+    cJSON *entry = cJSON_CreateObject();
+    description_set_text(entry, "Source", mount->source ? mount->source : "");
+    description_set_text(entry, "Destination", mount->destination ? mount->destination : "");
+    description_set_text(entry, "Mode", mount->mode ? mount->mode : "");
+    description_set_flag(entry, "RW", mount->writable);
+    description_set_text(entry, "Propagation", mount->propagation ? mount->propagation : "");
+    if (!cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(description, "Mounts"), entry))
+        cJSON_Delete(entry);
+}
+
+/* The first text of an array that is one of the words, which end in NULL; or NULL. */
+static const char *first_of(const cJSON *array, const char *const *words)
+{
+    for (const cJSON *item = array ? array->child : NULL; item; item = item->next)
+        for (const char *const *word = words; *word && cJSON_IsString(item); word++)
+            if (strcmp(item->valuestring, *word) == 0)
+                return *word;
+    return NULL;
+}
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Files that a runtime makes for every container, and that nobody asked to mount. */
+static bool is_plumbing(const cJSON *mount)
+{
+    static const char *const destinations[] = {"/etc/hosts", "/etc/hostname",      "/etc/resolv.conf",
+                                               "/dev/shm",   "/run/.containerenv", "/dev/termination-log"};
+    for (size_t i = 0; i < sizeof destinations / sizeof destinations[0]; i++)
+        if (json_text_is(mount, "destination", destinations[i]))
+            return !json_text_is(mount, "source", destinations[i]);
+    return false;
+}
+
+static void add_oci_mount(cJSON *description, const cJSON *mount)
+{
+    const cJSON *options = json_member(mount, "options");
+    if (!(json_text_is(mount, "type", "bind") || first_of(options, WORDS("bind", "rbind"))) ||
+        is_plumbing(mount))
+        return;
+    const char *read_only = first_of(options, WORDS("ro"));
+    struct description_mount entry = {
+        .source = json_text(mount, "source"),
+        .destination = json_text(mount, "destination"),
+        .mode = read_only,
+        .propagation =
+            first_of(options, WORDS("private", "rprivate", "shared", "rshared", "slave", "rslave")),
+        .writable = !read_only,
+    };
+    description_add_mount(description, &entry);
+}
+
+static bool has_own_namespace(const cJSON *platform, const char *type)
+{
+    const cJSON *namespaces = json_member(platform, "namespaces");
+    for (const cJSON *item = namespaces ? namespaces->child : NULL; item; item = item->next)
+        if (json_text_is(item, "type", type))
+            return true;
+    return false;
+}
+
+void description_add_oci_spec(cJSON *description, const cJSON *spec)
+{
+    const cJSON *platform = json_member(spec, "linux"), *process = json_member(spec, "process");
+    if (!platform)
+        return;
+    const cJSON *mounts = json_member(spec, "mounts");
+    for (const cJSON *mount = mounts ? mounts->child : NULL; mount; mount = mount->next)
+        add_oci_mount(description, mount);
+
+    /* The spec has no such flag. These are what every runtime's --privileged does to it. */
+    const cJSON *capabilities = json_member(json_member(process, "capabilities"), "bounding");
+    description_set_flag(description, "privileged",
+                         first_of(capabilities, WORDS("CAP_SYS_ADMIN")) &&
+                             !cJSON_GetArraySize(json_member(platform, "maskedPaths")) &&
+                             !cJSON_GetArraySize(json_member(platform, "readonlyPaths")));
+    description_set_flag(description, "host_pid", !has_own_namespace(platform, "pid"));
+    description_set_flag(description, "host_network", !has_own_namespace(platform, "network"));
+    description_set_flag(description, "host_ipc", !has_own_namespace(platform, "ipc"));
+
+    const cJSON *uid = json_member(json_member(process, "user"), "uid");
+    if (cJSON_IsNumber(uid)) {
+        char text[32];
+        snprintf(text, sizeof text, "%.0f", uid->valuedouble);
+        description_set_text(description, "User", text);
+    }
+}
