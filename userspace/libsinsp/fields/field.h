@@ -48,7 +48,8 @@ enum field_argument {
     ARGUMENT_NONE,
     ARGUMENT_ANCESTOR,     /* [N]; without it, every ancestor */
     ARGUMENT_INDEX,        /* [N], or nothing */
-    ARGUMENT_KEY,          /* .KEY or [KEY] */
+    ARGUMENT_WORD,         /* .WORD or [WORD] */
+    ARGUMENT_KEY,          /* the same, and it may hold dots and slashes */
     ARGUMENT_OPTIONAL_KEY, /* [KEY], or nothing */
     ARGUMENT_VARIABLE,     /* [NAME]; without it, every ancestor */
     ARGUMENT_MOUNT,        /* [N] or [GLOB] */
@@ -62,10 +63,11 @@ enum field_presence {
     ON_ANY_EVENT,
     ON_FD, /* those that use or make a descriptor */
     ON_EXIT,
-    ON_RESULT, /* those with a return value */
-    ON_IO,     /* those that move data */
-    ON_DATA,   /* those with a payload */
-    ON_PARAM,  /* those with the parameter that the argument names */
+    ON_RESULT,    /* those with a return value */
+    ON_IO,        /* those that move data */
+    ON_IO_RESULT, /* the exits whose result evt.buflen counts */
+    ON_DATA,      /* those with a payload */
+    ON_PARAM,     /* those with the parameter that the argument names */
     ON_FD_LIST,
     ON_PATH,
     ON_PROCINFO,
@@ -76,6 +78,7 @@ enum field_style {
     STYLE_PLAIN,
     STYLE_NINE_DIGITS, /* at least; a plain number in JSON */
     STYLE_HEX,         /* a string in JSON */
+    STYLE_WORD,        /* text from our own tables, which needs no escaping anywhere */
     STYLE_CLOCK,       /* text made from the event's time, and in JSON that time itself */
     STYLE_RENDERED,    /* text that is already fit for a terminal, and may hold a buffer's line breaks */
     STYLE_JSON,        /* the text is JSON */
@@ -90,8 +93,10 @@ struct field_row {
     /* False if the event lacks the field. */
     bool (*extract)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value);
     const char *help;
-    /* For text that has to be put together: appends it. `extract` is then field_extract_built. */
+    /* For text that has to be put together: appends it, or nothing if the event lacks the field. */
     bool (*build)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_text *text);
+    /* Optional: true for the types whose events all give what an empty event of that type gives. */
+    bool (*is_settled)(const struct scap_type_info *info);
     uint8_t variant;  /* tells apart the rows that share an extractor */
     uint8_t argument; /* enum field_argument */
     uint8_t presence; /* enum field_presence */
@@ -99,6 +104,9 @@ struct field_row {
 };
 
 #define FIELD_NO_INDEX (-1)
+
+/* As `nth`: the one value that stands for several where only one can be shown. */
+#define FIELD_NTH_SHOWN UINT32_MAX
 
 struct sinsp_field {
     const struct field_row *row;
@@ -108,18 +116,19 @@ struct sinsp_field {
     unsigned nth;      /* with several values: the one to extract, from 0, until extraction fails */
     struct sinsp_text scratch;
 
-    /* The argument: a number, or else a name. evt.around's time and a parameter's name_id are numbers. */
+    /* The argument: a number, or else a name. */
     int64_t index;
     struct scap_bytes key;
 
     struct sinsp *sinsp;
     uint64_t memory;        /* what a stateful field keeps between events */
-    uint64_t memory_source; /* the start time of the capture that `memory` belongs to */
+    uint64_t memory_source; /* the handle's source_generation that `memory` belongs to */
 };
 
 /*
  * The longest field, argument included, at the start of `text`, and in `used` its length. Filter-only fields
- * are found too. The handle owns it. NULL on a mistake, with a "did you mean" where a name is near.
+ * are found too. The handle owns it, and gives the same one for the same text unless it is stateful. NULL on
+ * a mistake, with a "did you mean" where a name is near.
  */
 struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
                                 struct scap_error *error);
@@ -127,8 +136,15 @@ struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, siz
 /* False only if no event of this type has the field. */
 bool field_may_exist(const struct sinsp_field *field, unsigned type);
 
-/* The handle's fields and their caches. sinsp_free() calls this. */
-struct field_store;
-void field_store_free(struct field_store *store);
+/* True if every event of this type has the field, with this same value. */
+bool field_type_value(struct sinsp_field *field, unsigned type, struct sinsp_value *value);
+
+/* Like field_parse(), but only for what can be printed, and with the same object even for a stateful field.
+ */
+struct sinsp_field *field_parse_shown(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
+                                      struct scap_error *error);
+
+/* Says that the dotted name at the start of `text` is no field, and which one may have been meant. */
+bool field_fail_unknown(struct scap_bytes text, struct scap_error *error);
 
 #endif
