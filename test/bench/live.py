@@ -129,6 +129,11 @@ class Costs:
     def added(self, tracer: str) -> float:
         return mean(self.each(tracer)) - mean(self.each(UNTRACED))
 
+    def noise(self) -> float:
+        """Half the spread of the untraced rounds."""
+        rounds = [mean(runs) for runs in self.rounds[UNTRACED]]
+        return (max(rounds) - min(rounds)) / 2
+
     def kept(self, tracer: str) -> float:
         return 100 * mean(self.each(UNTRACED)) / mean(self.each(tracer))
 
@@ -143,17 +148,23 @@ def judge(row: Row, engine: str, costs: Costs) -> Figure:
     tracer, peer_tracer, module = (tracer_command(row, subject) for subject in (engine, "sysdig", "kmod"))
     added = costs.added(tracer)
     peer = costs.added(peer_tracer) if peer_tracer in costs.rounds else None
-    verdict, met = costs.detail(tracer), None
-    if peer is not None:
-        verdict += f"; 1/{peer / added:.1f} of sysdig's" if added > 0 else "; within the noise"
+    words, limits = [costs.detail(tracer)], []
+    if peer is not None and added > costs.noise():
+        words.append(f"1/{peer / added:.1f} of sysdig's")
     if row.kept:
-        verdict, met = f"{verdict}, at least {row.kept}%", costs.kept(tracer) >= row.kept
+        limits.append(mean(costs.each(UNTRACED)) * (100 / row.kept - 1))
+        words.append(f"at least {row.kept}%")
     elif engine == "kmod" and peer is not None and row.share:
-        verdict, met = f"{verdict}, at most 1/{row.share}", added <= peer / row.share
+        limits.append(peer / row.share)
+        words.append(f"at most 1/{row.share}")
     if engine == "bpf" and module in costs.rounds and module not in costs.faults:
-        allowed = max(1.5 * costs.added(module), costs.added(module) + 250 * costs.calls)
-        verdict, met = f"{verdict}; at most {number(allowed)}, from the module's", met is not False and added <= allowed
-    return Figure(row.name, engine, added, f"/{row.workload.unit}", peer, verdict, met)
+        limits.append(max(1.5 * costs.added(module), costs.added(module) + 250 * costs.calls))
+        words.append(f"at most {number(limits[-1])}, from the module's")
+    met = added <= min(limits) if limits else None
+    if limits and abs(added - min(limits)) < costs.noise():
+        words.append(f"too close to call, with noise of {number(costs.noise())}")
+        met = None
+    return Figure(row.name, engine, added, f"/{row.workload.unit}", peer, "; ".join(words), met)
 
 
 def measure_workload(guest: Guest, rows: Sequence[Row], engines: Sequence[str], with_peer: bool) -> Iterator[Figure]:

@@ -34,9 +34,13 @@ class Archive:
                         "-o", f"APT::Architecture={architecture}", "-o", f"APT::Architectures={architecture}",
                         "-o", f"Dir::Etc::trusted={KEYRING}", "-o", "APT::Sandbox::User=root",
                         "-o", "Acquire::Retries=3"]
-        lists_only = ["--variant=extract", "--mode=chrootless", "--skip=cleanup/apt", "--skip=check/chrootless",
-                      f"--architectures={architecture}"]
-        cache.run(mmdebstrap(lists_only, suite, self.root))
+        lists_only = ["--variant=extract", "--mode=root" if os.geteuid() == 0 else "--mode=chrootless",
+                      "--skip=cleanup/apt", f"--architectures={architecture}"]
+        try:
+            cache.run(mmdebstrap(lists_only, suite, self.root))
+        except cache.SetupError:
+            shutil.rmtree(self.root)
+            raise
 
     def __enter__(self) -> "Archive":
         return self

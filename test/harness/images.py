@@ -26,7 +26,7 @@ def make_disk(tree: Path, disk: Path, size: str) -> None:
 def unpack_foreign_root(tree: Path, packages: Sequence[str], architecture: str) -> None:
     """The host cannot run this root's install scripts, so a script of ours does what the tests need of them."""
     options = ["--variant=extract", f"--architectures={architecture}",
-               "--include=" + ",".join(["?essential", "mawk", *packages])]
+               "--include=?essential", "--include=" + ",".join(["mawk", *packages])]
     cache.run(cache.as_root(debian.mmdebstrap(options, debian.RELEASE, tree)))
     cache.run(cache.as_root(["sh", SCRIPTS / "configure-foreign.sh", tree]))
 

@@ -25,7 +25,7 @@ SOURCES = {
     "6.12": Source("6.12-cloud-amd64"),
     "6.12-rt": Source("6.12-rt-amd64"),
     "6.12-debug": Source("", arguments="kasan_multi_shot"),
-    "unstable": Source("cloud-amd64", suite="unstable", arguments="preempt=full"),
+    "7.x": Source("cloud-amd64", suite="trixie-backports", arguments="preempt=full"),
     "arm64": Source("cloud-arm64", architecture="arm64"),
 }
 

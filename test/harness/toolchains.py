@@ -31,10 +31,12 @@ def root_for(source: kernels.Source) -> Path:
                     *(f"{name}:{source.architecture}" for name in ["pkgconf", *LIBRARIES])]
         options = [f"--architectures=amd64,{source.architecture}"]
 
-    def install(folder: Path) -> None:
-        debian.install_root(folder / "tree", source.suite, packages, options)
+    release = source.suite.removesuffix("-backports")
 
-    return cache.entry(f"toolchain-{source.suite}-{source.architecture}", packages, install) / "tree"
+    def install(folder: Path) -> None:
+        debian.install_root(folder / "tree", release, packages, options)
+
+    return cache.entry(f"toolchain-{release}-{source.architecture}", packages, install) / "tree"
 
 
 def make(kernel: str, build: Path, *words: str) -> None:
