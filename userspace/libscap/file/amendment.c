@@ -83,8 +83,11 @@ static const struct {
     [ITEM_FD] = MEMBERS(fd_members),
 };
 
-/* The size that stands for a text with no value, as against an empty one. */
-#define NO_TEXT UINT32_MAX
+_Static_assert(sizeof thread_members / sizeof(struct member) <= AMENDMENT_MEMBER_LIMIT, "raise the limit");
+
+/* Sizes that stand for something else, and are followed by no value. */
+#define NO_TEXT UINT32_MAX /* as against an empty text */
+#define REPEATED (UINT32_MAX - 1)
 
 bool amendment_parse(struct cursor *body, struct amendment *amendment)
 {
@@ -92,24 +95,29 @@ bool amendment_parse(struct cursor *body, struct amendment *amendment)
     amendment->member = cursor_u8(body);
     amendment->ordinal = cursor_u32(body);
     uint32_t size = cursor_u32(body);
-    amendment->value = size == NO_TEXT ? (struct scap_bytes){NULL, 0} : cursor_bytes(body, size);
+    amendment->repeats = size == REPEATED;
+    amendment->value = size >= REPEATED ? (struct scap_bytes){NULL, 0} : cursor_bytes(body, size);
     return !body->overrun;
 }
 
-void amendment_apply(const struct amendment *amendment, struct item *item)
+void amendment_apply(const struct amendment *amendment, struct scap_bytes latest[AMENDMENT_MEMBER_LIMIT],
+                     struct item *item)
 {
     if (amendment->member >= kinds[item->kind].count)
         return;
+    if (!amendment->repeats)
+        latest[amendment->member] = amendment->value;
+    struct scap_bytes value = latest[amendment->member];
     const struct member *member = &kinds[item->kind].members[amendment->member];
     char *place = (char *)&item->as + member->offset;
     if (member->form == FORM_TEXT)
-        memcpy(place, &amendment->value, sizeof amendment->value);
-    else if (amendment->value.size != member->size)
+        memcpy(place, &value, sizeof value);
+    else if (!value.data || value.size != member->size)
         return;
     else if (member->form == FORM_BOOL)
-        *(bool *)place = amendment->value.data[0] != 0;
+        *(bool *)place = value.data[0] != 0;
     else
-        memcpy(place, amendment->value.data, member->size);
+        memcpy(place, value.data, member->size);
 
     if (item->kind == ITEM_FD && item->as.fd.kind > SCAP_FD_PIDFD)
         item->as.fd.kind = SCAP_FD_UNSUPPORTED;
@@ -130,19 +138,35 @@ static bool same_value(struct scap_bytes a, struct scap_bytes b)
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
-void amendment_encode_all(const struct item *item, const struct item *read_back, uint32_t ordinal,
-                          struct file_buffer *body)
+static void put_value(struct scap_bytes value, size_t member, struct amendment_history *history,
+                      struct file_buffer *blocks)
+{
+    size_t *at = &history->latest[member].at, *size = &history->latest[member].size;
+    if (!value.data) {
+        file_buffer_put32(blocks, NO_TEXT);
+        *size = 0;
+    } else if (*size && same_value(value, (struct scap_bytes){(const char *)blocks->data + *at, *size})) {
+        file_buffer_put32(blocks, REPEATED);
+    } else {
+        file_buffer_put32(blocks, (uint32_t)value.size);
+        *at = blocks->size;
+        file_buffer_put(blocks, value.data, value.size);
+        *size = blocks->size - *at;
+    }
+}
+
+void amendment_encode_all(const struct item *item, const struct item *read_back,
+                          struct amendment_history *history, struct file_buffer *blocks)
 {
     for (size_t i = 0; i < kinds[item->kind].count; i++) {
         const struct member *member = &kinds[item->kind].members[i];
         struct scap_bytes value = value_of(item, member);
         if (same_value(value, value_of(read_back, member)))
             continue;
-        file_buffer_put8(body, (uint8_t)item->kind);
-        file_buffer_put8(body, (uint8_t)i);
-        file_buffer_put32(body, ordinal);
-        file_buffer_put32(body, value.data ? (uint32_t)value.size : NO_TEXT);
-        if (value.data)
-            file_buffer_put(body, value.data, value.size);
+        file_buffer_put8(blocks, (uint8_t)item->kind);
+        file_buffer_put8(blocks, (uint8_t)i);
+        file_buffer_put32(blocks, history->ordinal);
+        put_value(value, i, history, blocks);
     }
+    history->ordinal++;
 }

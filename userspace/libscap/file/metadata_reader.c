@@ -7,6 +7,7 @@ struct amendment_walk {
     const uint8_t *next_block;
     struct cursor body;
     uint32_t ordinal; /* of the next item */
+    struct scap_bytes latest[AMENDMENT_MEMBER_LIMIT];
 };
 
 struct visit {
@@ -57,7 +58,7 @@ static void amend(struct visit *visit, struct item *item)
         else if (amendment.kind == item->kind && amendment.ordinal > ordinal)
             return;
         else if (amendment.kind == item->kind && amendment.ordinal == ordinal)
-            amendment_apply(&amendment, item);
+            amendment_apply(&amendment, walk->latest, item);
         walk->body = rest;
     }
 }

@@ -1,7 +1,5 @@
 #include "metadata_writer.h"
 
-#include "amendment.h"
-
 /* Wireshark refuses very big blocks, and lists of threads add up, as do our private blocks. */
 #define SPLIT_SIZE (4 * MEBIBYTE)
 
@@ -51,7 +49,7 @@ static bool add(struct metadata_writer *writer, enum metadata_part part, const s
     struct item read_back;
     item_parse(list_layout_of(block_types[part]), &entry, &read_back);
     struct file_buffer *amendments = open_block(writer, PART_PRIVATE);
-    amendment_encode_all(item, &read_back, writer->ordinals[item->kind]++, amendments);
+    amendment_encode_all(item, &read_back, &writer->histories[item->kind], amendments);
     return !amendments->failed;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SCAP_FILE_METADATA_WRITER_H
 #define SCAP_FILE_METADATA_WRITER_H
 
-#include "items.h"
+#include "amendment.h"
 #include "output.h"
 
 /* In the order of the file. */
@@ -27,7 +27,7 @@ struct metadata_writer {
     struct scap_snapshot_visitor visitor;
     struct metadata_blocks parts[PART_COUNT];
     int64_t fd_owner; /* of the open descriptor list */
-    uint32_t ordinals[ITEM_KIND_COUNT];
+    struct amendment_history histories[ITEM_KIND_COUNT];
 };
 
 /* Sets up `visitor`. The writer must not move afterwards. */
