@@ -28,8 +28,9 @@ local function print_exchange(exchange)
         })
         return
     end
+    local time = clock.text(exchange.answered_at, clock.DATE_AND_TIME, 9)
     print(string.format("%s %s%s method=%s url=%s response_code=%d latency=%dms size=%dB",
-        clock.text(exchange.answered_at, clock.DATE_AND_TIME, 9), exchange.container and exchange.container .. " " or "",
+        time, exchange.container and exchange.container .. " " or "",
         exchange.direction, exchange.method, sysdrill.printable(exchange.url), exchange.code,
         math.floor(exchange.latency / units.MILLISECOND), exchange.size))
 end

@@ -62,7 +62,7 @@ end
 function pairs_top_by_val(map, count, less)
     local keys = sorted_keys(map, function(a, b)
         local before, after = less(map, a, b), less(map, b, a)
-        if not before == not after then
+        if (not before) == (not after) then
             return key_order(a, b)
         end
         return before

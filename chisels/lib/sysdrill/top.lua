@@ -113,13 +113,13 @@ function Display:add_to_total()
     return rows
 end
 
-function Display:redraws()
+local function redraws()
     return sysdig.is_tty() and not output.json
 end
 
 function Display:show_second(seconds, nanoseconds, span)
     local limit = self.limit
-    if self:redraws() then
+    if redraws() then
         sysdrill.write(CLEAR_SCREEN)
         local room = sysdig.get_terminal_info().height - LINES_BESIDE_ROWS
         limit = room > 0 and (limit == 0 or room < limit) and room or limit
@@ -134,7 +134,7 @@ function Display:show_end(seconds, nanoseconds, span)
         return
     end
     self:add_to_total()
-    if self.has_drawn and self:redraws() then
+    if self.has_drawn and redraws() then
         sysdrill.write(CLEAR_SCREEN)
     end
     self:print(self.total:rows(self.limit), seconds, nanoseconds, span, true)
