@@ -9,6 +9,15 @@
 #define SHOWN_AFTER 40
 #define FIELD_TEXT_LIMIT 512
 
+bool fail_printably(struct scap_error *error, struct scap_bytes message)
+{
+    struct sinsp_text printable = {0};
+    sinsp_text_append_printable(&printable, message.data, message.size);
+    scap_fail(error, "%.*s", (int)printable.size, printable.data ? printable.data : "");
+    sinsp_text_free(&printable);
+    return false;
+}
+
 bool scanner_fail(struct scanner *scanner, size_t at, const char *format, ...)
 {
     char message[sizeof scanner->error->message];
@@ -17,12 +26,8 @@ bool scanner_fail(struct scanner *scanner, size_t at, const char *format, ...)
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
 
-    struct sinsp_text printable = {0};
-    sinsp_text_append_printable(&printable, message, strlen(message));
-    scap_fail(scanner->error, "%.*s", (int)printable.size, printable.data ? printable.data : "");
-    sinsp_text_free(&printable);
     scanner->at = at;
-    return false;
+    return fail_printably(scanner->error, bytes_of(message));
 }
 
 bool scanner_out_of_memory(struct scanner *scanner)
@@ -243,13 +248,8 @@ struct sinsp_field *scanner_field(struct scanner *scanner)
         scanner->at += used;
         return field;
     }
-    if (field) {
-        /* Only its start is a field. Asking for the whole gives the message, with the nearest name. */
-        char whole[FIELD_TEXT_LIMIT + 1];
-        snprintf(whole, sizeof whole, "%.*s", (int)text.size, text.data);
-        scap_fail(scanner->error, "no field is named %s", whole);
-        sinsp_field(scanner->sinsp, whole, scanner->error);
-    }
+    if (field)
+        field_fail_unknown(text, scanner->error);
     scanner->unknown_field = true;
     scanner_fail(scanner, scanner->at, "%s", scanner->error->message);
     return NULL;

@@ -28,7 +28,8 @@ struct literal {
 /* For "%.*s" in a message: the start of a text that may be long. */
 #define SHOWN(bytes) (int)((bytes).size < 80 ? (bytes).size : 80), (bytes).data
 
-/* All that fail return false. */
+/* All that fail return false. The first takes a message that may quote control characters. */
+bool fail_printably(struct scap_error *error, struct scap_bytes message);
 bool scanner_fail(struct scanner *scanner, size_t at, const char *format, ...) SCAP_PRINTF(3, 4);
 bool scanner_out_of_memory(struct scanner *scanner);
 /* Adds "; did you mean ...?" to a failure's message, if the suggestion found anything. */

@@ -1,4 +1,5 @@
 /* Gives the values of a written check the type of its field. */
+#include "fields/params.h"
 #include "fields/services.h"
 #include "filter/address.h"
 #include "filter/ascii.h"
@@ -179,29 +180,20 @@ struct parameter_types {
     bool has_count, has_time, has_mode, has_text;
 };
 
-static bool is_named(const struct sinsp_field *field, const struct scap_param_info *param, unsigned index)
-{
-    if (!field->key.size)
-        return index == field->index;
-    return (param->name[0] == field->key.data[0] && bytes_are(field->key, param->name)) ||
-           (param->newer_name && bytes_are(field->key, param->newer_name));
-}
-
 static struct parameter_types parameter_types_of(const struct sinsp_field *field)
 {
     struct parameter_types types = {0};
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
         const struct scap_type_info *info = scap_type_info(type);
-        for (unsigned i = 0; info && i < info->param_count; i++) {
-            const struct scap_param_info *param = &info->params[i];
-            if (!is_named(field, param, i))
-                continue;
-            bool is_time = param->type == SCAP_RELTIME || param->type == SCAP_ABSTIME;
-            types.has_time |= is_time;
-            types.has_count |= (param->size && !is_time) || param->type == SCAP_DYN;
-            types.has_text |= !param->size;
-            types.has_mode |= param->type == SCAP_MODE || param->base == SCAP_BASE_OCT;
-        }
+        unsigned index = info ? field_param_search(field, info) : SCAP_NO_PARAM;
+        if (index == SCAP_NO_PARAM)
+            continue;
+        const struct scap_param_info *param = &info->params[index];
+        bool is_time = param->type == SCAP_RELTIME || param->type == SCAP_ABSTIME;
+        types.has_time |= is_time;
+        types.has_count |= (param->size && !is_time) || param->type == SCAP_DYN;
+        types.has_text |= !param->size;
+        types.has_mode |= param->type == SCAP_MODE || param->base == SCAP_BASE_OCT;
     }
     return types;
 }
