@@ -33,18 +33,19 @@ BPF ?= $(if $(filter 1,$(LIVE)),$(shell $(CLANG) -print-targets 2>/dev/null | gr
 BPF := $(BPF)
 
 ifeq ($(BPF),1)
-BPF_OBJECT := $(BUILD)/bpf/probes.o
+BPF_OBJECTS := $(BUILD)/bpf/plain.o $(BUILD)/bpf/preemptible.o
 BPF_MACHINE := $(shell $(CC) -dumpmachine)
 BPF_FLAGS = -target bpfel -mcpu=v3 -O2 -g -Wall $(if $(CI),-Werror) -Idriver \
     $(if $(filter aarch64%,$(BPF_MACHINE)),-DSD_ARM64,-DSD_X86_64) \
     $(shell $(PKG_CONFIG) --cflags libbpf) -idirafter /usr/include/$(shell $(CLANG) -print-multiarch)
 SCAP_PACKAGES += libbpf
-DEFINES += -DSCAP_BPF_OBJECT='"$(BPF_OBJECT)"'
+DEFINES += -DSCAP_BPF_FOLDER='"$(BUILD)/bpf"'
 
-$(BPF_OBJECT): driver/bpf/probes.c $(wildcard driver/abi/*.h driver/bpf/*.h driver/probes/*.h)
+$(BUILD)/bpf/preemptible.o: BPF_FLAGS += -DSD_PREEMPTIBLE
+$(BPF_OBJECTS): driver/bpf/probes.c $(wildcard driver/abi/*.h driver/bpf/*.h driver/probes/*.h)
 	@mkdir -p $(@D)
-	@echo "  BPF $<"
+	@echo "  BPF $@"
 	@$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c $< -o $@
 
-$(BUILD)/obj/userspace/libscap/linux/live/bpf.o: $(BPF_OBJECT)
+$(BUILD)/obj/userspace/libscap/linux/live/bpf.o: $(BPF_OBJECTS)
 endif

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What libscap fixes in the eBPF object before loading it. The verifier drops the code that these rule out. */
+/* What libscap fixes in the eBPF object before loading it. The verifier drops the code that these rule out.
+ */
 #ifndef SD_ABI_BPF_H
 #define SD_ABI_BPF_H
 
@@ -8,8 +9,7 @@
 struct sd_constants {
     __u64 ring_size;
     __u32 page_kb;
-    __u8 is_scoped;
-    __u8 is_preemptible;
+    __u32 is_scoped;
 };
 
 #define SD_SCOPE_PAGE_SIZE 4096 /* the scope is an array map with values of this size */

@@ -27,6 +27,6 @@ struct sd_setup {
 #define SD_IOCTL_VERSION _IO(0xd5, 0) /* returns SD_ABI_VERSION; the same in every version */
 #define SD_IOCTL_PREPARE _IOWR(0xd5, 1, struct sd_setup)
 #define SD_IOCTL_START _IO(0xd5, 2)
-#define SD_IOCTL_STOP _IO(0xd5, 3)     /* returns once no probe is running */
+#define SD_IOCTL_STOP _IO(0xd5, 3) /* returns once no probe is running */
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The parts of the kernel's types that the probes use. libbpf finds each field by name in the running kernel, so
- * order and omissions do not matter. A name with ___ in it is another release's form of the same type.
+ * The parts of the kernel's types that the probes use. libbpf finds each field by name in the running kernel,
+ * so order and omissions do not matter. A name with ___ in it is another release's form of the same type.
  */
 #ifndef SD_BPF_KERNEL_H
 #define SD_BPF_KERNEL_H
@@ -38,8 +38,20 @@
 #define SOL_SOCKET 1
 #define TCP_LISTEN 10
 
-enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, NR_MM_COUNTERS };
-enum { PIDTYPE_PID, PIDTYPE_TGID, PIDTYPE_PGID, PIDTYPE_SID, PIDTYPE_MAX };
+enum {
+    MM_FILEPAGES,
+    MM_ANONPAGES,
+    MM_SWAPENTS,
+    MM_SHMEMPAGES,
+    NR_MM_COUNTERS
+};
+enum {
+    PIDTYPE_PID,
+    PIDTYPE_TGID,
+    PIDTYPE_PGID,
+    PIDTYPE_SID,
+    PIDTYPE_MAX
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -18,7 +18,7 @@
 struct sd_capture;
 
 const volatile struct sd_constants constants;
-struct sd_settings settings;
+struct sd_settings shared_settings;
 
 /* libscap sets the sizes of these two. */
 struct {
@@ -47,12 +47,12 @@ static struct sd_capture *const capture = NULL;
 
 #define SD_FIELD(pointer, field) ((pointer)->field)
 #define SD_FOLLOW SD_FIELD
-#define SD_READ(pointer, field) \
-    ({ \
-        __typeof__(pointer) from = (pointer); \
-        __typeof__(from->field) value_read; \
-        bpf_probe_read_kernel((void *)&value_read, sizeof value_read, &from->field); \
-        value_read; \
+#define SD_READ(pointer, field)                                                                              \
+    ({                                                                                                       \
+        __typeof__(pointer) from = (pointer);                                                                \
+        __typeof__(from->field) value_read;                                                                  \
+        bpf_probe_read_kernel((void *)&value_read, sizeof value_read, &from->field);                         \
+        value_read;                                                                                          \
     })
 #define SD_READ_FOLLOW SD_READ
 #define SD_PEEK SD_READ
@@ -165,18 +165,18 @@ SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
 
 #define SD_NS(seconds, nanoseconds) ((seconds)*1000000000ULL + (nanoseconds))
 #define SD_MULTIGRAIN_MARK 0x80000000U /* in i_ctime_nsec, since 6.13 */
-#define SD_INODE_TIME(inode, time) \
-    ({ \
-        struct inode___6_6 *middle = (void *)(inode); \
-        struct inode___6_11 *late = (void *)(inode); \
-        __u64 ns; \
-        if (bpf_core_field_exists(late->time##_sec)) \
-            ns = SD_NS(SD_READ(late, time##_sec), SD_READ(late, time##_nsec) & ~SD_MULTIGRAIN_MARK); \
-        else if (bpf_core_field_exists(middle->__##time)) \
-            ns = SD_NS(SD_READ(middle, __##time.tv_sec), SD_READ(middle, __##time.tv_nsec)); \
-        else \
-            ns = SD_NS(SD_READ(inode, time.tv_sec), SD_READ(inode, time.tv_nsec)); \
-        ns; \
+#define SD_INODE_TIME(inode, time)                                                                           \
+    ({                                                                                                       \
+        struct inode___6_6 *middle = (void *)(inode);                                                        \
+        struct inode___6_11 *late = (void *)(inode);                                                         \
+        __u64 ns;                                                                                            \
+        if (bpf_core_field_exists(late->time##_sec))                                                         \
+            ns = SD_NS(SD_READ(late, time##_sec), SD_READ(late, time##_nsec) & ~SD_MULTIGRAIN_MARK);         \
+        else if (bpf_core_field_exists(middle->__##time))                                                    \
+            ns = SD_NS(SD_READ(middle, __##time.tv_sec), SD_READ(middle, __##time.tv_nsec));                 \
+        else                                                                                                 \
+            ns = SD_NS(SD_READ(inode, time.tv_sec), SD_READ(inode, time.tv_nsec));                           \
+        ns;                                                                                                  \
     })
 #define sd_inode_ctime(inode) SD_INODE_TIME(inode, i_ctime)
 #define sd_inode_mtime(inode) SD_INODE_TIME(inode, i_mtime)
@@ -186,9 +186,10 @@ SD_INLINE __u64 sd_at_least_zero(__s64 count)
     return count < 0 ? 0 : count;
 }
 
-#define sd_pages(mm, which) \
-    sd_at_least_zero(bpf_core_type_exists(struct mm_rss_stat) ? (mm)->rss_stat.count[which].counter \
-                                                              : ((struct mm_struct___6_2 *)(mm))->rss_stat[which].count)
+#define sd_pages(mm, which)                                                                                  \
+    sd_at_least_zero(bpf_core_type_exists(struct mm_rss_stat)                                                \
+                         ? (mm)->rss_stat.count[which].counter                                               \
+                         : ((struct mm_struct___6_2 *)(mm))->rss_stat[which].count)
 
 SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)
 {
@@ -216,25 +217,22 @@ SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, i
     __u64 offset = index * sizeof state;
 
     if (offset < bpf_core_field_size(set->subsys))
-        bpf_probe_read_kernel(&state, sizeof state, (char *)set + SD_OFFSET_OF(struct css_set, subsys) + offset);
+        bpf_probe_read_kernel(&state, sizeof state,
+                              (char *)set + SD_OFFSET_OF(struct css_set, subsys) + offset);
     return state;
 }
 
-/* Until Linux 7.0 a tracepoint's program cannot be preempted. */
-extern void bpf_preempt_disable(void) __ksym __weak;
-extern void bpf_preempt_enable(void) __ksym __weak;
-
-SD_INLINE void sd_pin(void)
-{
-    if (constants.is_preemptible)
-        bpf_preempt_disable();
-}
-
-SD_INLINE void sd_unpin(void)
-{
-    if (constants.is_preemptible)
-        bpf_preempt_enable();
-}
+/* Until Linux 7.0 a tracepoint's program cannot be preempted. Older kernels get an object without these
+ * calls. */
+#ifdef SD_PREEMPTIBLE
+extern void bpf_preempt_disable(void) __ksym;
+extern void bpf_preempt_enable(void) __ksym;
+#define sd_pin() bpf_preempt_disable()
+#define sd_unpin() bpf_preempt_enable()
+#else
+#define sd_pin() ((void)0)
+#define sd_unpin() ((void)0)
+#endif
 
 #define sd_cpu() bpf_get_smp_processor_id()
 
@@ -275,7 +273,7 @@ SD_INLINE void sd_wake_reader(struct sd_capture *unused)
     bpf_ringbuf_output(&doorbell, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
 }
 
-#define sd_settings_of(capture) (&settings)
+#define sd_settings_of(capture) (&shared_settings)
 #define sd_is_scoped(capture) constants.is_scoped
 #define sd_offset_mask(capture) (constants.ring_size - sizeof(__u64))
 

@@ -4,9 +4,10 @@
 
 #include "probes/threads.h"
 
-char license[] SEC("license") = "Dual MIT/GPL";
+char licence_name[] SEC("license") = "Dual MIT/GPL";
 
-/* libscap attaches them in this order. Births first: the scope must be following them before anything relies on it. */
+/* libscap attaches them in this order. Births first: the scope must be following them before anything relies
+ * on it. */
 SEC("tp_btf/sched_process_fork") int on_fork(__u64 *arguments)
 {
     sd_on_fork(capture, (struct task_struct *)arguments[1]);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The kernel's structures that differ between releases, or that its headers hide. features.c says since when. */
+/* The kernel's structures that differ between releases, or that its headers hide. features.c says since when.
+ */
 #ifndef SD_COMPAT_STRUCTURES_H
 #define SD_COMPAT_STRUCTURES_H
 

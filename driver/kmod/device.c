@@ -73,7 +73,8 @@ static int device_release(struct inode *inode, struct file *file)
 static bool is_valid(const struct sd_setup *setup)
 {
     return is_power_of_2(setup->ring_size) && setup->ring_size >= SD_RING_SIZE_MIN &&
-           setup->ring_size <= SD_RING_SIZE_MAX && !(setup->flags & ~(SD_SETUP_SCOPED | SD_SETUP_PAGE_FAULTS));
+           setup->ring_size <= SD_RING_SIZE_MAX &&
+           !(setup->flags & ~(SD_SETUP_SCOPED | SD_SETUP_PAGE_FAULTS));
 }
 
 /* Every possible CPU gets a ring, so one that comes online later finds it ready. */

@@ -46,11 +46,11 @@
 #define SD_FOLLOW(pointer, field) rcu_dereference_raw((pointer)->field)
 #define SD_READ SD_FIELD
 #define SD_READ_FOLLOW SD_FOLLOW
-#define SD_PEEK(pointer, field) \
-    ({ \
-        typeof((pointer)->field) peeked; \
-        sd_peek(&peeked, &(pointer)->field, sizeof(peeked)); \
-        peeked; \
+#define SD_PEEK(pointer, field)                                                                              \
+    ({                                                                                                       \
+        typeof((pointer)->field) peeked;                                                                     \
+        sd_peek(&peeked, &(pointer)->field, sizeof(peeked));                                                 \
+        peeked;                                                                                              \
     })
 
 #define sd_exists(pointer) true
@@ -134,7 +134,8 @@ SD_INLINE struct sd_held_file sd_hold_descriptor(int fd)
 
     if (!files)
         return held;
-    /* As in fdget(): nobody else can close a descriptor in a table that is not shared. Pairs with put_files_struct(). */
+    /* As in fdget(): nobody else can close a descriptor in a table that is not shared. Pairs with
+     * put_files_struct(). */
     if (atomic_read_acquire(&files->count) != 1)
         return (struct sd_held_file){fget_raw(fd), true};
     table = rcu_dereference_raw(files->fdt);

@@ -42,7 +42,8 @@ static void probe_sched_switch(void *capture, bool preempted, struct task_struct
     sd_on_switch(capture, next);
 }
 
-static void probe_signal_deliver(void *capture, int signal, struct kernel_siginfo *info, struct k_sigaction *action)
+static void probe_signal_deliver(void *capture, int signal, struct kernel_siginfo *info,
+                                 struct k_sigaction *action)
 {
     sd_on_signal(capture, signal, info);
 }
@@ -136,7 +137,8 @@ int sd_attach(struct sd_capture *capture)
 
         if (!is_wanted(hook, capture))
             continue;
-        error = hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, capture) : -ENOENT;
+        error =
+            hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, capture) : -ENOENT;
         if (error) {
             detach_first(capture, index);
             return error;

@@ -46,7 +46,7 @@ SD_INLINE void sd_identify(struct sd_capture *capture, struct sd_call *call, boo
     __u32 index = call->number;
 
     call->abi = compat ? SD_ABI_COMPAT : SD_ABI_NATIVE;
-    if (!compat && SD_X32_BIT && index - SD_X32_BIT < SD_NUMBER_LIMIT) {
+    if (!compat && SD_X32_BIT != 0 && index - SD_X32_BIT < SD_NUMBER_LIMIT) {
         call->abi = SD_ABI_X32;
         index -= SD_X32_BIT;
     }

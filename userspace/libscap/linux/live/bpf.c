@@ -1,0 +1,299 @@
+/* The engine that loads the embedded eBPF programs. */
+#include "driver.h"
+
+#ifndef SCAP_BPF_FOLDER
+
+struct driver *bpf_open(const struct driver_request *request, struct scap_error *error)
+{
+    (void)request;
+    scap_fail(error,
+              "this program was built without the eBPF engine: install clang and libbpf-dev, and build "
+              "it again");
+    return NULL;
+}
+
+#else
+
+#include "host.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "abi/bpf.h"
+
+#define EMBED(name, file)                                                                                    \
+    __asm__(".pushsection .rodata\n.balign 8\n"                                                              \
+            ".globl " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" SCAP_BPF_FOLDER "/" file "\"\n"    \
+            ".globl " #name "_end\n.hidden " #name "_end\n" #name "_end:\n.popsection");                     \
+    extern const char(name)[], name##_end[]
+
+EMBED(scap_bpf_plain, "plain.o");
+EMBED(scap_bpf_preemptible, "preemptible.o");
+
+#define PROGRAM_LIMIT 16
+#define LOG_SIZE (16U << 20)
+#define LOG_EXCERPT 600
+#define OLD_RING_SIZE_MAX (2U << 20) /* before Linux 6.0 a map's value holds at most 4 MiB */
+
+struct mapping {
+    void *address;
+    size_t size;
+};
+
+struct bpf {
+    struct driver driver;
+    struct bpf_object *object;
+    struct bpf_link *links[PROGRAM_LIMIT];
+    size_t link_count;
+    struct ring_buffer *doorbell;
+    struct mapping mappings[3];
+    size_t mapping_count;
+    bool is_preemptible;
+};
+
+/* libbpf prints unless it is given a function, and has only one for the whole process. */
+static _Thread_local char first_warning[256];
+
+SCAP_PRINTF(2, 0) static int keep_warning(enum libbpf_print_level level, const char *format, va_list values)
+{
+    if (level == LIBBPF_WARN && !first_warning[0]) {
+        vsnprintf(first_warning, sizeof first_warning, format, values);
+        first_warning[strcspn(first_warning, "\n")] = '\0';
+    }
+    return 0;
+}
+
+static libbpf_print_fn_t start_listening(void)
+{
+    first_warning[0] = '\0';
+    return libbpf_set_print(keep_warning);
+}
+
+static void bpf_stop(struct driver *driver)
+{
+    struct bpf *bpf = (struct bpf *)driver;
+    while (bpf->link_count > 0)
+        bpf_link__destroy(bpf->links[--bpf->link_count]);
+}
+
+static bool attach_programs(struct bpf *bpf, struct scap_error *error)
+{
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        if (!bpf_program__autoload(program))
+            continue;
+        struct bpf_link *link = bpf->link_count < PROGRAM_LIMIT ? bpf_program__attach(program) : NULL;
+        if (libbpf_get_error(link))
+            return scap_fail(error, "cannot attach to %s: %s", bpf_program__section_name(program),
+                             strerror(errno));
+        bpf->links[bpf->link_count++] = link;
+    }
+    return true;
+}
+
+static bool bpf_start(struct driver *driver, struct scap_error *error)
+{
+    libbpf_print_fn_t printer = start_listening();
+    bool attached = attach_programs((struct bpf *)driver, error);
+    libbpf_set_print(printer);
+    if (!attached)
+        bpf_stop(driver);
+    return attached;
+}
+
+static void bpf_close(struct driver *driver)
+{
+    struct bpf *bpf = (struct bpf *)driver;
+    bpf_stop(driver);
+    for (size_t i = 0; i < bpf->mapping_count; i++)
+        munmap(bpf->mappings[i].address, bpf->mappings[i].size);
+    ring_buffer__free(bpf->doorbell);
+    bpf_object__close(bpf->object);
+    free(bpf);
+}
+
+static void bpf_woken(struct driver *driver)
+{
+    ring_buffer__consume(((struct bpf *)driver)->doorbell);
+}
+
+/* The kernel skips a program while a preempted run of it is unfinished on the same CPU. */
+static uint64_t bpf_missed(struct driver *driver)
+{
+    struct bpf *bpf = (struct bpf *)driver;
+    uint64_t misses = 0;
+    struct bpf_program *program;
+    if (!bpf->is_preemptible)
+        return 0;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+        if (bpf_program__autoload(program) &&
+            bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
+            misses += info.recursion_misses;
+    }
+    return misses;
+}
+
+static const struct driver_operations operations = {
+    .name = "bpf",
+    .start = bpf_start,
+    .stop = bpf_stop,
+    .close = bpf_close,
+    .woken = bpf_woken,
+    .missed = bpf_missed,
+};
+
+static bool check_kernel(const struct driver_request *request, struct scap_error *error)
+{
+#ifdef __aarch64__
+    const unsigned oldest_minor = 18; /* for atomic exchange */
+    if (request->page_faults)
+        return scap_fail(error, "arm64 has no page-fault tracepoints: capture without --page-faults");
+#else
+    const unsigned oldest_minor = 15; /* for bpf_task_pt_regs() */
+    (void)request;
+#endif
+    if (!host_kernel_is_at_least(5, oldest_minor))
+        return scap_fail(error, "the eBPF engine needs Linux 5.%u or later: use the module", oldest_minor);
+    if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
+        return scap_fail(error,
+                         "/sys/kernel/btf/vmlinux is missing: the eBPF engine needs /sys, and a kernel "
+                         "built with CONFIG_DEBUG_INFO_BTF; otherwise use the module");
+    if (host_lockdown() == LOCKDOWN_CONFIDENTIALITY)
+        return scap_fail(error,
+                         "kernel lockdown (confidentiality) keeps eBPF from reading the kernel's memory: "
+                         "boot with lockdown=integrity, or use a signed module");
+    return true;
+}
+
+static struct bpf_map *find_map(const struct bpf *bpf, const char *name)
+{
+    return bpf_object__find_map_by_name(bpf->object, name);
+}
+
+static bool size_map(const struct bpf *bpf, const char *name, uint32_t value_size, uint32_t count)
+{
+    struct bpf_map *map = find_map(bpf, name);
+    return bpf_map__set_value_size(map, value_size) == 0 && bpf_map__set_max_entries(map, count) == 0;
+}
+
+static bool configure(struct bpf *bpf, const struct driver_request *request)
+{
+    const struct ring_memory *rings = &bpf->driver.rings;
+    uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
+    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped};
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        if (strstr(bpf_program__section_name(program), "page_fault"))
+            bpf_program__set_autoload(program, request->page_faults);
+    }
+    return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
+           size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&
+           size_map(bpf, "scope", SD_SCOPE_PAGE_SIZE,
+                    request->scoped ? SD_PID_LIMIT / SD_SCOPE_PAGE_SIZE : 1) &&
+           bpf_map__set_max_entries(find_map(bpf, "doorbell"), page_size) == 0;
+}
+
+static bool explain_refusal(int number, const char *log, struct scap_error *error)
+{
+    size_t length = strlen(log);
+    if (length > 0) {
+        const char *end = length > LOG_EXCERPT ? strchr(log + length - LOG_EXCERPT, '\n') : NULL;
+        return scap_fail(error,
+                         "the kernel's verifier refused the eBPF programs: use the module, and please report "
+                         "this with the kernel's version. It ended with:\n%s",
+                         end ? end + 1 : log);
+    }
+    if (number == EPERM || number == EACCES)
+        return scap_fail(error, "loading eBPF programs needs root (CAP_BPF and CAP_PERFMON): run with sudo");
+    if (number == ENOSYS)
+        return scap_fail(error, "this kernel was built without eBPF (CONFIG_BPF_SYSCALL): use the module");
+    if (number == ENOMEM || number == E2BIG)
+        return scap_fail(error, "there is no memory for the rings: try a smaller --buffer-size");
+    return scap_fail(error, "cannot load the eBPF programs (%s; %s): use the module", strerror(number),
+                     first_warning);
+}
+
+static bool load(struct bpf *bpf, const struct driver_request *request, struct scap_error *error)
+{
+    char *log = calloc(1, LOG_SIZE);
+    if (!log)
+        return scap_fail(error, "out of memory");
+    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sysdrill", .kernel_log_buf = log,
+                .kernel_log_size = LOG_SIZE);
+    const char *start = bpf->is_preemptible ? scap_bpf_preemptible : scap_bpf_plain;
+    const char *end = bpf->is_preemptible ? scap_bpf_preemptible_end : scap_bpf_plain_end;
+    struct bpf_object *object = bpf_object__open_mem(start, (uintptr_t)end - (uintptr_t)start, &options);
+    bpf->object = libbpf_get_error(object) ? NULL : object;
+    bool loaded = bpf->object && configure(bpf, request) && bpf_object__load(bpf->object) == 0;
+    if (!loaded)
+        explain_refusal(errno, log, error);
+    free(log);
+    return loaded;
+}
+
+static void *map_values(struct bpf *bpf, const char *name)
+{
+    struct bpf_map *map = find_map(bpf, name);
+    size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    if (address == MAP_FAILED)
+        return NULL;
+    madvise(address, size, MADV_DONTFORK);
+    bpf->mappings[bpf->mapping_count++] = (struct mapping){address, size};
+    return address;
+}
+
+static int ignore_ring(void *context, void *data, size_t size)
+{
+    (void)context, (void)data, (void)size;
+    return 0;
+}
+
+static bool share_memory(struct bpf *bpf, const struct driver_request *request, struct scap_error *error)
+{
+    struct driver *driver = &bpf->driver;
+    driver->wake_fd = bpf_map__fd(find_map(bpf, "doorbell"));
+    bpf->doorbell = ring_buffer__new(driver->wake_fd, ignore_ring, NULL, NULL);
+    driver->settings = map_values(bpf, ".bss");
+    driver->rings.first = map_values(bpf, "rings");
+    driver->scope = request->scoped ? map_values(bpf, "scope") : NULL;
+    if (bpf->doorbell && driver->settings && driver->rings.first && (driver->scope || !request->scoped))
+        return true;
+    return scap_fail(error, "cannot map the rings (%s): try a smaller --buffer-size", strerror(errno));
+}
+
+struct driver *bpf_open(const struct driver_request *request, struct scap_error *error)
+{
+    if (!check_kernel(request, error))
+        return NULL;
+    struct bpf *bpf = calloc(1, sizeof *bpf);
+    if (!bpf) {
+        scap_fail(error, "out of memory");
+        return NULL;
+    }
+    bpf->driver.operations = &operations;
+    bpf->driver.rings = (struct ring_memory){.count = host_cpu_limit(), .size = request->ring_size};
+    if (request->ring_size > OLD_RING_SIZE_MAX && !host_kernel_is_at_least(6, 0))
+        bpf->driver.rings.size = OLD_RING_SIZE_MAX;
+    bpf->is_preemptible = host_kernel_is_at_least(7, 0);
+
+    libbpf_print_fn_t printer = start_listening();
+    bool opened = load(bpf, request, error) && share_memory(bpf, request, error);
+    libbpf_set_print(printer);
+    if (opened)
+        return &bpf->driver;
+    bpf_close(&bpf->driver);
+    return NULL;
+}
+
+#endif

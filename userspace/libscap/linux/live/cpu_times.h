@@ -1,0 +1,23 @@
+/* The CPU time of every thread, for the procinfo events. */
+#ifndef SCAP_LIVE_CPU_TIMES_H
+#define SCAP_LIVE_CPU_TIMES_H
+
+#include "linux/proc/proc.h"
+
+struct thread_time {
+    int64_t pid, tid;
+    uint64_t process_ns; /* the whole process's, when this was read */
+    struct proc_cpu_time time;
+};
+
+/* All zero is an empty list. */
+struct cpu_times {
+    struct thread_time *threads; /* by pid */
+    size_t count, capacity;
+};
+
+/* Threads are missing afterwards if memory ran out. */
+void cpu_times_refresh(struct cpu_times *times, const struct proc_scope *scope);
+void cpu_times_free(struct cpu_times *times);
+
+#endif

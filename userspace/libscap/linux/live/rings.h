@@ -1,0 +1,56 @@
+/*
+ * The readers' side of the rings, merged by time.
+ *
+ * Work goes in rounds. A round takes a horizon, then looks at every ring's head, and gives the records up to
+ * the horizon. A record stamped by then has all that led to it already published, on whichever CPU, so a
+ * thread's records are never reordered. Later ones wait for the next round.
+ */
+#ifndef SCAP_LIVE_RINGS_H
+#define SCAP_LIVE_RINGS_H
+
+#include "driver.h"
+
+#include <scap/scap.h>
+
+struct ring_reader {
+    struct sd_ring *ring;
+    uint64_t tail, head; /* ours; as last seen */
+    uint64_t released;   /* the tail that the kernel side knows */
+    uint64_t malformed;
+};
+
+struct ring_turn {
+    uint64_t time; /* of the ring's next record */
+    struct ring_reader *reader;
+};
+
+struct rings {
+    struct ring_reader *readers;
+    struct scap_cpu_stats *stats;
+    uint32_t count, size;
+
+    struct ring_turn *heap; /* the rings that still have records in this round, earliest first */
+    size_t heap_size;
+    uint64_t horizon;
+    uint64_t latest; /* no event is given an earlier time than this */
+    uint64_t wall_offset;
+
+    uint8_t *room; /* for the parameters of one batch */
+    /* If set, it may put a record of its own in place of an exit, to last until it is called again. */
+    const struct sd_record *(*amend)(void *context, const struct sd_record *record);
+    void *amend_context;
+};
+
+/* False if out of memory. rings_free() is safe either way. */
+bool rings_init(struct rings *rings, const struct ring_memory *memory);
+void rings_free(struct rings *rings);
+
+/* `horizon` must have passed. Returns how many more records are known to be lost than at the last call. */
+uint64_t rings_begin_round(struct rings *rings, uint64_t horizon, uint64_t wall_offset);
+/* The round's next events, whose bytes live until the next call. 0 once the round is over. */
+size_t rings_drain(struct rings *rings, struct scap_event *events, size_t capacity);
+
+/* Asks for a wake-up when a ring has filled a little. False if one already has. */
+bool rings_ask_for_wake_up(struct rings *rings);
+
+#endif

@@ -1,0 +1,207 @@
+#include "settings.h"
+#include "linux/decode/decode.h"
+
+#include <assert.h>
+#include <scap/schema.h>
+
+static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP == SD_CLASS_OTHER_IP &&
+                  (int)SCAP_CLASS_LOCAL_STREAM == SD_CLASS_LOCAL_STREAM &&
+                  (int)SCAP_CLASS_OTHER_SOCKET == SD_CLASS_OTHER_SOCKET &&
+                  (int)SCAP_ANY_CLASS == SD_ANY_CLASS,
+              "classes go to the kernel side as they are");
+
+static uint8_t send_flags_argument(unsigned type)
+{
+    if (type == SCAP_SENDMSG_ENTER)
+        return 2;
+    return type == SCAP_SENDTO_ENTER || type == SCAP_SENDMMSG_ENTER ? 3 : 0;
+}
+
+void settings_set_plans(struct sd_settings *settings)
+{
+    for (unsigned abi = 0; abi < SD_ABI_COUNT; abi++) {
+        for (unsigned role = 0; role < SD_ROLE_COUNT; role++)
+            settings->role_slots[abi][role] = SD_SLOT(abi, SD_UNKNOWN_SLOT);
+    }
+    for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
+        struct sd_plan *plan = &settings->plans[slot];
+        *plan = scap_plans[slot];
+        plan->send_flags = send_flags_argument(plan->type);
+        settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
+    }
+}
+
+void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint32_t ring_size)
+{
+    /* The limits never rise again, because a probe may have read the old length and not yet the limit. */
+    uint32_t for_state = ring_size - SD_RECORD_BASE_LIMIT - bytes;
+    if (settings->fill_limit[1] == 0 || for_state < settings->fill_limit[1]) {
+        settings->fill_limit[0] = for_state - ring_size / 4;
+        settings->fill_limit[1] = for_state;
+    }
+    __atomic_store_n(&settings->snap_length, bytes, __ATOMIC_RELEASE);
+}
+
+/* The key's bucket, made if need be. NULL if its neighbourhood is full. */
+static struct sd_bucket *claim_bucket(struct sd_table *table, const uint64_t key[2])
+{
+    struct sd_bucket *bucket = &table->buckets[sd_home_bucket(key[0], key[1])];
+    for (unsigned probe = 0; probe < SD_PROBE_LIMIT; probe++, bucket++) {
+        if (!bucket->used)
+            *bucket = (struct sd_bucket){{key[0], key[1]}, table->otherwise, 1};
+        if (bucket->key[0] == key[0] && bucket->key[1] == key[1])
+            return bucket;
+    }
+    return NULL;
+}
+
+static void set_everywhere(struct sd_table *table, uint32_t clause, bool holds)
+{
+    uint32_t value = holds ? clause : 0;
+    table->otherwise = (table->otherwise & ~clause) | value;
+    for (size_t i = 0; i < sizeof table->buckets / sizeof *table->buckets; i++)
+        table->buckets[i].clauses = (table->buckets[i].clauses & ~clause) | value;
+}
+
+/* A set that does not fit is left to userspace. */
+static void add_keys(struct sd_table *table, uint32_t clause, uint64_t (*keys)[2], size_t count, bool negated)
+{
+    if (count == 0)
+        return;
+    set_everywhere(table, clause, negated);
+    for (size_t i = 0; i < count; i++) {
+        struct sd_bucket *bucket = claim_bucket(table, keys[i]);
+        if (!bucket) {
+            set_everywhere(table, clause, true);
+            return;
+        }
+        bucket->clauses = negated ? bucket->clauses & ~clause : bucket->clauses | clause;
+    }
+    table->testing |= clause;
+}
+
+static void add_ids(struct sd_table *table, uint32_t clause, const struct scap_id_set *set)
+{
+    uint64_t keys[SCAP_SET_LIMIT][2] = {0};
+    size_t count = set->count <= SCAP_SET_LIMIT ? set->count : 0;
+    for (size_t i = 0; i < count; i++)
+        keys[i][0] = set->ids[i];
+    add_keys(table, clause, keys, count, set->negated);
+}
+
+static void add_names(struct sd_table *table, uint32_t clause, const struct scap_name_set *set)
+{
+    uint64_t keys[SCAP_SET_LIMIT][2];
+    size_t count = set->count <= SCAP_SET_LIMIT ? set->count : 0;
+    memcpy(keys, set->names, count * sizeof *keys);
+    add_keys(table, clause, keys, count, set->negated);
+}
+
+static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_clause *clause)
+{
+    add_ids(&tests->tables[SD_BY_PID], bit, &clause->pids);
+    add_ids(&tests->tables[SD_BY_TID], bit, &clause->tids);
+    add_ids(&tests->tables[SD_BY_UID], bit, &clause->uids);
+    add_names(&tests->tables[SD_BY_NAME], bit, &clause->names);
+    add_names(&tests->tables[SD_BY_CONTAINER], bit, &clause->containers);
+    if (clause->outcomes != SCAP_FAILED)
+        tests->by_outcome[0] |= bit;
+    if (clause->outcomes != SCAP_SUCCEEDED)
+        tests->by_outcome[1] |= bit;
+    unsigned admitted = clause->fd_classes ? clause->fd_classes : SCAP_ANY_CLASS;
+    if (admitted != SCAP_ANY_CLASS)
+        tests->testing_class |= bit;
+    for (unsigned classes = 0; classes <= SCAP_ANY_CLASS; classes++)
+        tests->by_classes[classes] |= classes & admitted ? bit : 0;
+}
+
+static void build_tests(struct sd_tests *tests, const struct scap_selection *selection)
+{
+    memset(tests, 0, sizeof *tests);
+    for (unsigned property = 0; property < SD_PROPERTY_COUNT; property++)
+        tests->tables[property].otherwise = UINT32_MAX;
+    for (unsigned index = 0; selection && index < selection->clause_count; index++)
+        add_clause(tests, 1U << index, &selection->clauses[index]);
+    tests->testing_rarely = tests->tables[SD_BY_TID].testing | tests->tables[SD_BY_UID].testing |
+                            tests->tables[SD_BY_CONTAINER].testing;
+}
+
+/* Its exit may match where its enter would not have, and the exit's fields can depend on the enter. */
+static bool may_change_thread(unsigned type)
+{
+    return type == SCAP_EXECVE_ENTER || type == SCAP_EXECVEAT_ENTER || type == SCAP_PRCTL_ENTER ||
+           type == SCAP_SETUID_ENTER || type == SCAP_SETREUID_ENTER || type == SCAP_SETRESUID_ENTER;
+}
+
+struct gate_maker {
+    const struct scap_selection *selection;
+    const struct sd_tests *tests;
+    unsigned bank;
+};
+
+static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool has_descriptor)
+{
+    bool is_exit = scap_type_is_exit(type);
+    if (!maker->selection)
+        return SD_GATE_OPEN | (is_exit ? SD_GATE_PAYLOAD : 0);
+    const struct sd_tests *tests = maker->tests;
+    uint32_t clauses = maker->selection->types[type].clauses;
+    uint32_t for_payload = is_exit ? maker->selection->types[type].payload_clauses & clauses : 0;
+    if (!clauses)
+        return 0;
+
+    uint32_t testing =
+        tests->tables[SD_BY_PID].testing | tests->tables[SD_BY_NAME].testing | tests->testing_rarely;
+    testing |= has_descriptor ? tests->testing_class : 0;
+    testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
+    if (for_payload & ~testing)
+        return SD_GATE_OPEN | SD_GATE_PAYLOAD;
+    if ((!for_payload && clauses & ~testing) || may_change_thread(type))
+        return SD_GATE_OPEN;
+    return clauses | (uint64_t)maker->bank << SD_GATE_BANK_SHIFT;
+}
+
+static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
+                       uint32_t testing_class)
+{
+    switch (plan->role) {
+    case SD_ROLE_SOCKETCALL:
+        return true;
+    case SD_ROLE_ARGS_IN_MEMORY:
+        return gates[is_exit] != 0;
+    case SD_ROLE_CLOSES:
+        return !is_exit && (gates[1] & testing_class);
+    case SD_ROLE_EXECVE:
+    case SD_ROLE_EXECVEAT:
+        return !is_exit || gates[1] != 0;
+    case SD_ROLE_CLONE:
+    case SD_ROLE_FORK:
+        return is_exit && gates[1] != 0;
+    default:
+        return false;
+    }
+}
+
+/* Pairs with the probe's load of the gate, on which its reads of the tests depend. */
+#define PUBLISH(gate, value) __atomic_store_n(&(gate), value, __ATOMIC_RELEASE)
+
+void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank)
+{
+    struct sd_tests *tests = &settings->tests[bank];
+    build_tests(tests, selection);
+    const struct gate_maker maker = {selection, tests, bank};
+    for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
+        const struct sd_plan *plan = &scap_plans[slot];
+        bool has_descriptor = plan->descriptors[0] != SD_NO_VALUE || plan->descriptors[1] != SD_NO_VALUE;
+        const uint64_t gates[2] = {make_gate(&maker, plan->type, has_descriptor),
+                                   make_gate(&maker, plan->type + 1U, has_descriptor)};
+        tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
+        for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
+            uint64_t role = needs_role(plan, gates, is_exit, tests->testing_class) ? SD_GATE_ROLE : 0;
+            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | role);
+        }
+    }
+    PUBLISH(settings->gates[SD_RECORD_SWITCH], make_gate(&maker, SCAP_SWITCH_ENTER, false));
+    PUBLISH(settings->gates[SD_RECORD_SIGNAL], make_gate(&maker, SCAP_SIGNALDELIVER_ENTER, false));
+    PUBLISH(settings->gates[SD_RECORD_PAGE_FAULT], make_gate(&maker, SCAP_PAGE_FAULT_ENTER, false));
+}

@@ -1,0 +1,18 @@
+/* Writes a capture's plans, limits and selection where the kernel side reads them. */
+#ifndef SCAP_LIVE_SETTINGS_H
+#define SCAP_LIVE_SETTINGS_H
+
+#include <scap/selection.h>
+
+#include "abi/control.h"
+
+void settings_set_plans(struct sd_settings *settings);
+void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint32_t ring_size);
+
+/*
+ * NULL selects everything. While probes run, `bank` must alternate between 0 and 1, so that those which have
+ * read an old gate still find its tests.
+ */
+void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank);
+
+#endif

@@ -1,0 +1,10 @@
+/* Stands in for the live engines in a build that only reads files. */
+#include <scap/scap.h>
+
+struct scap *scap_open_live(const struct scap_live_options *options, struct scap_error *error)
+{
+    (void)options;
+    scap_fail(error, "this build cannot capture live: record with `sysdrill -w FILE` on a Linux machine, and "
+                     "read the file here with -r");
+    return NULL;
+}
