@@ -48,9 +48,6 @@ static inline uint64_t event_latency(const struct sinsp_event *event)
 struct scap_bytes event_param(const struct sinsp_event *event, unsigned index);
 bool event_integer(const struct sinsp_event *event, unsigned index, int64_t *value);
 
-/* The index of the first parameter with this enum scap_param_name, or SCAP_NO_PARAM. */
-unsigned type_param_index(const struct scap_type_info *info, unsigned name_id);
-
 /* By enum scap_param_name. These also find a parameter that only the enter has. A text comes without its NUL.
  */
 struct scap_bytes event_named_param(const struct sinsp_event *event, unsigned name_id);

@@ -5,7 +5,9 @@
 #include "bytes.h"
 #include "containers/container.h"
 #include "event.h"
+#include "gaps.h"
 #include "state/tables.h"
+#include "stream.h"
 
 /* State that another part of the library makes on first use. The handle calls `free` at its own end. */
 struct sinsp_slot {
@@ -13,10 +15,18 @@ struct sinsp_slot {
     void (*free)(void *data);
 };
 
+/* The recorder's view of what sinsp_next() does not deliver. */
+struct observer {
+    void *context;
+    void (*hidden_event)(void *context, struct sinsp_event *event);
+    void (*new_tables)(void *context);
+};
+
 struct sinsp {
     struct sinsp_options options;
     struct sinsp_slot fields; /* freed after the filters */
     struct sinsp_slot filters;
+    struct sinsp_slot plan; /* also freed when a source is opened */
 
     struct tables *tables;        /* never NULL, but replaced between events */
     struct text_map containers;   /* struct sinsp_container by id */
@@ -24,9 +34,42 @@ struct sinsp {
     uint64_t source_generation;   /* changes when a source is opened */
     uint64_t first_time, last_time;
 
+    bool selective; /* the kernel has been asked to leave events out */
+
     struct scap *scap; /* NULL until a source is open */
     struct sinsp_event event;
+    struct stream stream;
+    struct observer observer;
+    struct gaps gaps;
+    struct sinsp_event fd_row, time_row; /* for sinsp/tables.h */
+    struct scap_event time_row_raw;
+
+    uint64_t serial; /* the latest generation, stamp or identity to be handed out */
+    size_t state_bytes;
+    bool out_of_memory;
+    bool has_tables;
+    bool told_of_io_uring, told_of_eviction;
+    size_t idle_containers;
+    struct container_lookup *lookup; /* NULL unless the source is live */
+    struct type_rule rules[SCAP_TYPE_LIMIT];
 };
+
+static inline uint64_t next_serial(struct sinsp *sinsp)
+{
+    return ++sinsp->serial;
+}
+
+/* Has the next call of sinsp_next() look at what was left for after this event. */
+static inline void interrupt_stream(struct sinsp *sinsp)
+{
+    sinsp->stream.stop = sinsp->stream.next;
+}
+
+/* Makes `scap` the source, and owns it. Given NULL, it only closes the source before, and fails. */
+bool sinsp_open(struct sinsp *sinsp, struct scap *scap, struct scap_error *error);
+
+/* Live, has the tables scanned afresh soon, as after a gap but with no notice. */
+void sinsp_request_rescan(struct sinsp *sinsp);
 
 /* Tells the user, through the `notice` option. */
 void sinsp_notice(struct sinsp *sinsp, const char *format, ...) SCAP_PRINTF(2, 3);

@@ -51,6 +51,7 @@ struct container_details {
 
     struct scap_bytes json; /* the event's text, for recordings */
     struct cJSON *tree;     /* the texts above lie in it */
+    size_t tree_bytes;
 };
 
 struct sinsp_container {
@@ -62,10 +63,21 @@ struct sinsp_container {
 
     uint32_t references;
     uint64_t idle_since; /* orders those with no references, oldest first */
-    bool asked;
 };
 
 /* "docker", "cri-o" and so on; "unknown" for a number with no name. */
 const char *container_type_name(unsigned type);
+
+/* Finds or adds one, with no reference of the caller's. NULL if memory ran out. */
+struct sinsp_container *container_get(struct sinsp *sinsp, struct scap_bytes id, enum container_type type);
+/* The one that these controller=path items lie in, with a reference; NULL for the host. */
+struct sinsp_container *container_of_cgroups(struct sinsp *sinsp, struct scap_bytes list);
+void container_release(struct sinsp *sinsp, struct sinsp_container *container);
+/* Renews the generation of its threads, or with NULL of the host's. */
+void container_changed(struct sinsp *sinsp, const struct sinsp_container *container);
+/* Takes in the text of a container event, or ignores it if it names no container. */
+void container_describe(struct sinsp *sinsp, struct scap_bytes json);
+/* Forgets containers that no thread is in, oldest first, until `keep` of them are left. */
+void containers_trim(struct sinsp *sinsp, size_t keep);
 
 #endif

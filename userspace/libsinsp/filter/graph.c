@@ -96,11 +96,11 @@ static inline struct residue *jump_stage(struct graph *graph, struct residue *fr
 static struct residue *pass_stage(struct graph *graph, struct residue *residue, struct sinsp_event *event)
 {
     if (residue->stage == STAGE_FD && event_fd(event))
-        return jump_stage(graph, residue, event, event_fd(event)->memo.generation, 0);
+        return jump_stage(graph, residue, event, event_fd(event)->generation, 0);
     if (residue->stage == STAGE_THREAD && event->thread)
-        return jump_stage(graph, residue, event, event->thread->memo.generation, 0);
+        return jump_stage(graph, residue, event, event->thread->generation, 0);
     if (residue->stage == STAGE_ANCESTRY && event->thread)
-        return jump_stage(graph, residue, event, event->thread->memo.generation,
+        return jump_stage(graph, residue, event, event->thread->generation,
                           event->sinsp->ancestry_generation);
     return residue_step(graph->store, residue, event);
 }

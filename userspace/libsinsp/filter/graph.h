@@ -71,7 +71,7 @@ static inline size_t graph_match(struct graph *graph, struct sinsp_event *event)
     if (!residue || graph->stateful_count)
         return graph_match_from(graph, residue, event);
     if (residue->stage == STAGE_THREAD && event->thread)
-        residue = graph_jump(graph, residue, event->thread->memo.generation);
+        residue = graph_jump(graph, residue, event->thread->generation);
     if (residue->stage != STAGE_SETTLED)
         return graph_match_from(graph, residue, event);
     graph->outcome = residue;

@@ -2,8 +2,6 @@
 #ifndef SINSP_STATE_FD_H
 #define SINSP_STATE_FD_H
 
-#include "state/memo.h"
-
 #include <scap/snapshot.h>
 
 struct tables;
@@ -15,9 +13,8 @@ enum fd_connection {
     FD_REFUSED, /* the last connect failed, for whatever reason */
 };
 
-/* The memo's generation covers every member. */
 struct sinsp_fd {
-    struct memo memo;
+    uint64_t generation;        /* new to the handle whenever any member changes */
     uint64_t serial;            /* its identity: no other open file of this handle has it */
     struct scap_bytes name;     /* read it through fd_name() */
     struct scap_bytes raw_name; /* the path as the caller gave it; no value unless the open was seen */
@@ -32,6 +29,7 @@ struct sinsp_fd {
     struct scap_endpoint client, server;
     uint64_t unix_source, unix_destination;
 
+    bool scanned; /* from a snapshot, and not from an event */
     uint32_t references;
     char *name_storage; /* a name given after the descriptor was made */
 };
@@ -69,8 +67,14 @@ static inline struct scap_bytes fd_name(struct sinsp_fd *fd)
 struct sinsp_fd *fd_new(struct tables *tables, enum scap_fd_kind kind, struct scap_bytes name,
                         struct scap_bytes raw_name);
 void fd_release(struct tables *tables, struct sinsp_fd *fd);
-/* No value as the name of an IP socket stands for its ends. */
-void fd_rename(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes name);
-void fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_connection connection);
+/* These say whether anything changed. `client` is NULL for a socket that has only its own address. */
+bool fd_rename(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes name);
+bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *client,
+                 const struct scap_endpoint *server);
+bool fd_set_role(struct tables *tables, struct sinsp_fd *fd, enum scap_role role);
+bool fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_connection connection);
+
+/* As an item of a snapshot, less the members that belong to a table. */
+void fd_describe(const struct sinsp_fd *fd, struct scap_fd *description);
 
 #endif

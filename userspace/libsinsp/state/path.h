@@ -21,5 +21,7 @@ struct path_buffer {
  */
 struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd, struct scap_bytes path,
                                struct path_buffer *buffer);
+/* The same against any base. One that is not absolute counts as unknown. */
+struct scap_bytes path_join(struct scap_bytes base, struct scap_bytes path, struct path_buffer *buffer);
 
 #endif

@@ -6,6 +6,7 @@
 #include "state/users.h"
 
 #define TOMBSTONE_COUNT 1024
+#define CPU_LIMIT 8192
 
 struct tables {
     struct sinsp *sinsp;
@@ -17,7 +18,9 @@ struct tables {
 
     uint64_t scan_end;         /* the scan may already show the effects of events up to this time */
     uint32_t pending_connects; /* while there are none, plain reads and writes cannot change state */
-    int64_t tombstones[TOMBSTONE_COUNT]; /* children that ended before their parent's clone returned */
+    int64_t tombstones[TOMBSTONE_COUNT];        /* children that ended before their parent's clone returned */
+    uint8_t served_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port that has had a listener */
+    uint64_t switch_times[CPU_LIMIT];           /* of each CPU's latest context switch */
 };
 
 static inline struct sinsp_thread *tables_thread(const struct tables *tables, int64_t tid)
@@ -25,7 +28,23 @@ static inline struct sinsp_thread *tables_thread(const struct tables *tables, in
     return id_map_get(&tables->threads, tid);
 }
 
+static inline bool tables_port_is_served(const struct tables *tables, uint16_t port)
+{
+    return tables->served_ports[port / 8] & 1 << port % 8;
+}
+
+static inline void tables_serve_port(struct tables *tables, uint16_t port)
+{
+    tables->served_ports[port / 8] |= (uint8_t)(1 << port % 8);
+}
+
 /* Whether the address is loopback, or that of an interface of the traced machine. */
 bool tables_address_is_local(const struct tables *tables, const uint8_t *address, bool is_ipv6);
+
+/* NULL if memory ran out. */
+struct tables *tables_new(struct sinsp *sinsp);
+void tables_free(struct tables *tables);
+/* Forgets the half of the threads that has been quiet for longest. */
+void tables_evict(struct tables *tables);
 
 #endif

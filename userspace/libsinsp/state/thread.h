@@ -26,6 +26,7 @@ struct directories {
     struct scap_bytes cwd, root;
     uint32_t references;
     uint64_t serial;
+    bool scanned; /* from a snapshot, and not from an event */
     char *storage;
 };
 
@@ -60,16 +61,17 @@ enum thread_origin {
 };
 
 /*
- * The memo's generation covers the ids, comm, credentials, program, cgroups, container and user names, and
- * the process's own members but for `parent`, `ppid` and `thread_count`, which the ancestry generation
- * covers. It does not cover the directories, the descriptors or the counters.
+ * The generation is new to the handle whenever something that it covers changes: the ids, comm, credentials,
+ * program, cgroups, container and user names, and the process's own members but for `parent`, `ppid` and
+ * `thread_count`, which the ancestry generation covers. It does not cover the directories, the descriptors or
+ * the counters.
  */
 struct sinsp_thread {
     int64_t tid;
     const struct scap_event *enter; /* of the call in progress, or NULL */
     uint64_t enter_number;
-    uint64_t last_number; /* of its latest event */
-    struct memo memo;
+    uint64_t last_batch; /* the latest batch of events that it had a part in */
+    uint64_t generation;
 
     struct sinsp_process *process; /* these five are never NULL */
     struct program *program;
@@ -92,8 +94,9 @@ struct sinsp_thread {
     /* Counters. */
     uint32_t vm_size_kb, vm_rss_kb, vm_swap_kb;
     uint64_t major_faults, minor_faults;
-    /* Left to the fields that keep running figures, such as thread.cpu; zero at first. */
-    uint64_t total_run_time, last_user_time, last_system_time, last_sample_time;
+    uint64_t run_time, total_run_time; /* ns on a CPU before its latest switch, and before all of them */
+    double cpu_user, cpu_system;       /* percent, between its last two procinfo events */
+    uint64_t user_ticks, system_ticks, sample_time;
 
     struct sinsp_thread *next_in_process, *previous_in_process; /* a ring */
     uint64_t recorded_enter_number;
@@ -107,5 +110,47 @@ static inline struct sinsp_thread *thread_parent(const struct sinsp_thread *thre
 {
     return thread->process->parent ? thread->process->parent->leader : NULL;
 }
+
+/*
+ * Adds a thread that nothing is known of, to `process` or else as the leader of a new one. The id must be
+ * free. Where `model` is given, it starts with that thread's identity, and shares or copies its
+ * descriptors and directories as `clone_flags` say. NULL if memory ran out.
+ */
+struct sinsp_thread *thread_new(struct tables *tables, int64_t tid, struct sinsp_process *process,
+                                const struct sinsp_thread *model, uint32_t clone_flags);
+/* Frees the thread, or marks a leader as exited. The last one takes the process along. */
+void thread_end(struct tables *tables, struct sinsp_thread *thread, int64_t reaper_tid);
+/* Frees the thread, and with a leader its whole process, for when the end was not seen. */
+void thread_forget(struct tables *tables, struct sinsp_thread *thread);
+/* Ends every other thread of the leader's process, and brings the leader back if it had exited. */
+void thread_end_others(struct tables *tables, struct sinsp_thread *leader);
+void thread_set_exited(struct sinsp_thread *thread, bool exited);
+
+/* Call these after changing what the generation covers. */
+void thread_changed(struct tables *tables, struct sinsp_thread *thread);
+void process_changed(struct tables *tables, struct sinsp_process *process);
+
+void thread_set_comm(struct sinsp_thread *thread, struct scap_bytes comm);
+/* Copies `program`, unless the thread runs just that already. */
+void thread_set_program(struct tables *tables, struct sinsp_thread *thread, const struct program *program);
+void thread_set_cgroups(struct tables *tables, struct sinsp_thread *thread, struct scap_bytes list);
+/* These add a reference. */
+void thread_share_fds(struct tables *tables, struct sinsp_thread *thread, struct fd_table *fds);
+void thread_share_directories(struct tables *tables, struct sinsp_thread *thread,
+                              struct directories *directories);
+/* Gives the thread its own copy of whatever CLONE_FILES and CLONE_FS in `clone_flags` name. */
+void thread_unshare(struct tables *tables, struct sinsp_thread *thread, uint32_t clone_flags);
+/* Whether anything changed. */
+bool directories_set(struct tables *tables, struct directories *directories, struct scap_bytes cwd,
+                     struct scap_bytes root);
+
+/* Makes the process of thread `ptid` the parent. Refuses a link that would close a loop. */
+void process_set_parent(struct tables *tables, struct sinsp_process *process, int64_t ptid);
+
+/* Copies the pending enter out of its batch. */
+void thread_keep_enter(struct tables *tables, struct sinsp_thread *thread);
+
+/* As an item of a snapshot. */
+void thread_describe(const struct sinsp_thread *thread, struct scap_thread *description);
 
 #endif

@@ -18,6 +18,9 @@ SCAP_API bool sinsp_each_fd(struct sinsp_event *event, sinsp_row_visitor *visit,
  */
 SCAP_API struct sinsp_event *sinsp_fd_row(struct sinsp_event *event, int64_t number);
 
+/* A row with nothing but a time, for the fields that show one. It lasts as long as the row above. */
+SCAP_API struct sinsp_event *sinsp_time_row(struct sinsp *sinsp, uint64_t time);
+
 /*
  * Describe the thread and the descriptor of a row or an event; false if it has none. `size` is that of the
  * struct. An IP socket's source is its client and its destination its server; a listener has only a source.

@@ -1,0 +1,187 @@
+#include "parsers/parsers.h"
+
+const struct scap_event *sinsp_event_raw(const struct sinsp_event *event)
+{
+    return event->raw;
+}
+
+const struct scap_type_info *sinsp_event_info(const struct sinsp_event *event)
+{
+    return event->info;
+}
+
+uint64_t sinsp_event_number(const struct sinsp_event *event)
+{
+    return event->number;
+}
+
+/* When the kernel leaves events out, a thread's last enter may be that of an earlier call of the same type.
+ */
+static bool repeats_differ(const struct sinsp_event *event)
+{
+    for (unsigned i = 0; i < event->raw->param_count; i++) {
+        const struct scap_param_info *param = &event->info->params[i];
+        int64_t before, after;
+        if (param->type == SCAP_FD && scap_event_integer(event->enter, param->enter_param, &before) &&
+            scap_event_integer(event->raw, i, &after) && before != after)
+            return true;
+    }
+    return false;
+}
+
+const struct scap_event *event_enter(const struct sinsp_event *event)
+{
+    const struct scap_event *enter = event->enter;
+    if (!enter)
+        return NULL;
+    /* On x86, older drivers report a successful execveat as an execve. */
+    if (enter->type + 1 != event->raw->type &&
+        !(enter->type == SCAP_EXECVEAT_ENTER && event->raw->type == SCAP_EXECVE_EXIT))
+        return NULL;
+    if (event->thread->enter_number <= event->sinsp->stream.gap_number)
+        return NULL;
+    return event->sinsp->selective && repeats_differ(event) ? NULL : enter;
+}
+
+/* The enter that has the parameter which this exit lacks at `index`, or NULL. */
+static const struct scap_event *enter_with(const struct sinsp_event *event, unsigned index)
+{
+    if (index >= event->info->param_count || event->info->params[index].enter_param == SCAP_NO_PARAM)
+        return NULL;
+    const struct scap_event *enter = event_enter(event);
+    return enter && enter->type + 1 == event->raw->type ? enter : NULL;
+}
+
+struct scap_bytes event_param(const struct sinsp_event *event, unsigned index)
+{
+    if (index < event->raw->param_count)
+        return scap_event_param(event->raw, index);
+    const struct scap_event *enter = enter_with(event, index);
+    return enter ? scap_event_param(enter, event->info->params[index].enter_param) : NO_BYTES;
+}
+
+bool event_integer(const struct sinsp_event *event, unsigned index, int64_t *value)
+{
+    if (index < event->raw->param_count)
+        return scap_event_integer(event->raw, index, value);
+    const struct scap_event *enter = enter_with(event, index);
+    return enter && scap_event_integer(enter, event->info->params[index].enter_param, value);
+}
+
+/* The event that holds a named parameter, which is this one or its enter, and its index there. */
+static const struct scap_event *find_named(const struct sinsp_event *event, unsigned name_id, unsigned *index)
+{
+    *index = scap_param_index(event->info, name_id);
+    if (*index < event->raw->param_count)
+        return event->raw;
+    const struct scap_event *enter = enter_with(event, *index);
+    if (enter) {
+        *index = event->info->params[*index].enter_param;
+        return enter;
+    }
+    if (!event->enter)
+        return NULL;
+    *index = scap_param_index(event->sinsp->rules[event->enter->type].info, name_id);
+    return *index == SCAP_NO_PARAM ? NULL : event_enter(event);
+}
+
+struct scap_bytes event_named_param(const struct sinsp_event *event, unsigned name_id)
+{
+    unsigned index;
+    const struct scap_event *holder = find_named(event, name_id, &index);
+    return holder ? scap_event_param(holder, index) : NO_BYTES;
+}
+
+struct scap_bytes event_named_text(const struct sinsp_event *event, unsigned name_id)
+{
+    return bytes_before(event_named_param(event, name_id), '\0');
+}
+
+bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int64_t *value)
+{
+    unsigned index;
+    const struct scap_event *holder = find_named(event, name_id, &index);
+    return holder && scap_event_integer(holder, index, value);
+}
+
+static bool subject_number(const struct sinsp_event *event, int64_t *number)
+{
+    if (event_integer(event, event->info->fd_param, number))
+        return true;
+    const struct scap_event *enter = event_enter(event);
+    return enter && scap_event_integer(enter, scap_type_info(enter->type)->fd_param, number);
+}
+
+void event_find_fd(struct sinsp_event *event)
+{
+    int64_t number;
+    if (!subject_number(event, &number))
+        event_set_fd(event, NULL, NO_FD_NUMBER);
+    else
+        event_set_fd(event, event->thread ? fd_table_get(event->thread->fds, number) : NULL, number);
+    if (!event->thread)
+        return;
+    if (event->info->effect == SCAP_EFFECT_OPEN && scap_type_is_exit(event->raw->type))
+        show_failed_open(event);
+    else if (event->raw->type == SCAP_CONNECT_ENTER)
+        show_connect_target(event);
+}
+
+bool type_is_transfer(const struct scap_type_info *info)
+{
+    return info->effect == SCAP_EFFECT_TRANSFER;
+}
+
+bool event_transfer_ends(const struct sinsp_event *event, int64_t *source, int64_t *target)
+{
+    static const uint16_t names[][2] = {
+        {SCAP_P_in_fd, SCAP_P_out_fd},
+        {SCAP_P_fd_in, SCAP_P_fd_out},
+        {SCAP_P_fdin, SCAP_P_fdout},
+    };
+    if (!type_is_transfer(event->info))
+        return false;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (event_named_integer(event, names[i][0], source))
+            return event_named_integer(event, names[i][1], target);
+    }
+    return false;
+}
+
+bool event_io_bytes(const struct sinsp_event *event, uint64_t *bytes)
+{
+    const struct scap_type_info *info = event->info;
+    if (!(info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD)) && !type_is_transfer(info))
+        return false;
+    int64_t count;
+    if (!event_result(event, &count) || count < 0)
+        return false;
+    bool counts_messages = event->raw->type == SCAP_SENDMMSG_EXIT || event->raw->type == SCAP_RECVMMSG_EXIT;
+    if (counts_messages && !event_named_integer(event, SCAP_P_size, &count))
+        return false;
+    *bytes = (uint64_t)count;
+    return true;
+}
+
+unsigned sinsp_event_sides(const struct sinsp_event *event)
+{
+    return type_is_transfer(event->info) && scap_type_is_exit(event->raw->type) ? 2 : 1;
+}
+
+void sinsp_event_view(struct sinsp_event *event, enum sinsp_side side)
+{
+    if (sinsp_event_sides(event) == 1)
+        return;
+    event->marks &= ~(uint32_t)(EVENT_FD_FOUND | EVENT_READ_SIDE | EVENT_WRITE_SIDE);
+    event->stamp = next_serial(event->sinsp);
+    if (side == SINSP_SIDE_USUAL)
+        return;
+    event->marks |= side == SINSP_SIDE_READ ? EVENT_READ_SIDE : EVENT_WRITE_SIDE;
+    int64_t source, target;
+    if (!event->thread || !event_transfer_ends(event, &source, &target)) {
+        event_set_fd(event, NULL, NO_FD_NUMBER);
+        return;
+    }
+    int64_t number = side == SINSP_SIDE_READ ? source : target;
+    event_set_fd(event, fd_table_get(event->thread->fds, number), number);
+}

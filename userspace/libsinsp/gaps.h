@@ -1,0 +1,31 @@
+/* What follows lost events: a notice and, live, a fresh scan. Both are held to one a second. */
+#ifndef SINSP_GAPS_H
+#define SINSP_GAPS_H
+
+#include <sinsp/sinsp.h>
+
+struct gaps {
+    uint64_t untold_count; /* lost events that no notice has covered */
+    uint64_t next_notice_time;
+    bool is_scan_due;
+    uint64_t next_scan_time;
+    /* A scan is ahead of the events still in the rings, and waits here until they reach `scan_start`. */
+    struct tables *scanned;
+    uint64_t scan_start;
+};
+
+static inline bool gaps_are_open(const struct gaps *gaps)
+{
+    return gaps->untold_count || gaps->is_scan_due || gaps->scanned;
+}
+
+void gaps_add(struct sinsp *sinsp, uint64_t time, uint64_t count);
+/*
+ * Call it before each batch, with libscap's status and the time that the batch reaches. Gives the tables that
+ * are to replace the present ones, or NULL.
+ */
+struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_t reached);
+/* Tells of any loss that is still untold, and forgets the rest. */
+void gaps_close(struct sinsp *sinsp);
+
+#endif

@@ -1,0 +1,373 @@
+/* Calls that make, copy and close descriptors other than sockets. */
+#include "parsers/linux_values.h"
+#include "parsers/parsers.h"
+#include "state/memory.h"
+#include "state/path.h"
+
+#include <stdio.h>
+
+/* With no enter to go by, a close is not believed to take longer than this. */
+#define LATE_CLOSE_LIMIT SCAP_NS_PER_SECOND
+
+/* The kernel frees a number before close returns, so another thread can be given it in between. */
+static void remember_displaced(struct sinsp_event *event, int64_t number)
+{
+    struct fd_table *table = event->thread->fds;
+    struct sinsp_fd *fd = table->references > 1 ? fd_table_get(table, number) : NULL;
+    if (!fd || raced_scan(event) || fd->serial > event->stamp)
+        return;
+    if (!table->displaced) {
+        if (!(table->displaced = state_alloc(event->sinsp, DISPLACED_LIMIT * sizeof *table->displaced)))
+            return;
+        memset(table->displaced, 0, DISPLACED_LIMIT * sizeof *table->displaced);
+    }
+    struct displaced_fd *oldest = table->displaced;
+    for (size_t i = 1; i < DISPLACED_LIMIT; i++) {
+        if (table->displaced[i].time < oldest->time)
+            oldest = &table->displaced[i];
+    }
+    fd->references++;
+    fd_release(event_tables(event), oldest->fd);
+    *oldest = (struct displaced_fd){fd, number, event->thread->tid, event->raw->time};
+}
+
+/* What this close really closed, with a reference, if its number has been reused since; otherwise NULL. */
+static struct sinsp_fd *take_displaced(struct sinsp_event *event, int64_t number)
+{
+    const struct scap_event *enter = event_enter(event);
+    struct displaced_fd *found = NULL;
+    for (size_t i = 0; i < DISPLACED_LIMIT; i++) {
+        struct displaced_fd *entry = &event->thread->fds->displaced[i];
+        bool overlapped =
+            enter ? entry->time >= enter->time : entry->time + LATE_CLOSE_LIMIT >= event->raw->time;
+        if (entry->fd && entry->number == number && entry->opener_tid != event->thread->tid && overlapped &&
+            (!found || entry->time < found->time))
+            found = entry;
+    }
+    if (!found)
+        return NULL;
+    struct sinsp_fd *fd = found->fd;
+    *found = (struct displaced_fd){0};
+    return fd;
+}
+
+void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, bool close_on_exec)
+{
+    if (!fd)
+        return;
+    if (number < 0) {
+        fd_release(event_tables(event), fd);
+        return;
+    }
+    remember_displaced(event, number);
+    fd_table_put(event_tables(event), event->thread->fds, number, fd, close_on_exec);
+    event_set_fd(event, fd->references > 1 ? fd : NULL, number);
+    event->marks |= EVENT_CHANGED_STATE;
+    fd_release(event_tables(event), fd);
+}
+
+/* Newer types have `cloexec` or the format's file_flags; older ones have the kernel's flags, if anything. */
+static bool asks_close_on_exec(const struct sinsp_event *event)
+{
+    int64_t value;
+    if (event_named_integer(event, SCAP_P_cloexec, &value))
+        return value;
+    unsigned index = scap_param_index(event->info, SCAP_P_flags);
+    if (!event_integer(event, index, &value))
+        return false;
+    switch (event->info->effect) {
+    case SCAP_EFFECT_EPOLL:
+        return value & SCAP_EPOLL_CREATE1_FLAGS_EPOLL_CLOEXEC;
+    case SCAP_EFFECT_MEMFD:
+        return value & SCAP_MEMFD_CREATE_FLAGS_MFD_CLOEXEC;
+    default:
+        return value & (event->info->params[index].flag_set ? SCAP_FILE_FLAGS_O_CLOEXEC : LINUX_O_CLOEXEC);
+    }
+}
+
+enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_fd_kind otherwise)
+{
+    static const struct {
+        const char *name;
+        enum scap_fd_kind kind;
+    } named[] = {
+        {"[eventfd]", SCAP_FD_EVENT}, {"[signalfd]", SCAP_FD_SIGNAL},       {"[eventpoll]", SCAP_FD_EPOLL},
+        {"[timerfd]", SCAP_FD_TIMER}, {"[userfaultfd]", SCAP_FD_USERFAULT}, {"[io_uring]", SCAP_FD_IO_URING},
+        {"[pidfd]", SCAP_FD_PIDFD},   {"inotify", SCAP_FD_INOTIFY},         {"bpf-map", SCAP_FD_BPF},
+        {"bpf-prog", SCAP_FD_BPF},
+    };
+    if ((mode & LINUX_S_IFMT) == LINUX_S_IFDIR)
+        return SCAP_FD_DIRECTORY;
+    if ((mode & LINUX_S_IFMT) == LINUX_S_IFIFO)
+        return SCAP_FD_PIPE;
+    if (bytes_start_with(path, bytes_of("/memfd:")) || bytes_start_with(path, bytes_of("memfd:")))
+        return SCAP_FD_MEMFD;
+    if (bytes_start_with(path, bytes_of("/")))
+        return SCAP_FD_FILE;
+    for (size_t i = 0; path.size && i < sizeof named / sizeof *named; i++) {
+        if (bytes_end_with(path, bytes_of(named[i].name)))
+            return named[i].kind;
+    }
+    return otherwise;
+}
+
+static struct scap_bytes opened_name(const struct sinsp_event *event, struct scap_bytes given,
+                                     struct path_buffer *buffer)
+{
+    bool is_relative = !given.size || given.data[0] != '/';
+    bool is_missing = !given.data || bytes_equal(given, bytes_of("(NULL)"));
+    struct scap_bytes name = bytes_of(UNKNOWN_BASE);
+    if (!is_missing)
+        name = path_resolve(event->thread,
+                            is_relative ? integer_or(event, SCAP_P_dirfd, LINUX_AT_FDCWD) : LINUX_AT_FDCWD,
+                            given, buffer);
+    bool base_may_be_later = is_relative && raced_scan(event) && event->thread->directories->scanned;
+    if (name.data[0] == '/' && !event->raw->truncated && !base_may_be_later)
+        return name;
+    struct scap_bytes kernel_path = event_named_text(event, SCAP_P_kernel_path);
+    return kernel_path.size ? kernel_path : name;
+}
+
+static uint32_t open_flags(const struct sinsp_event *event)
+{
+    if (event->raw->type != SCAP_CREAT_EXIT)
+        return (uint32_t)integer_or(event, SCAP_P_flags, 0);
+    int64_t layer = integer_or(event, SCAP_P_creat_flags, 0);
+    return SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_TRUNC |
+           (layer & SCAP_CREAT_FLAGS_FD_UPPER_LAYER_CREAT ? SCAP_FILE_FLAGS_FD_UPPER_LAYER : 0) |
+           (layer & SCAP_CREAT_FLAGS_FD_LOWER_LAYER_CREAT ? SCAP_FILE_FLAGS_FD_LOWER_LAYER : 0);
+}
+
+static struct sinsp_fd *opened_file(const struct sinsp_event *event)
+{
+    bool by_handle = event->raw->type == SCAP_OPEN_BY_HANDLE_AT_EXIT;
+    struct scap_bytes given = event_named_text(event, by_handle ? SCAP_P_path : SCAP_P_name);
+    uint32_t flags = open_flags(event);
+    bool is_directory = (flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(flags & SCAP_FILE_FLAGS_O_TMPFILE);
+    enum scap_fd_kind kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), NO_BYTES,
+                                          is_directory ? SCAP_FD_DIRECTORY : SCAP_FD_FILE);
+    struct path_buffer buffer;
+    struct sinsp_fd *fd = fd_new(event_tables(event), kind, opened_name(event, given, &buffer), given);
+    if (!fd)
+        return NULL;
+    fd->open_flags = flags;
+    fd->device = (uint32_t)integer_or(event, SCAP_P_dev, 0);
+    fd->inode = (uint64_t)integer_or(event, SCAP_P_ino, 0);
+    return fd;
+}
+
+void parse_open(struct sinsp_event *event)
+{
+    int64_t number;
+    struct sinsp_fd *fd;
+    if (succeeded(event, &number) && (fd = opened_file(event)))
+        install_fd(event, number, fd, fd->open_flags & SCAP_FILE_FLAGS_O_CLOEXEC);
+}
+
+void show_failed_open(struct sinsp_event *event)
+{
+    int64_t result;
+    if (!event_result(event, &result))
+        return;
+    event_set_fd(event, opened_file(event), result);
+    stream_hold_fd(event->sinsp, event->fd);
+}
+
+void parse_close(struct sinsp_event *event)
+{
+    int64_t result, number = event_fd_number(event);
+    if (!event_result(event, &result) || result == -LINUX_EBADF)
+        return;
+    struct fd_table *table = event->thread->fds;
+    struct sinsp_fd *closed = table->displaced ? take_displaced(event, number) : NULL;
+    if (!closed) {
+        if (!(closed = event->fd))
+            return;
+        closed->references++;
+        fd_table_close(event_tables(event), table, number, number);
+    }
+    event->fd = closed;
+    event->marks |= EVENT_CHANGED_STATE;
+    stream_hold_fd(event->sinsp, closed);
+}
+
+void parse_close_range(struct sinsp_event *event)
+{
+    int64_t result, first = integer_or(event, SCAP_P_first, -1), last = integer_or(event, SCAP_P_last, -1);
+    if (!succeeded(event, &result))
+        return;
+    struct tables *tables = event_tables(event);
+    int64_t flags = integer_or(event, SCAP_P_flags, 0);
+    if (flags & SCAP_CLOSE_RANGE_FLAGS_CLOSE_RANGE_UNSHARE) {
+        thread_unshare(tables, event->thread, SCAP_CLONE_FLAGS_CLONE_FILES);
+        note_change(event, true);
+    }
+    if (flags & SCAP_CLOSE_RANGE_FLAGS_CLOSE_RANGE_CLOEXEC)
+        note_change(event, fd_table_mark(tables, event->thread->fds, first, last, true));
+    else
+        note_change(event, fd_table_close(tables, event->thread->fds, first, last));
+}
+
+/* Gives the event's descriptor a second number. Unless the caller chose that number, it was free. */
+static void duplicate(struct sinsp_event *event, int64_t number, bool close_on_exec, bool was_free)
+{
+    struct tables *tables = event_tables(event);
+    struct fd_table *table = event->thread->fds;
+    struct sinsp_fd *source = event_fd(event), *target = fd_table_get(table, number);
+    if (event->fd_number == number)
+        return;
+    event->marks |= EVENT_CHANGED_STATE;
+    /* The scan has seen the copy, and by then the original's number may have meant something else. */
+    if (raced_scan(event) && target && target->scanned && (!source || source->scanned)) {
+        event_set_fd(event, target, number);
+        return;
+    }
+    if (was_free)
+        remember_displaced(event, number);
+    if (source)
+        fd_table_put(tables, table, number, source, close_on_exec);
+    else
+        fd_table_close(tables, table, number, number);
+    event_set_fd(event, source, number);
+}
+
+void parse_dup(struct sinsp_event *event)
+{
+    int64_t number;
+    if (succeeded(event, &number))
+        duplicate(event, number, asks_close_on_exec(event), event->raw->type == SCAP_DUP_EXIT);
+}
+
+static void mark_close_on_exec(struct sinsp_event *event, bool close_on_exec)
+{
+    int64_t number = event_fd_number(event);
+    note_change(event, fd_table_mark(event_tables(event), event->thread->fds, number, number, close_on_exec));
+}
+
+void parse_fcntl(struct sinsp_event *event)
+{
+    int64_t result, command;
+    if (!event_integer(event, SCAP_FCNTL_EXIT_cmd, &command) || !succeeded(event, &result))
+        return;
+    switch (command) {
+    case SCAP_FCNTL_COMMANDS_F_DUPFD:
+    case SCAP_FCNTL_COMMANDS_F_DUPFD_CLOEXEC:
+        duplicate(event, result, command == SCAP_FCNTL_COMMANDS_F_DUPFD_CLOEXEC, true);
+        break;
+    case SCAP_FCNTL_COMMANDS_F_SETFD:
+        /* Other tools do not record the argument. Left unmarked, a descriptor can only outstay its time. */
+        mark_close_on_exec(event, integer_or(event, SCAP_P_arg, 0) & LINUX_FD_CLOEXEC);
+        break;
+    default:
+        break;
+    }
+}
+
+void parse_ioctl(struct sinsp_event *event)
+{
+    int64_t result, request = (uint32_t)integer_or(event, SCAP_P_request, 0);
+    if ((request == LINUX_FIOCLEX || request == LINUX_FIONCLEX) && succeeded(event, &result))
+        mark_close_on_exec(event, request == LINUX_FIOCLEX);
+}
+
+void parse_pipe(struct sinsp_event *event)
+{
+    int64_t result;
+    if (!succeeded(event, &result))
+        return;
+    for (int is_writer = 0; is_writer <= 1; is_writer++) {
+        struct sinsp_fd *fd = fd_new(event_tables(event), SCAP_FD_PIPE, NO_BYTES, NO_BYTES);
+        if (!fd)
+            return;
+        fd->inode = (uint64_t)integer_or(event, SCAP_P_ino, 0);
+        install_fd(event, integer_or(event, is_writer ? SCAP_P_fd2 : SCAP_P_fd1, -1), fd,
+                   asks_close_on_exec(event));
+    }
+}
+
+static bool bpf_made_fd(const struct sinsp_event *event)
+{
+    switch (integer_or(event, SCAP_P_cmd, -1)) {
+    case SCAP_BPF_COMMANDS_BPF_MAP_CREATE:
+    case SCAP_BPF_COMMANDS_BPF_PROG_LOAD:
+    case SCAP_BPF_COMMANDS_BPF_OBJ_GET:
+    case SCAP_BPF_COMMANDS_BPF_BTF_LOAD:
+        return true;
+    default:
+        return event_named_param(event, SCAP_P_cloexec).data != NULL;
+    }
+}
+
+static struct sinsp_fd *memory_file(const struct sinsp_event *event)
+{
+    struct scap_bytes given = event_named_text(event, SCAP_P_name);
+    char name[300];
+    snprintf(name, sizeof name, "memfd:%.*s", (int)given.size, given.data ? given.data : "");
+    return fd_new(event_tables(event), SCAP_FD_MEMFD, bytes_of(name), given);
+}
+
+static struct sinsp_fd *special_fd(const struct sinsp_event *event, int64_t number)
+{
+    static const uint8_t kinds[SCAP_EFFECT_COUNT] = {
+        [SCAP_EFFECT_EVENTFD] = SCAP_FD_EVENT,     [SCAP_EFFECT_SIGNALFD] = SCAP_FD_SIGNAL,
+        [SCAP_EFFECT_TIMERFD] = SCAP_FD_TIMER,     [SCAP_EFFECT_INOTIFY] = SCAP_FD_INOTIFY,
+        [SCAP_EFFECT_EPOLL] = SCAP_FD_EPOLL,       [SCAP_EFFECT_USERFAULTFD] = SCAP_FD_USERFAULT,
+        [SCAP_EFFECT_IO_URING] = SCAP_FD_IO_URING, [SCAP_EFFECT_PIDFD] = SCAP_FD_PIDFD,
+        [SCAP_EFFECT_BPF] = SCAP_FD_BPF,
+    };
+    enum scap_fd_kind kind = kinds[event->info->effect];
+    struct scap_bytes name = NO_BYTES;
+    switch (event->info->effect) {
+    case SCAP_EFFECT_MEMFD:
+        return memory_file(event);
+    case SCAP_EFFECT_BPF:
+        if (!bpf_made_fd(event))
+            return NULL;
+        break;
+    case SCAP_EFFECT_SIGNALFD:
+        if (integer_or(event, SCAP_P_fd, -1) == number) /* only a new mask */
+            return NULL;
+        break;
+    case SCAP_EFFECT_NEW_FD:
+        if (!event_named_param(event, SCAP_P_cloexec).data)
+            return NULL;
+        name = event_named_text(event, SCAP_P_kernel_path);
+        kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), name, SCAP_FD_UNSUPPORTED);
+        break;
+    default:
+        break;
+    }
+    return fd_new(event_tables(event), kind, name, NO_BYTES);
+}
+
+void parse_special_fd(struct sinsp_event *event)
+{
+    int64_t number;
+    struct sinsp_fd *fd;
+    if (!succeeded(event, &number) || !(fd = special_fd(event, number)))
+        return;
+    bool always_closes = fd->kind == SCAP_FD_IO_URING || fd->kind == SCAP_FD_PIDFD || fd->kind == SCAP_FD_BPF;
+    install_fd(event, number, fd, always_closes || asks_close_on_exec(event));
+}
+
+void parse_io_uring(struct sinsp_event *event)
+{
+    int64_t result;
+    if (!succeeded(event, &result))
+        return;
+    if (event->info->effect == SCAP_EFFECT_IO_URING)
+        parse_special_fd(event);
+    if (!event->sinsp->told_of_io_uring)
+        sinsp_notice(event->sinsp,
+                     "process %lld uses io_uring, whose reads and writes are not system calls: "
+                     "I/O totals are incomplete",
+                     (long long)event->thread->process->pid);
+    event->sinsp->told_of_io_uring = true;
+}
+
+void parse_getfd(struct sinsp_event *event)
+{
+    int64_t number;
+    if (succeeded(event, &number) && !install_passed_fds(event))
+        install_fd(event, number, fd_new(event_tables(event), SCAP_FD_UNKNOWN, NO_BYTES, NO_BYTES), true);
+}

@@ -1,0 +1,12 @@
+/* What the exits of clone and exec say about their thread. Whatever an older type lacks stays as it was. */
+#ifndef SINSP_PARSERS_IDENTITY_H
+#define SINSP_PARSERS_IDENTITY_H
+
+#include "parsers/parsers.h"
+
+/* The name, command line, cgroups and credentials: all that a child has in common with its parent. */
+void read_program(const struct sinsp_event *event, struct sinsp_thread *thread);
+/* That, the counters and the ids, for the thread that the event is about. */
+void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread);
+
+#endif

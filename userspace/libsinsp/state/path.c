@@ -1,0 +1,87 @@
+#include "state/path.h"
+
+#include "bytes.h"
+
+#include <scap/schema.h>
+
+struct builder {
+    char *data;
+    size_t size;
+    size_t floor; /* ".." removes nothing below it */
+    bool is_anchored, overflowed;
+};
+
+static void append(struct builder *builder, struct scap_bytes component)
+{
+    if (component.size + 1 >= PATH_LIMIT - builder->size) {
+        builder->overflowed = true;
+        return;
+    }
+    builder->data[builder->size++] = '/';
+    memcpy(builder->data + builder->size, component.data, component.size);
+    builder->size += component.size;
+}
+
+static void go_up(struct builder *builder)
+{
+    if (builder->size > builder->floor) {
+        while (builder->data[--builder->size] != '/')
+            continue;
+    } else if (!builder->is_anchored) {
+        append(builder, bytes_of(".."));
+        builder->floor = builder->size;
+    }
+}
+
+static void walk(struct builder *builder, struct scap_bytes path)
+{
+    for (struct scap_bytes component; bytes_next_item(&path, '/', &component);) {
+        if (component.size == 2 && component.data[0] == '.' && component.data[1] == '.')
+            go_up(builder);
+        else if (component.size > 1 || (component.size == 1 && component.data[0] != '.'))
+            append(builder, component);
+    }
+}
+
+static bool is_absolute(struct scap_bytes path)
+{
+    return path.size && path.data[0] == '/';
+}
+
+static struct scap_bytes base_of(const struct sinsp_thread *thread, int64_t dirfd)
+{
+    if (!thread)
+        return NO_BYTES;
+    /* Some drivers do not extend the sign of the register's lower half. */
+    if ((uint32_t)dirfd == (uint32_t)LINUX_AT_FDCWD)
+        return thread->directories->cwd;
+    struct sinsp_fd *fd = fd_table_get(thread->fds, dirfd);
+    return fd ? fd_name(fd) : NO_BYTES;
+}
+
+struct scap_bytes path_join(struct scap_bytes base, struct scap_bytes path, struct path_buffer *buffer)
+{
+    struct scap_bytes unknown = bytes_of(UNKNOWN_BASE);
+    struct builder builder = {.data = buffer->data, .is_anchored = true};
+    if (!is_absolute(path)) {
+        if (!is_absolute(base)) {
+            memcpy(builder.data, unknown.data, unknown.size);
+            builder.size = builder.floor = unknown.size;
+            builder.is_anchored = false;
+            base = bytes_start_with(base, unknown) ? bytes_after(base, unknown.size) : NO_BYTES;
+        }
+        walk(&builder, base);
+    }
+    walk(&builder, path);
+    if (builder.overflowed)
+        return unknown;
+    if (!builder.size)
+        builder.data[builder.size++] = '/';
+    return (struct scap_bytes){builder.data, builder.size};
+}
+
+struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd, struct scap_bytes path,
+                               struct path_buffer *buffer)
+{
+    return path_join(is_absolute(path) ? NO_BYTES : base_of(thread, dirfd), path, buffer);
+}

@@ -1,0 +1,27 @@
+/* Tables from a snapshot, and the marks by which one that we wrote restores them exactly. */
+#ifndef SINSP_STATE_SNAPSHOT_H
+#define SINSP_STATE_SNAPSHOT_H
+
+#include "state/tables.h"
+
+/* These are stored in files, and so are the numbers of enum fd_connection and enum thread_origin. */
+enum snapshot_mark {
+    MARK_STATE = 0xf,       /* a descriptor's connection, or a thread's origin */
+    MARK_RESTATED = 1 << 4, /* the other marks are set */
+    FD_MARK_HAS_ENDS = 1 << 5,
+    FD_MARK_SCANNED = 1 << 6,
+    THREAD_MARK_EXITED = 1 << 5,
+    THREAD_MARK_SUBREAPER = 1 << 6,
+    THREAD_MARK_SCANNED_DIRECTORIES = 1 << 7,
+};
+
+/* A hidden notification with this id opens a section. Its text is the tables' `scan_end`, in decimal. */
+#define SCAN_END_NOTIFICATION "sysdrill.scan_end"
+
+/* Asks the open source for its snapshot. NULL on failure. */
+struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error);
+
+/* The time now, as live events count it. */
+uint64_t wall_clock(void);
+
+#endif
