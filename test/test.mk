@@ -90,7 +90,7 @@ guest-image:
 	@$(PREPARE) image
 $(TEST_KERNELS:%=module-%): module-%:
 	+@$(PREPARE) module $*
-test-build: guest-image all $(TEST_KERNELS:%=module-%) unit-programs guest-programs
+test-build: guest-image all $(TEST_KERNELS:%=module-%) unit-programs guest-programs demo-programs
 	+@$(MAKE_SANITIZED) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
 test:

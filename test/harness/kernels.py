@@ -38,15 +38,16 @@ class Kernel:
 
     @property
     def image(self) -> Path:
-        return next(self.folder.glob("tree/boot/vmlinuz-*"))
+        beside_modules = self.modules / "vmlinuz"
+        return beside_modules if beside_modules.exists() else self.folder / f"tree/boot/vmlinuz-{self.release}"
 
     @property
     def release(self) -> str:
-        return self.image.name.removeprefix("vmlinuz-")
+        return self.modules.name
 
     @property
     def modules(self) -> Path:
-        return self.folder / "tree/lib/modules" / self.release
+        return next(self.folder.glob("tree/lib/modules/*"))
 
     @property
     def headers(self) -> Path:
@@ -99,7 +100,7 @@ def move_headers_here(kernel: Kernel) -> None:
     """Debian's headers name their other half by its installed path."""
     tree = kernel.folder / "tree"
     makefile = kernel.headers / "Makefile"
-    makefile.write_text(re.sub(r"(?<=\s)/usr/src/", f"{tree}/usr/src/", makefile.read_text()))
+    makefile.write_text(re.sub(r"(?<=[\s=])/usr/src/", f"{tree}/usr/src/", makefile.read_text()))
 
 
 def get(name: str) -> Kernel:
