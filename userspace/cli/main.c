@@ -54,6 +54,9 @@ static bool act(struct session *session, int *status, struct scap_error *error)
     case ACTION_LIST_EVENTS:
         print_listing(sinsp_list_events, SINSP_LIST_PLAIN);
         break;
+    case ACTION_LIST_EVENTS_MARKDOWN:
+        print_listing(sinsp_list_events, SINSP_LIST_MARKDOWN);
+        break;
     }
     return true;
 }

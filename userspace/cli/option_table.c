@@ -151,6 +151,14 @@ static bool list_fields(struct option_use *use)
     return set_action(use);
 }
 
+static bool list_as_markdown(struct option_use *use)
+{
+    if (!use->value || strcmp(use->value, "events") != 0)
+        return list_fields(use);
+    use->options->action = ACTION_LIST_EVENTS_MARKDOWN;
+    return true;
+}
+
 static bool set_format(struct option_use *use)
 {
     static const char *const container[] = {"c", "container", NULL};
@@ -345,8 +353,8 @@ const struct option_row option_table[] = {
     HEADING("Reference"),
     {'l', "list", "SOURCE", list_fields, ACTION_LIST_FIELDS, OPTION_VALUE_OPTIONAL | OPTION_LONG_VALUE_ONLY,
      "List the fields; -lv adds their types."},
-    {0, "list-markdown", "SOURCE", list_fields, ACTION_LIST_FIELDS_MARKDOWN, OPTION_VALUE_OPTIONAL,
-     "List the fields as Markdown."},
+    {0, "list-markdown", "events", list_as_markdown, ACTION_LIST_FIELDS_MARKDOWN, OPTION_VALUE_OPTIONAL,
+     "List the fields, or the events, as Markdown."},
     {'L', "list-events", NULL, set_action, ACTION_LIST_EVENTS, 0, "List the events and their parameters."},
     {'h', "help", NULL, set_action, ACTION_HELP, 0, "Print this help."},
     {0, "version", NULL, set_action, ACTION_VERSION, 0, "Print the version."},

@@ -80,9 +80,7 @@ static struct term term_for_state(unsigned type, enum tracked part, struct term 
     const struct scap_type_info *info = scap_type_info(type);
     bool is_call = info->flags & SCAP_TYPE_SYSCALL;
     if (is_call && !scap_type_is_exit(type)) {
-        /* It tells a close from another thread's open of the same number, whose exit may come first. */
-        if (part != TRACK_DESCRIPTORS || type != SCAP_CLOSE_ENTER)
-            term.fd_classes = 0;
+        term.fd_classes = 0;
     } else if (part == TRACK_DESCRIPTORS) {
         term.fd_classes = (uint8_t)classes_that_matter(info, term.fd_classes);
         term.outcomes = matters_when_failed(info) ? SCAP_ANY_OUTCOME : SCAP_SUCCEEDED;
