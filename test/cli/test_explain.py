@@ -52,7 +52,7 @@ class Explain(HostTest):
         self.assertEqual([plan["read"][key] for key in ("enter", "data")], ["never", "never"])
         self.assertRegex(plan["read"]["exit"], r"^if (it succeeded and )?the descriptor is an IP socket$")
         self.assertIn("sendfile", plan)
-        self.assertNotIn("openat", plan)
+        self.assertFalse({"openat", "chdir"} & plan.keys())
 
     def test_each_kind_of_test(self):
         for condition, expected in [

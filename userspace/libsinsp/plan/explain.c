@@ -1,4 +1,5 @@
 /* A plan in words. Calls that are treated alike share a paragraph, which describes the selection itself. */
+#include "fields/io.h"
 #include "plan/plan.h"
 
 #include <stdlib.h>
@@ -139,7 +140,7 @@ static void describe_pair(const struct explanation *explanation, unsigned enter)
         describe_clauses(explanation, "enter:", both[0].clauses);
         describe_clauses(explanation, "exit:", both[1].clauses);
     }
-    if (plan_has_payload(enter + 1))
+    if (plan_has_type(enter + 1) && type_payload_param(scap_type_info(enter + 1)) != SCAP_NO_PARAM)
         describe_clauses(explanation, "data:", both[1].payload_clauses);
     describe_reasons(explanation, enter);
 }
@@ -174,24 +175,34 @@ static bool same_text(const struct sinsp_text *left, const struct sinsp_text *ri
     return left->size == right->size && memcmp(left->data, right->data, left->size) == 0;
 }
 
-/* `descriptions` has a text for each pair of types, empty if it is not asked for. They are used up. */
-static void write_paragraphs(struct sinsp_text *text, struct sinsp_text *descriptions)
+/* `descriptions` has a text for each pair of types, empty if it is not asked for or has been written. */
+static void write_paragraph(struct sinsp_text *text, struct sinsp_text *descriptions, unsigned first)
 {
-    for (unsigned first = 0; first < SCAP_TYPE_LIMIT / 2; first++) {
-        if (!descriptions[first].size)
-            continue;
-        const char *names[SCAP_TYPE_LIMIT / 2] = {scap_type_info(2 * first)->name};
-        size_t count = 1;
-        for (unsigned other = first + 1; other < SCAP_TYPE_LIMIT / 2; other++) {
-            if (same_text(&descriptions[first], &descriptions[other])) {
-                names[count++] = scap_type_info(2 * other)->name;
-                descriptions[other].size = 0;
-            }
+    const struct sinsp_text description = descriptions[first];
+    if (!description.size)
+        return;
+    const char *names[SCAP_TYPE_LIMIT / 2];
+    size_t count = 0;
+    for (unsigned pair = 0; pair < SCAP_TYPE_LIMIT / 2; pair++) {
+        if (same_text(&description, &descriptions[pair])) {
+            names[count++] = scap_type_info(2 * pair)->name;
+            descriptions[pair].size = 0;
         }
-        list_names(text, names, count);
-        sinsp_text_append(text, descriptions[first].data, descriptions[first].size);
-        sinsp_text_printf(text, "\n");
     }
+    list_names(text, names, count);
+    sinsp_text_append(text, description.data, description.size);
+    sinsp_text_printf(text, "\n");
+}
+
+/* What the user asked for comes before what only keeps state. */
+static void write_paragraphs(const struct sinsp_plan *plan, struct sinsp_text *text,
+                             struct sinsp_text *descriptions)
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (plan->decisions[type].reader)
+            write_paragraph(text, descriptions, type / 2);
+    for (unsigned pair = 0; pair < SCAP_TYPE_LIMIT / 2; pair++)
+        write_paragraph(text, descriptions, pair);
 }
 
 void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text)
@@ -207,7 +218,7 @@ void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text)
             kinds++;
             left_out += descriptions[enter / 2].size == 0;
         }
-        write_paragraphs(text, descriptions);
+        write_paragraphs(plan, text, descriptions);
         sinsp_text_printf(text, "Left in the kernel: %zu of %zu kinds of event.\n", left_out, kinds);
     } else {
         text->failed = true;

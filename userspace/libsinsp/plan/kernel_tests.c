@@ -186,8 +186,7 @@ static unsigned classes_to_test(const struct check *check, const struct scap_typ
     unsigned classes = classes_of(check);
     if (info->flags & SCAP_TYPE_CREATES_FD)
         return classes & classes_made_by(info) ? SCAP_ANY_CLASS : 0;
-    /* A transfer's two descriptors are looked at in turn, so no one test speaks for the whole filter. */
-    return info->fd_param != SCAP_NO_PARAM && info->effect != SCAP_EFFECT_TRANSFER ? classes : SCAP_ANY_CLASS;
+    return info->fd_param != SCAP_NO_PARAM ? classes : SCAP_ANY_CLASS;
 }
 
 struct term kernel_test_of(const struct check *check, unsigned type, bool negated)

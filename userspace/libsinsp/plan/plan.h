@@ -61,14 +61,6 @@ static inline bool plan_has_type(unsigned type)
     return info && (info->flags & SCAP_TYPE_LIVE);
 }
 
-/* Whether a type carries I/O data, which the kernel copies only on request. */
-static inline bool plan_has_payload(unsigned type)
-{
-    const struct scap_type_info *info = scap_type_info(type);
-    return info && (scap_param_index(info, SCAP_P_data) != SCAP_NO_PARAM ||
-                    scap_param_index(info, SCAP_P_img) != SCAP_NO_PARAM);
-}
-
 /* Fills `tracking` and `decisions`. False if memory ran out, now or while the plan was described. */
 bool plan_solve(struct sinsp_plan *plan);
 

@@ -1,4 +1,6 @@
 /* Decides which events the readers want, and what else the fields that they read depend on. */
+#include "fields/io.h"
+#include "fields/params.h"
 #include "plan/kernel_tests.h"
 #include "plan/plan.h"
 
@@ -58,6 +60,8 @@ static void track_descriptors(const struct interest *interest, enum tracked part
                 (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD ? classes_made_by(interest->info)
                                                                        : wanted->fd_classes);
         condition_add(&tracking->whose, &term);
+        if (term.fd_classes & SCAP_CLASS_NOT_SOCKET) /* a relative path makes a file's name */
+            track_everywhere(interest->plan, TRACK_DIRECTORIES, cause);
     }
     if (!tracking->cause)
         tracking->cause = cause;
@@ -100,8 +104,8 @@ static void meet_needs(struct interest *interest, unsigned needs, const char *ca
 {
     if (needs & NEED_PARAMS)
         needs |= needs_of_params(interest->info);
-    if (needs & (NEED_FDS | NEED_FD_TABLE)) /* a relative path makes a file's name */
-        needs |= NEED_CWD;
+    if (!type_has_fd(interest->info))
+        needs &= ~(unsigned)NEED_FDS;
     needs &= ~interest->needs;
     interest->needs |= needs;
 
