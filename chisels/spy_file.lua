@@ -31,7 +31,7 @@ end
 
 payloads.define(function()
     local name = given.spy_on_file_name
-    local files = name and "fd.name=" .. arguments.quote(name) or calls.ON_FILE .. " and not fd.name startswith /dev/"
+    local files = name and "fd.name=" .. arguments.quote(name) or calls.ON_FILE
     return {
         filter = files .. DIRECTION_FILTERS[given.read_or_write],
         print = print_payload,

@@ -49,10 +49,16 @@ local function close_files()
     open_files, open_count = {}, 0
 end
 
+-- Only letters, digits and a few signs remain, so that no name leads out of the folder.
+local function file_name_of(flow_name)
+    local name = flow_name:gsub("%->", "--"):gsub("[^%w.-]", "_"):gsub("^[.-]", "_")
+    return name ~= "" and name or "unknown"
+end
+
 local function flow_named(name)
     if not flows_by_name[name] then
         folder = folder or create_folder()
-        local path = string.format("%s/%d_%s", folder, #flows + 1, name:gsub("%->", "_to_"):gsub("[^%w.]", "_"))
+        local path = folder .. "/" .. file_name_of(name)
         check(check(sysdrill.create_file(path)):close())
         flows_by_name[name] = output.with_container({["fd.name"] = name, file = path, saved = 0, missing = 0})
         flows[#flows + 1] = flows_by_name[name]
