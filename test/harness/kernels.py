@@ -96,11 +96,14 @@ def index_modules(kernel: Kernel) -> None:
     placeholder.unlink()
 
 
-def move_headers_here(kernel: Kernel) -> None:
-    """Debian's headers name their other half by its installed path."""
+def suit_headers_to_host(kernel: Kernel) -> None:
+    """Debian's headers name their other half by its installed path, and bring tools for their own architecture."""
     tree = kernel.folder / "tree"
     makefile = kernel.headers / "Makefile"
     makefile.write_text(re.sub(r"(?<=[\s=])/usr/src/", f"{tree}/usr/src/", makefile.read_text()))
+    if kernel.source.architecture != "amd64":
+        with debian.Archive(kernel.source.suite) as archive:
+            archive.unpack([path.name for path in tree.glob("usr/lib/linux-kbuild-*")], tree)
 
 
 def get(name: str) -> Kernel:
@@ -115,7 +118,7 @@ def get(name: str) -> Kernel:
             build_debug_kernel(tree)
         index_modules(kernel)
         images.make_disk(tree, kernel.disk, "2G")
-        move_headers_here(kernel)
+        suit_headers_to_host(kernel)
 
     recipe = (source.flavour or DEBUG_CONFIG.read_text(), source.suite, OUR_MODULE)
     return Kernel(name, source, cache.entry(f"kernel-{name}", recipe, make))
