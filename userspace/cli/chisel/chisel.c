@@ -5,6 +5,8 @@
 #include "listing.h"
 #include "output.h"
 
+#include <sinsp/tables.h>
+
 #include <stdlib.h>
 
 #define CHISEL_LIMIT 64
@@ -169,7 +171,7 @@ static bool call_with_times(struct script *script, uint64_t time, uint64_t span,
 
 bool chisels_end(struct chisels *chisels, struct scap_error *error)
 {
-    const struct sinsp *sinsp = chisels->session->sinsp;
+    struct sinsp *sinsp = chisels->session->sinsp;
     uint64_t first = sinsp_first_time(sinsp), last = sinsp_last_time(sinsp);
     /* Live, the last event that was asked for may lie long before the end. */
     uint64_t clock = sinsp_clock(sinsp);
@@ -181,10 +183,12 @@ bool chisels_end(struct chisels *chisels, struct scap_error *error)
         struct script *script = chisels->scripts[i];
         struct scap_error later_error;
         bool ignored;
+        script->event = sinsp_time_row(sinsp, last);
         if (script->started && script_push_callback(script, "on_capture_end") &&
             !call_with_times(script, last, last > first ? last - first : 0, &ignored,
                              all_ended ? error : &later_error))
             all_ended = false;
+        script->event = NULL;
         script->started = false;
     }
     return all_ended;
@@ -371,7 +375,7 @@ bool chisels_tick(struct chisels *chisels, uint64_t time, struct sinsp_event *ev
         struct script *script = chisels->scripts[i];
         if (!script->interval.period || time < script->interval.due || time == 0)
             continue;
-        script->event = event;
+        script->event = event ? event : sinsp_time_row(chisels->session->sinsp, time);
         bool succeeded =
             script->interval.is_precise ? tick_precise(script, time, error) : tick_plain(script, time, error);
         script->event = NULL;
