@@ -1,0 +1,126 @@
+"""Every decoded system call, against the lines that programs/calls_*.c state for it."""
+
+import json
+import re
+import sys
+from collections import defaultdict, namedtuple
+
+from harness import ROOT, GuestTest
+
+sys.path.insert(0, str(ROOT / "driver/schema/generator"))
+from parse import parse  # noqa: E402
+
+PROGRAMS = sorted(path.stem for path in (ROOT / "test/guest/programs").glob("calls_*.c"))
+NOT_CALLS = {"switch", "signaldeliver", "page_fault", "procexit"}
+CANNOT_FAIL = {"brk", "exit", "exit_group", "getuid", "geteuid", "getgid", "getegid", "munlockall"}
+# These need a newer kernel, a boot option, or a module to spare.
+MAY_NOT_SUCCEED = {
+    *("fchmodat2", "setxattrat", "getxattrat", "listxattrat", "removexattrat", "open_tree_attr"),
+    *("memfd_secret", "init_module", "finit_module", "delete_module"),
+}
+
+Expectation = namedtuple("Expectation", "program tid marker call result lines fields")
+
+
+def read_expectation(program, text):
+    tid, marker, call, result, stated = text.split(" ", 4)
+    stated, _, fields = stated.replace("$", result).partition(" | ")
+    if marker == "0":
+        lines = [stated]
+    else:
+        enter, returns, exit = stated.partition(" < ")
+        lines = [f"> {enter}"] + [f"< {enter.split()[0]} {exit}"] * bool(returns)
+    fields = dict(field.split("=", 1) for field in fields.split())
+    return Expectation(program, int(tid), int(marker), call, result, lines, fields)
+
+
+def matches(pattern, text):
+    wildcards = {"**": ".*", "*": r"\S*"}
+    parts = re.split(r"(\*\*?)", pattern.rstrip())
+    return re.fullmatch("".join(wildcards.get(part) or re.escape(part) for part in parts), text) is not None
+
+
+def line_of(event):
+    """Without what state adds: the names of descriptors, and the whole of a relative path."""
+    line = f"{event['evt.dir']} {event['evt.type']} {event['evt.info'] or ''}"
+    return re.sub(r"\(<\w*>[^)]*\)|\(/[^)]*\)", "", line).rstrip()
+
+
+def field_of(event, name):
+    return event[f"evt.arg.{name}"] or "<NA>"
+
+
+def decoded_calls():
+    """Those with parameters of their own kind, as opposed to raw arguments."""
+    events = parse(sorted((ROOT / "driver/schema").glob("**/*.schema"))).events
+    for event in events:
+        if not event.is_generic or any(not re.fullmatch(r"arg\d", param.name) for param in event.enter[2:]):
+            yield from event.calls
+
+
+class Calls(GuestTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.has_32_bits = cls.guest.architecture == "amd64"
+        cls.programs = PROGRAMS + [f"{name}32" for name in PROGRAMS] * cls.has_32_bits
+        script = "; ".join(f"{name} one two > {name}.txt || exit" for name in cls.programs)
+        options = "--page-faults" if cls.has_32_bits else ""
+        cls.guest.check(f"sysdrill -w calls.scap {options} --run sh -c '{script}'", timeout=300)
+        cls.capture = cls.guest.fetch("/tmp/calls.scap")
+        stated = cls.guest.check("grep '' calls_*.txt").splitlines()
+        cls.expectations = [read_expectation(*line.split(".txt:", 1)) for line in stated]
+        cls.threads = None
+
+    def events_of(self, tid):
+        if self.threads is None:
+            names = {name for expectation in self.expectations for name in expectation.fields}
+            fields = "thread.tid evt.dir evt.type evt.info".split() + [f"evt.arg.{name}" for name in names]
+            replay = self.sysdrill("-r", self.capture, "-j", "-p", "*" + " ".join(f"%{name}" for name in fields))
+            self.assertEqual(replay.status, 0, replay.stderr)
+            type(self).threads = defaultdict(list)
+            for event in map(json.loads, replay.stdout.splitlines()):
+                self.threads[event["thread.tid"]].append((line_of(event), event))
+        return self.threads[tid]
+
+    def candidates(self, expectation):
+        """Each run of events that could be the one meant."""
+        events = self.events_of(expectation.tid)
+        if not expectation.marker:
+            name = expectation.lines[0].split()[1]
+            return [[entry] for entry in events if entry[1]["evt.type"] == name] or [[]]
+        calls = [entry for entry in events if entry[1]["evt.type"] not in NOT_CALLS]
+        marker = f"> sched_get_priority_max arg0={1000 + expectation.marker:X}"
+        starts = [at + 2 for at, (line, _) in enumerate(calls) if line == marker]
+        return [calls[at : at + len(expectation.lines)] for at in starts] or [[]]
+
+    def difference(self, expectation):
+        wanted = expectation.lines + [f"{name}={value}" for name, value in expectation.fields.items()]
+        for events in self.candidates(expectation):
+            shown = [line for line, _ in events]
+            shown += [f"{name}={field_of(events[-1][1], name)}" for name in expectation.fields if events]
+            if len(shown) == len(wanted) and all(map(matches, wanted, shown)):
+                return None
+        pairs = [(a, b) for a, b in zip(wanted, shown + ["nothing"] * len(wanted)) if not matches(a, b)]
+        return "\n".join(f"{expectation.program}: wanted {a}\n{' ' * len(expectation.program)}   shown {b}" for a, b in pairs)
+
+    def test_each_call_shows_the_line_that_its_program_states(self):
+        self.assertEqual({expectation.program for expectation in self.expectations}, set(self.programs))
+        differences = list(filter(None, map(self.difference, self.expectations)))
+        if differences:
+            self.fail("\n" + "\n".join(differences))
+
+    def test_no_decoded_call_lacks_a_test(self):
+        outcomes = defaultdict(set)
+        for expectation in self.expectations:
+            outcomes[expectation.call].add("failing" if "(" in expectation.result else "succeeding")
+        missing = []
+        for call in decoded_calls():
+            if ("x86_64" if self.has_32_bits else "arm64") in call.numbers:
+                wanted = {"failing"} if call.name not in CANNOT_FAIL else set()
+                wanted |= {"succeeding"} if call.name not in MAY_NOT_SUCCEED else set()
+                missing += [f"{call.name} {outcome}" for outcome in wanted - outcomes[f"64:{call.name}"]]
+            if self.has_32_bits:
+                ways = {"i386": f"32:{call.name}", "socketcall": f"32:socketcall.{call.name}"}
+                missing += [name for key, name in ways.items() if key in call.numbers and not outcomes[name]]
+        self.assertEqual(missing, [])
