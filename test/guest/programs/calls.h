@@ -4,9 +4,9 @@
  *     CALL(read, FILE_FD, buffer, 5);
  *     SHOWS("read fd=10 size=5 < res=5 data=hello | size=5");
  *
- * That is the event's name, its enter's parameters, its exit's, and any fields of the exit that are not part of
- * its line. `$` is the call's result, `*` any word and `**` any text. What a descriptor refers to is left out.
- * test_calls.py finds the events by a numbered call that comes just before each.
+ * That is the event's name, its enter's parameters, its exit's, and any fields of the exit that are not part
+ * of its line. `$` is the call's result, `*` any word and `**` any text. What a descriptor refers to is left
+ * out. test_calls.py finds the events by a numbered call that comes just before each.
  */
 #ifndef CALLS_H
 #define CALLS_H

@@ -227,7 +227,8 @@ static void rings(void)
     CALL(io_uring_setup, 1, BAD_POINTER);
     SHOWS("io_uring_setup < res=-14(EFAULT) entries=1 sq_entries=<NA> cq_entries=<NA> flags=<NA> **");
     CALL(io_uring_enter, 3, 0, 0, IORING_ENTER_GETEVENTS, &mask, sizeof mask);
-    SHOWS("io_uring_enter < res=0 fd=3 to_submit=0 min_complete=0 flags=1(IORING_ENTER_GETEVENTS) sig=SIGINT");
+    SHOWS(
+        "io_uring_enter < res=0 fd=3 to_submit=0 min_complete=0 flags=1(IORING_ENTER_GETEVENTS) sig=SIGINT");
     CALL(io_uring_enter, CLOSED_FD, 2, 1, 0, NULL, 0);
     SHOWS("io_uring_enter < res=-9(EBADF) fd=99 to_submit=2 min_complete=1 flags=0 sig=*");
     CALL(io_uring_register, 3, IORING_REGISTER_PERSONALITY, NULL, 0);

@@ -24,8 +24,9 @@ static void opening(void)
           "name=new flags=16430(O_EXCL|O_APPEND|O_CREAT|O_WRONLY*) mode=0640 dev=*");
     close_result();
     CALL(openat, CLOSED_FD, "x", O_RDWR | O_DIRECTORY | O_NOFOLLOW | 0x40000000);
-    SHOWS("openat dirfd=99 name=x flags=1027(O_DIRECTORY|O_RDWR) mode=0 other_flags=1073872896(O_NOFOLLOW*) "
-          "< fd=-9(EBADF) dirfd=99 name=x flags=1027(O_DIRECTORY|O_RDWR) mode=0 dev=0 other_flags=1073872896*");
+    SHOWS(
+        "openat dirfd=99 name=x flags=1027(O_DIRECTORY|O_RDWR) mode=0 other_flags=1073872896(O_NOFOLLOW*) "
+        "< fd=-9(EBADF) dirfd=99 name=x flags=1027(O_DIRECTORY|O_RDWR) mode=0 dev=0 other_flags=1073872896*");
     CALL(openat, AT_FDCWD, BAD_POINTER, O_RDONLY);
     SHOWS("openat dirfd=" CWD " name=<NA> flags=1(O_RDONLY) mode=0 < fd=-14(EFAULT) dirfd=" CWD
           " name=<NA> flags=1(O_RDONLY) mode=0 dev=0");
@@ -133,7 +134,8 @@ static void naming(void)
     CALL(renameat2, FOLDER_FD, "a", FOLDER_FD, "new", RENAME_EXCHANGE);
     SHOWS("renameat2 < res=0 olddirfd=11 oldpath=a newdirfd=11 newpath=new flags=2(RENAME_EXCHANGE)");
     CALL(renameat2, FOLDER_FD, "a", FOLDER_FD, "d", RENAME_NOREPLACE);
-    SHOWS("renameat2 < res=-17(EEXIST) olddirfd=11 oldpath=a newdirfd=11 newpath=d flags=1(RENAME_NOREPLACE)");
+    SHOWS(
+        "renameat2 < res=-17(EEXIST) olddirfd=11 oldpath=a newdirfd=11 newpath=d flags=1(RENAME_NOREPLACE)");
     CALL(unlinkat, FOLDER_FD, "a", 0);
     SHOWS("unlinkat < res=0 dirfd=11 name=a flags=0");
     CALL(unlinkat, FOLDER_FD, "file", AT_REMOVEDIR);

@@ -77,11 +77,12 @@ static void run_by_name(void)
           getpid(), name);
     CALL(execve, BAD_POINTER, BAD_POINTER, NULL);
     SHOWS("execve filename=<NA> < res=-14(EFAULT) exe=<NA> args= tid=**");
-    WILL_SHOW(execve,
-              "execve filename=/usr/bin/true < res=0 exe=renamed args=.a b. tid=%d* pid=%d* ptid=%d* cwd=" FOLDER
-              " " FIGURES " comm=true cgroups=** env=A=1.B=. tty=* pgid=%d* loginuid=-1 flags=1(EXE_WRITABLE) "
-              "| trusted_exepath=/usr/bin/true filename=/usr/bin/true",
-              getpid(), getpid(), getppid(), getpgrp());
+    WILL_SHOW(
+        execve,
+        "execve filename=/usr/bin/true < res=0 exe=renamed args=.a b. tid=%d* pid=%d* ptid=%d* cwd=" FOLDER
+        " " FIGURES " comm=true cgroups=** env=A=1.B=. tty=* pgid=%d* loginuid=-1 flags=1(EXE_WRITABLE) "
+        "| trusted_exepath=/usr/bin/true filename=/usr/bin/true",
+        getpid(), getpid(), getppid(), getpgrp());
     CALL(execve, "/usr/bin/true", arguments, environment);
 }
 
@@ -157,7 +158,8 @@ static void limits(void)
     CALL(prlimit64, 0, RLIMIT_CORE, wide, old);
     SHOWS("prlimit pid=0 resource=4(RLIMIT_CORE) < res=0 newcur=4294967296 newmax=-1 oldcur=5 oldmax=-1");
     CALL(prlimit64, NO_PID, RLIMIT_STACK, NULL, NULL);
-    SHOWS("prlimit pid=999999 resource=3(RLIMIT_STACK) < res=-3(ESRCH) newcur=-1 newmax=-1 oldcur=-1 oldmax=-1");
+    SHOWS("prlimit pid=999999 resource=3(RLIMIT_STACK) < res=-3(ESRCH) newcur=-1 newmax=-1 oldcur=-1 "
+          "oldmax=-1");
 }
 
 static void stop_for_tracer(void)

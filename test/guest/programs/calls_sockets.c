@@ -37,7 +37,8 @@ static socklen_t found_length;
 
 static struct sockaddr_in address_of(const char *host, int port)
 {
-    return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {inet_addr(host)}};
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {inet_addr(host)}};
 }
 
 static socklen_t *room_for_address(void)
@@ -104,7 +105,8 @@ static void connecting(void)
     move_descriptor(socket(AF_INET, SOCK_STREAM, 0), 22);
     REQUIRE(connect(22, (struct sockaddr *)&server_address, sizeof server_address) == 0);
     SOCKET_CALL(accept4, ACCEPT4, SERVER, NULL, NULL, SOCK_CLOEXEC);
-    SHOWS("accept4 flags=80000 < fd=3 tuple=" CLIENT_END "->" SERVER_END " queuepct=25 queuelen=1 queuemax=4");
+    SHOWS("accept4 flags=80000 < fd=3 tuple=" CLIENT_END "->" SERVER_END
+          " queuepct=25 queuelen=1 queuemax=4");
     move_descriptor(3, 23);
     for (int i = 0; i < 2; i++) {
 #ifdef __i386__
@@ -112,7 +114,8 @@ static void connecting(void)
 #else
         CALL(accept, SERVER, &found, room_for_address());
 #endif
-        SHOWS("accept < fd=$ tuple=%s queuepct=0 queuelen=0 queuemax=4", i ? "NULL" : "127.0.0.1:*->" SERVER_END);
+        SHOWS("accept < fd=$ tuple=%s queuepct=0 queuelen=0 queuemax=4",
+              i ? "NULL" : "127.0.0.1:*->" SERVER_END);
         close_result();
     }
     SOCKET_CALL(accept4, ACCEPT4, FILE_FD, NULL, NULL, 0);
@@ -245,7 +248,8 @@ static void local_sockets(void)
     SOCKET_CALL(socketpair, SOCKETPAIR, AF_UNIX, SOCK_DGRAM, 0, ends);
     SHOWS("socketpair domain=1(AF_LOCAL*) type=2 proto=0 < res=0 fd1=3 fd2=4 source=* peer=*");
     SOCKET_CALL(socketpair, SOCKETPAIR, AF_INET, SOCK_STREAM, 0, ends);
-    SHOWS("socketpair domain=2(AF_INET) type=1 proto=0 < res=-95(EOPNOTSUPP) fd1=<NA> fd2=<NA> source=0 peer=0");
+    SHOWS("socketpair domain=2(AF_INET) type=1 proto=0 < res=-95(EOPNOTSUPP) fd1=<NA> fd2=<NA> source=0 "
+          "peer=0");
 }
 
 static void all_calls(void)

@@ -1,4 +1,5 @@
-/* Calls on memory, mounts and the system, and calls with no decoder; see calls.h. Also built for 32-bit x86. */
+/* Calls on memory, mounts and the system, and calls with no decoder; see calls.h. Also built for 32-bit x86.
+ */
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <linux/quota.h>
@@ -28,7 +29,8 @@ static void mapping(void)
                  address);
 #endif
     MAP(0, 1, PROT_NONE, MAP_SHARED, CLOSED_FD, 0x10000);
-    SHOWS("mmap addr=0 length=1 prot=0(PROT_NONE) flags=1(MAP_SHARED) fd=99 offset=65536 < res=-9(EBADF) " MEMORY);
+    SHOWS("mmap addr=0 length=1 prot=0(PROT_NONE) flags=1(MAP_SHARED) fd=99 offset=65536 < "
+          "res=-9(EBADF) " MEMORY);
 #ifdef __i386__
     CALL(mmap2, 0, 1, PROT_EXEC, MAP_PRIVATE, FILE_FD, 2);
     SHOWS("mmap2 addr=0 length=1 prot=4(PROT_EXEC) flags=2(MAP_PRIVATE) fd=10 pgoffset=2 < res=%lX " MEMORY,
@@ -95,14 +97,16 @@ static void mounting(void)
     SHOWS("umount < res=-22(EINVAL) name=m");
 #endif
     CALL(quotactl, QCMD(Q_SYNC, GRPQUOTA), NULL, 0, NULL);
-    SHOWS("quotactl cmd=128(Q_SYNC) type=2(GRPQUOTA) id=0 quota_fmt=1(QFMT_NOT_USED) < res=0 special=<NA> **");
+    SHOWS(
+        "quotactl cmd=128(Q_SYNC) type=2(GRPQUOTA) id=0 quota_fmt=1(QFMT_NOT_USED) < res=0 special=<NA> **");
     CALL(quotactl, QCMD(Q_QUOTAON, USRQUOTA), "/none", QFMT_VFS_V1, "quota");
     SHOWS("quotactl cmd=1(Q_QUOTAON) type=1(USRQUOTA) id=0 quota_fmt=8(QFMT_VFS_V1) "
           "< res=-2(ENOENT) special=/none quotafilepath=quota dqb_bhardlimit=0 **");
     CALL(quotactl, QCMD(Q_SETQUOTA, USRQUOTA), "/none", 7, ((uint64_t[9]){1, 2, 3, 4, 5, 6, 7, 8}));
-    SHOWS("quotactl cmd=64(Q_SETQUOTA) type=1(USRQUOTA) id=7 quota_fmt=1(QFMT_NOT_USED) < res=-2(ENOENT) "
-          "special=/none quotafilepath=<NA> dqb_bhardlimit=1 dqb_bsoftlimit=2 dqb_curspace=3 dqb_ihardlimit=4 "
-          "dqb_isoftlimit=5 dqb_btime=7000000000* dqb_itime=8000000000* dqi_bgrace=0* **");
+    SHOWS(
+        "quotactl cmd=64(Q_SETQUOTA) type=1(USRQUOTA) id=7 quota_fmt=1(QFMT_NOT_USED) < res=-2(ENOENT) "
+        "special=/none quotafilepath=<NA> dqb_bhardlimit=1 dqb_bsoftlimit=2 dqb_curspace=3 dqb_ihardlimit=4 "
+        "dqb_isoftlimit=5 dqb_btime=7000000000* dqb_itime=8000000000* dqi_bgrace=0* **");
 }
 
 static void mounting_by_descriptor(void)
@@ -156,11 +160,13 @@ static void semaphores_and_queues(void)
 #ifdef SYS_semop
     struct sembuf operations[] = {{1, -2, SEM_UNDO}, {0, 1, IPC_NOWAIT}, {0, 1, 0}};
     CALL(semop, 0, operations, 3);
-    SHOWS("semop semid=0 < res=0 nsops=3 sem_num_0=1 sem_op_0=-2 sem_flg_0=2(SEM_UNDO) sem_num_1=0 sem_op_1=1 "
-          "sem_flg_1=1(IPC_NOWAIT)");
+    SHOWS(
+        "semop semid=0 < res=0 nsops=3 sem_num_0=1 sem_op_0=-2 sem_flg_0=2(SEM_UNDO) sem_num_1=0 sem_op_1=1 "
+        "sem_flg_1=1(IPC_NOWAIT)");
     CALL(semop, 77, operations, 1);
-    SHOWS("semop semid=77 < res=-22(EINVAL) nsops=1 sem_num_0=1 sem_op_0=-2 sem_flg_0=2(SEM_UNDO) sem_num_1=0 "
-          "sem_op_1=0 sem_flg_1=0");
+    SHOWS(
+        "semop semid=77 < res=-22(EINVAL) nsops=1 sem_num_0=1 sem_op_0=-2 sem_flg_0=2(SEM_UNDO) sem_num_1=0 "
+        "sem_op_1=0 sem_flg_1=0");
 #endif
     CALL(mq_open, "queue", O_RDWR | O_CREAT, 0600, NULL);
     SHOWS("mq_open name=queue flags=7(O_CREAT|O_RDWR) mode=0600 < fd=3 | cloexec=1");

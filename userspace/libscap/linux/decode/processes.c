@@ -42,43 +42,32 @@ static void add_cgroup(struct cgroup_list *list, const void *controller, size_t 
         scap_append_path(path, bytes_of(cgroup) + path_at, path_size, cgroup->marks & SD_TRUNCATED);
 }
 
-static bool has_own_hierarchy(struct items cgroups, const char *controller)
-{
-    while (has_items(&cgroups)) {
-        const struct sd_item *cgroup = take_item(&cgroups);
-        size_t length = controller_length(cgroup);
-        if (length == strlen(controller) && memcmp(bytes_of(cgroup), controller, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The format has no name for the v2 hierarchy, so its path is given for the usual controllers that it holds.
+/* The format has no name for the v2 hierarchy. Where it is the only one, it stands for the usual controllers.
  */
-static void add_unified_cgroup(struct cgroup_list *list, struct items cgroups, const struct sd_item *cgroup)
+static void add_unified_cgroup(struct cgroup_list *list, const struct sd_item *cgroup, bool is_alone)
 {
     static const char *const controllers[] = {"cpuset", "cpu", "cpuacct", "io", "memory"};
-    bool holds_any = false;
-    for (size_t i = 0; i < sizeof controllers / sizeof *controllers; i++) {
-        if (!has_own_hierarchy(cgroups, controllers[i])) {
-            add_cgroup(list, controllers[i], strlen(controllers[i]), cgroup);
-            holds_any = true;
-        }
-    }
-    if (!holds_any)
+    if (!is_alone) {
         add_cgroup(list, "unified", strlen("unified"), cgroup);
+        return;
+    }
+    for (size_t i = 0; i < sizeof controllers / sizeof *controllers; i++)
+        add_cgroup(list, controllers[i], strlen(controllers[i]), cgroup);
 }
 
 void scap_put_cgroups(struct params *params, const struct process_items *process)
 {
     struct cgroup_list list = {params->cursor, params->cursor + SD_TEXT_LIMIT, false};
-    for (struct items items = process->cgroups; has_items(&items) && !list.is_truncated;) {
+    const struct sd_item *unified = NULL;
+    for (struct items items = process->cgroups; has_items(&items);) {
         const struct sd_item *cgroup = take_item(&items);
         if (controller_length(cgroup))
             add_cgroup(&list, bytes_of(cgroup), controller_length(cgroup), cgroup);
         else if (cgroup->size)
-            add_unified_cgroup(&list, process->cgroups, cgroup);
+            unified = cgroup;
     }
+    if (unified)
+        add_unified_cgroup(&list, unified, list.cursor == params->cursor);
     mark_truncated(params, list.is_truncated);
     put_up_to(params, list.cursor);
 }
