@@ -43,7 +43,7 @@ def matches(pattern, text):
 def line_of(event):
     """Without what state adds: the names of descriptors, and the whole of a relative path."""
     line = f"{event['evt.dir']} {event['evt.type']} {event['evt.info'] or ''}"
-    return re.sub(r"\(<\w*>[^)]*\)|\(/[^)]*\)", "", line).rstrip()
+    return re.sub(r"\(<\w*>[^)]*\)|\(/[^)]*\)|(?<==)(\w+)\(\1\)", r"\1", line).rstrip()
 
 
 def field_of(event, name):

@@ -24,7 +24,7 @@ static void copying_and_closing(void)
     CALL(dup, JUNK(FILE_FD));
     SHOWS("dup fd=10 < res=3 | oldfd=*/file");
     CALL(dup, -1);
-    SHOWS("dup fd=-1 < res=-9(EBADF)");
+    SHOWS("dup fd=-1* < res=-9(EBADF)");
     CALL(close, JUNK(3));
     SHOWS("close fd=3 < res=0 | fd=*/file");
     CALL(close, 3);
@@ -40,7 +40,7 @@ static void copying_and_closing(void)
     SHOWS("dup2 fd=99 < res=-9(EBADF) newfd=21");
 #endif
     CALL(close_range, 20, ~0U, CLOSE_RANGE_UNSHARE);
-    SHOWS("close_range < res=0 first=20 last=4294967295 flags=2(CLOSE_RANGE_UNSHARE)");
+    SHOWS("close_range < res=0 first=20 last=-1 flags=2(CLOSE_RANGE_UNSHARE)");
     CALL(close_range, 21, 20, 0);
     SHOWS("close_range < res=-22(EINVAL) first=21 last=20 flags=0");
 }
@@ -127,7 +127,7 @@ static void reading(void)
     CALL(read, PIPE_OUT, buffer, 5);
     SHOWS("read fd=12 size=5 < res=-11(EAGAIN) data=");
     CALL(read, FILE_FD, BAD_POINTER, -1);
-    SHOWS("read fd=10 size=4294967295 < res=$ data=");
+    SHOWS("read fd=10 size=-1 < res=$ data=");
     CALL(readv, FILE_FD, parts, 3);
     SHOWS("readv fd=10 < res=7 size=7 data=, world");
     CALL(readv, FILE_FD, BAD_POINTER, 3);

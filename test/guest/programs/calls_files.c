@@ -157,7 +157,7 @@ static void changing(void)
     CALL(fchmod, CLOSED_FD, 0040);
     SHOWS("fchmod < res=-9(EBADF) fd=99 mode=040(S_IRGRP)");
     CALL(fchown, FILE_FD, 7, -1);
-    SHOWS("fchown < res=0 fd=10 uid=7 gid=4294967295");
+    SHOWS("fchown < res=0 fd=10 uid=7 gid=-1");
     CALL(fchown, CLOSED_FD, 0, 8);
     SHOWS("fchown < res=-9(EBADF) fd=99 uid=0 gid=8");
     CALL(fchownat, FOLDER_FD, "soft", 70000, 2, AT_SYMLINK_NOFOLLOW);
@@ -266,9 +266,9 @@ static void without_a_directory(const char *path)
     CALL(chmod, path, 0200);
     SHOWS("chmod < res=$ filename=%s mode=0200(S_IWUSR)", path);
     CALL(chown, path, -1, 5);
-    SHOWS("chown < res=$ path=%s uid=4294967295 gid=5", path);
+    SHOWS("chown < res=$ path=%s uid=-1 gid=5", path);
     CALL(lchown, path, 6, -1);
-    SHOWS("lchown < res=$ path=%s uid=6 gid=4294967295", path);
+    SHOWS("lchown < res=$ path=%s uid=6 gid=-1", path);
     CALL(utime, path, NULL);
     SHOWS("utime path=%s < res=$", path);
     CALL(utimes, path, NULL);
@@ -315,7 +315,7 @@ static void with_wider_values(void)
     CALL(lchown32, "file", 70001, 1);
     SHOWS("lchown < res=0 path=file uid=70001 gid=1");
     CALL(fchown32, FILE_FD, 70002, -1);
-    SHOWS("fchown < res=0 fd=10 uid=70002 gid=4294967295");
+    SHOWS("fchown < res=0 fd=10 uid=70002 gid=-1");
     CALL(utimensat_time64, FOLDER_FD, "file", NULL, 0);
     SHOWS("utimensat dirfd=11 path=file flags=0 < res=0");
 }

@@ -22,9 +22,9 @@ static void shows_birth(const char *call, const char *flags, const char *more)
     pid_t self = getpid(), child = (pid_t)last_result;
     if (child == 0)
         _exit(0);
-    SHOWS("%s < res=$* exe=%s args=one.two. tid=%d* pid=%d* ptid=%d* cwd=" FOLDER " " FIGURES
+    SHOWS("%s < res=%d* exe=%s args=one.two. tid=%d* pid=%d* ptid=%d* cwd=" FOLDER " " FIGURES
           " comm=%s cgroups=cpuset=/** flags=%s uid=%d gid=0 vtid=%d* vpid=%d*%s",
-          call, program, self, self, getppid(), name, flags, geteuid(), self, self, more);
+          call, child, program, self, self, getppid(), name, flags, geteuid(), self, self, more);
     if (child > 0) {
         THREAD_SHOWS(child,
                      "< %s res=0 exe=%s args=one.two. tid=%d* pid=%d* ptid=%d* cwd=" FOLDER " " FIGURES

@@ -154,6 +154,8 @@ static void streaming(void)
 {
     SOCKET_CALL(sendto, SENDTO, CLIENT, "ping", 4, 0, NULL, 0);
     SHOWS("sendto fd=21 size=4 tuple=NULL < res=4 data=ping");
+    SOCKET_CALL(recvfrom, RECVFROM, 23, buffer, 1, MSG_PEEK, NULL, NULL);
+    SHOWS("recvfrom fd=23 size=1 < res=1 data=p tuple=NULL | peeked=1");
     SOCKET_CALL(recvfrom, RECVFROM, 23, buffer, 100, 0, NULL, NULL);
     SHOWS("recvfrom fd=23 size=100 < res=4 data=ping tuple=NULL");
 #ifdef __i386__

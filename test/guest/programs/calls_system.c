@@ -20,7 +20,7 @@ static void mapping(void)
 {
     long size = sysconf(_SC_PAGESIZE);
     long address = MAP(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, JUNK(-1), 0);
-    SHOWS("mmap addr=0 length=%ld prot=3(PROT_READ|PROT_WRITE) flags=10(MAP_PRIVATE|MAP_ANONYMOUS) fd=-1 "
+    SHOWS("mmap addr=0 length=%ld prot=3(PROT_READ|PROT_WRITE) flags=10(MAP_PRIVATE|MAP_ANONYMOUS) fd=-1* "
           "offset=0 other_flags=131072(MAP_STACK) < res=%lX " MEMORY,
           size, address);
     *(volatile char *)address = 1;

@@ -25,7 +25,7 @@ static void polling(void)
     CALL(poll, list, JUNK(3), JUNK(-1));
     SHOWS("poll fds=12:p9 13:p2 13:p4 timeout=-1 < res=2 fds=12:p1 13:p4");
     CALL(poll, BAD_POINTER, 1, 5);
-    SHOWS("poll fds=<NA> timeout=5 < res=-14(EFAULT) fds=");
+    SHOWS("poll fds= timeout=5 < res=-14(EFAULT) fds=");
     CALL(poll, NULL, 0, 0);
     SHOWS("poll fds= timeout=0 < res=0 fds=");
 #endif
@@ -178,7 +178,7 @@ static void notifying(void)
     CALL(eventfd2, 0, 2);
     SHOWS("eventfd2 initval=0 < res=-22(EINVAL) flags=0(O_NONE) other_flags=2");
     CALL(signalfd4, -1, &interrupt_mask, sizeof interrupt_mask, O_NONBLOCK);
-    SHOWS("signalfd4 fd=-1 mask=2 < res=3 flags=64(O_NONBLOCK)");
+    SHOWS("signalfd4 fd=-1* mask=2 < res=3 flags=64(O_NONBLOCK)");
     close_result();
     CALL(signalfd4, FILE_FD, &interrupt_mask, sizeof interrupt_mask, 0);
     SHOWS("signalfd4 fd=10 mask=2 < res=-22(EINVAL) flags=0(O_NONE)");
@@ -218,7 +218,7 @@ static void notifying_without_flags(void)
     SHOWS("eventfd initval=7 flags=0 < res=$");
     close_result();
     CALL(signalfd, -1, &interrupt_mask, sizeof interrupt_mask);
-    SHOWS("signalfd fd=-1 mask=2 flags=0 < res=$");
+    SHOWS("signalfd fd=-1* mask=2 flags=0 < res=$");
     close_result();
     CALL(inotify_init);
     SHOWS("inotify_init flags=0 < res=$");

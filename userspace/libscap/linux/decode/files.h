@@ -2,6 +2,8 @@
 #ifndef SCAP_DECODE_FILES_H
 #define SCAP_DECODE_FILES_H
 
+#include <sys/stat.h>
+
 #include "linux/decode/numbers.h"
 
 /* Arm has its own values for four of the flags. The schema's are x86's. */
@@ -61,6 +63,11 @@ DECODER_STEP uint32_t layer_flags(const struct file_items *file)
     unsigned flags = file->facts->flags;
     return (flags & SD_FILE_UPPER_LAYER ? SCAP_CREAT_FLAGS_FD_UPPER_LAYER_CREAT : 0) |
            (flags & SD_FILE_LOWER_LAYER ? SCAP_CREAT_FLAGS_FD_LOWER_LAYER_CREAT : 0);
+}
+
+DECODER_STEP bool is_directory_or_pipe(const struct file_items *file)
+{
+    return S_ISDIR(file->facts->mode) || S_ISFIFO(file->facts->mode);
 }
 
 /* From the kernel's dev_t to the format's, which is that of st_dev. */

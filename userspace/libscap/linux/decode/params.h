@@ -122,11 +122,11 @@ DECODER_STEP void put_item(struct params *params, const struct sd_item *item)
     put_bytes(params, bytes_of(item), item->size);
 }
 
-/* The data of a write: what was taken, or what was offered if the call failed. */
-DECODER_STEP void put_written(struct params *params, const struct sd_item *item, int64_t result)
+/* No more than `size` bytes of it. A write is cut to its result, and shows all that it offered if it failed. */
+DECODER_STEP void put_cut_to(struct params *params, const struct sd_item *item, uint64_t size)
 {
-    if ((uint64_t)result <= item->size)
-        put_bytes(params, bytes_of(item), (size_t)result);
+    if (size <= item->size)
+        put_bytes(params, bytes_of(item), size);
     else
         put_item(params, item);
 }

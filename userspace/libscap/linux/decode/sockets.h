@@ -4,6 +4,8 @@
 
 #include "linux/decode/numbers.h"
 
+#define LINUX_MSG_PEEK 2
+
 enum direction {
     OUTGOING,
     INCOMING,
