@@ -86,6 +86,8 @@ static bool match_name(struct scap_bytes path, struct cgroup_match *match)
     else if (find_label(name_folders, COUNT(name_folders), top, bytes_equal, &type))
         bytes_next_item(&path, '/', &name);
     *match = (struct cgroup_match){name, name, type};
+    if (type == CONTAINER_CONTAINERD && name.size > SHORT_ID_SIZE)
+        match->id.size = SHORT_ID_SIZE;
     return name.size > 0;
 }
 

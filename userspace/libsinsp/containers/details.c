@@ -51,17 +51,23 @@ static void read_labels(struct sinsp *sinsp, const cJSON *object, struct contain
     }
 }
 
-/* The joined words are shorter than the JSON that holds them. */
+/* A probe has `exe` and `args`, or Docker's `Test`. The joined words are shorter than their JSON. */
 static struct scap_bytes read_probe(const cJSON *probe, char **room)
 {
     struct scap_bytes command = text_member(probe, "exe");
+    const cJSON *word = cJSON_GetArrayItem(member(probe, command.data ? "args" : "Test"), 0);
+    if (!command.data && word && word->next) {
+        bool uses_shell = bytes_equal(bytes_of(cJSON_GetStringValue(word)), bytes_of("CMD-SHELL"));
+        word = word->next;
+        command = bytes_of(uses_shell ? "/bin/sh -c" : cJSON_GetStringValue(word));
+        word = uses_shell ? word : word->next;
+    }
     if (!command.data)
         return NO_BYTES;
     const char *start = store_text(room, command).data;
-    const cJSON *arguments = member(probe, "args");
-    for (const cJSON *item = arguments ? arguments->child : NULL; item; item = item->next) {
+    for (; word; word = word->next) {
         (*room)[-1] = ' ';
-        store_text(room, bytes_of(cJSON_GetStringValue(item)));
+        store_text(room, bytes_of(cJSON_GetStringValue(word)));
     }
     return bytes_of(start);
 }

@@ -1,0 +1,82 @@
+/* Pairing, numbering, gaps and notices. */
+#include "support/machine.h"
+
+static void an_older_exit_takes_its_descriptor_from_the_enter(void **state)
+{
+    (void)state;
+    ENTER(SHELL, READ, "fd=0|size=9");
+    ENTER(SHELL, SWITCH, "next=0");
+    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "/dev/tty 2000");
+    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "<NA> 0");
+    ENTER(SHELL, WRITE, "fd=0|size=9");
+    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "<NA> 0");
+}
+
+static void an_enter_whose_exit_the_kernel_left_out_is_not_paired_later(void **state)
+{
+    (void)state;
+    script_load(machine);
+    script_handle(machine)->selective = true;
+    ENTER(SHELL, READ, "fd=7|size=9");
+    assert_shows(EXIT(SHELL, READ, "res=1|fd=0"), "%fd.name %evt.latency", "/dev/tty 0");
+    ENTER(SHELL, READ, "fd=0|size=9");
+    assert_shows(EXIT(SHELL, READ, "res=1|fd=0"), "%evt.latency", "1000");
+}
+
+static void hidden_events_are_counted_and_invented_ones_are_not(void **state)
+{
+    (void)state;
+    script_flags(machine, SCAP_EVENT_STATE_ONLY);
+    assert_null(opens(SHELL, 3, "/a", 0));
+    ENTER(SHELL, READ, "fd=3|size=9");
+    script_flags(machine, SCAP_EVENT_INVENTED);
+    assert_null(ENTER(SHELL, READ, "fd=3|size=9"));
+    assert_shows(EXIT(SHELL, READ, "res=1|fd=3"), "%evt.num %fd.name %evt.latency", "3 /a 0");
+}
+
+static void a_gap_is_told_once_a_second_and_voids_pending_enters(void **state)
+{
+    (void)state;
+    ENTER(SHELL, READ, "fd=0|size=9");
+    for (int i = 0; i < 3; i++)
+        ENTER(-1, DROP, "ratio=0|count=10");
+    assert_shows(EXIT(SHELL, READ, "res=1|fd=0"), "%evt.latency", "0");
+    assert_non_null(strstr(script_notices(machine), "10 events were lost"));
+    assert_null(strstr(script_notices(machine), "20 events"));
+    script_wait(machine, SCAP_NS_PER_SECOND);
+    opens(SHELL, 3, "/a", 0);
+    assert_non_null(strstr(script_notices(machine), "20 events were lost"));
+}
+
+static void io_uring_is_told_once(void **state)
+{
+    (void)state;
+    EXIT(SHELL, IO_URING_SETUP, "res=-38");
+    assert_string_equal(script_notices(machine), "");
+    EXIT(SHELL, IO_URING_ENTER, "res=1|fd=5");
+    EXIT(SHELL, IO_URING_SETUP, "res=3");
+    const char *notice = strstr(script_notices(machine), "I/O totals are incomplete");
+    assert_non_null(notice);
+    assert_null(strstr(notice, "io_uring"));
+}
+
+static void a_new_section_starts_afresh_and_counts_on(void **state)
+{
+    (void)state;
+    opens(SHELL, 3, "/a", 0);
+    script_thread(machine, &(struct scap_thread){.tid = SHELL, .comm = TEXT("other")});
+    assert_string_equal(shown_for_fd(SHELL, 3, "%evt.num %proc.name %fd.name"), "2 other <NA>");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        MACHINE_TEST(an_older_exit_takes_its_descriptor_from_the_enter),
+        MACHINE_TEST(an_enter_whose_exit_the_kernel_left_out_is_not_paired_later),
+        MACHINE_TEST(hidden_events_are_counted_and_invented_ones_are_not),
+        MACHINE_TEST(a_gap_is_told_once_a_second_and_voids_pending_enters),
+        MACHINE_TEST(io_uring_is_told_once),
+        MACHINE_TEST(a_new_section_starts_afresh_and_counts_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
