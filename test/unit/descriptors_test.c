@@ -30,7 +30,7 @@ static void every_call_that_makes_a_descriptor_can_mark_it(void **state)
     EXIT(SHELL, EPOLL_CREATE1, "res=13|flags=1");
     EXIT(SHELL, MEMFD_CREATE, "fd=14|name=m|flags=1");
     EXIT(SHELL, PIDFD_OPEN, "fd=15|pid=1");
-    EXIT(SHELL, PERF_EVENT_OPEN, "res=16|cloexec=1");
+    EXIT(SHELL, PERF_EVENT_OPEN, "fd=16|cloexec=1");
     EXIT(SHELL, DUP3, "res=17|oldfd=0|newfd=17|flags=%u", CLOEXEC);
     EXIT(SHELL, EPOLL_CREATE, "res=18|size=1");
     assert_thread(SHELL, "%proc.fdopencount", "17");
