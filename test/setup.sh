@@ -13,7 +13,7 @@ packages_of() {
     guest)
         echo qemu-system-x86 mmdebstrap debian-archive-keyring gpg e2fsprogs kmod patchelf xz-utils gcc-multilib
         ;;
-    test) echo libcmocka-dev 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson ;;
+    test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson ;;
     lint) echo clang-format clang-tidy lua-check shellcheck mypy sparse libcmocka-dev ;;
     bench) echo sysdig strace time ;;
     test-all) echo qemu-system-arm bc bison flex dwarves libelf-dev libssl-dev lz4 ;;
