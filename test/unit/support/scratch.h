@@ -7,6 +7,7 @@
 /* As cmocka's setup and teardown. */
 int scratch_create(void **state);
 int scratch_remove(void **state);
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_create, scratch_remove)
 
 const char *scratch_root(void);
 /* The full path of a name in the folder, whose parents are made. The last few results stay valid. */

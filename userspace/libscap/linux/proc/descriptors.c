@@ -1,8 +1,7 @@
 #include "descriptors.h"
 
+#include "linux/decode/files.h"
 #include "text.h"
-
-#include <scap/schema.h>
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define KERNEL_MINOR_BITS 20
 #define COUNT_OF(table) (sizeof(table) / sizeof(table)[0])
 
 struct descriptor_scan {
@@ -29,28 +29,6 @@ bool proc_stat_link(int folder, const char *path, struct statx *status)
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static uint32_t file_flags_of(unsigned flags)
-{
-    /* glibc defines O_LARGEFILE as 0 on 64-bit machines, where the kernel sets it on every file, so it is
-     * left out. */
-    static const struct {
-        unsigned kernel;
-        uint32_t format;
-    } bits[] = {
-        {O_APPEND, SCAP_FILE_FLAGS_O_APPEND},   {O_NONBLOCK, SCAP_FILE_FLAGS_O_NONBLOCK},
-        {O_DSYNC, SCAP_FILE_FLAGS_O_DSYNC},     {O_SYNC, SCAP_FILE_FLAGS_O_SYNC},
-        {O_DIRECT, SCAP_FILE_FLAGS_O_DIRECT},   {O_DIRECTORY, SCAP_FILE_FLAGS_O_DIRECTORY},
-        {O_TMPFILE, SCAP_FILE_FLAGS_O_TMPFILE}, {O_CLOEXEC, SCAP_FILE_FLAGS_O_CLOEXEC},
-    };
-    uint32_t result = SCAP_FILE_FLAGS_O_RDONLY;
-    if (flags & O_ACCMODE)
-        result = (flags & O_ACCMODE) == O_WRONLY ? SCAP_FILE_FLAGS_O_WRONLY : SCAP_FILE_FLAGS_O_RDWR;
-    for (size_t i = 0; i < COUNT_OF(bits); i++)
-        if ((flags & bits[i].kernel) == bits[i].kernel)
-            result |= bits[i].format;
-    return result;
 }
 
 static void describe_anonymous(const char *link, struct scap_fd *fd)
@@ -125,8 +103,7 @@ static void describe_file(int folder, const char *entry, struct scap_fd *fd)
     fd->kind = SCAP_FD_FILE;
     if (!proc_stat_link(folder, entry, &status))
         return;
-    uint32_t major = status.stx_dev_major, minor = status.stx_dev_minor;
-    fd->device = (minor & 0xff) | major << 8 | (minor & ~0xffu) << 12;
+    fd->device = device_number(status.stx_dev_major << KERNEL_MINOR_BITS | status.stx_dev_minor);
     fd->inode = status.stx_ino;
     if (S_ISDIR(status.stx_mode))
         fd->kind = SCAP_FD_DIRECTORY;
@@ -146,7 +123,7 @@ static void read_flags(int task, struct scap_fd *fd)
         return;
     fd->close_on_exec = flags & O_CLOEXEC;
     if (fd->kind == SCAP_FD_FILE || fd->kind == SCAP_FD_DIRECTORY || fd->kind == SCAP_FD_MEMFD)
-        fd->open_flags = file_flags_of((unsigned)flags);
+        fd->open_flags = opening_flags(flags);
 }
 
 static bool visit_descriptor(void *context, int folder, int64_t number)

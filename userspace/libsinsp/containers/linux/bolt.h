@@ -5,7 +5,7 @@
 #ifndef SINSP_CONTAINERS_LINUX_BOLT_H
 #define SINSP_CONTAINERS_LINUX_BOLT_H
 
-#include <cJSON.h>
+#include <cjson/cJSON.h>
 
 /*
  * The bucket at a path of names that ends in NULL, as an object: buckets are objects and values are texts, up

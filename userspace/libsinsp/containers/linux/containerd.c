@@ -89,7 +89,7 @@ static void describe(const struct catalogue *catalogue, const char *id, const cJ
                      const cJSON *record, cJSON *description)
 {
     const cJSON *labels = json_member(record, "labels");
-    description_set_type(description, RUNTIME_CONTAINERD);
+    description_set_type(description, CONTAINER_CONTAINERD);
     description_add_oci_spec(description, spec);
     description_set_text(description, "name", id);
     description_set_text(description, "name", json_text(labels, "nerdctl/name"));

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-#define SHORT_ID_SIZE 12
 #define DIGEST_PREFIX "sha256:"
 
 const cJSON *json_member(const cJSON *object, const char *key)
@@ -32,6 +31,12 @@ void description_set(cJSON *description, const char *key, cJSON *value)
         cJSON_Delete(value);
 }
 
+static void append(cJSON *array, cJSON *value)
+{
+    if (!cJSON_AddItemToArray(array, value))
+        cJSON_Delete(value);
+}
+
 void description_set_text(cJSON *description, const char *key, const char *text)
 {
     if (text)
@@ -50,7 +55,7 @@ void description_set_flag(cJSON *description, const char *key, bool flag)
     description_set(description, key, cJSON_CreateBool(flag));
 }
 
-void description_set_type(cJSON *description, enum runtime_type type)
+void description_set_type(cJSON *description, enum container_type type)
 {
     description_set(description, "type", cJSON_CreateNumber(type));
 }
@@ -61,7 +66,8 @@ cJSON *description_new(const char *full_id)
         cJSON_Parse("{\"lookup_state\":1,\"name\":\"\",\"image\":\"\",\"imageid\":\"\","
                     "\"imagerepo\":\"\",\"imagetag\":\"\",\"imagedigest\":\"\",\"ip\":\"0.0.0.0\","
                     "\"privileged\":false,\"is_pod_sandbox\":false,\"Mounts\":[],\"labels\":{}}");
-    set_text_part(description, "id", full_id, SHORT_ID_SIZE);
+    bool is_hex = strlen(full_id) == FULL_ID_SIZE && strspn(full_id, "0123456789abcdef") == FULL_ID_SIZE;
+    set_text_part(description, "id", full_id, is_hex ? SHORT_ID_SIZE : strlen(full_id));
     description_set_text(description, "full_id", full_id);
     return description;
 }
@@ -105,12 +111,23 @@ void description_set_created(cJSON *description, const char *time)
     description_set(description, "created_time", cJSON_CreateNumber((double)(timegm(&parts) - offset)));
 }
 
+/* The test is CMD with a program and its arguments, CMD-SHELL with a command line, or NONE. */
 void description_set_healthcheck(cJSON *description, const cJSON *healthcheck)
 {
     const cJSON *test = json_member(healthcheck, "Test");
-    if (cJSON_IsArray(test))
-        description_set(cJSON_AddObjectToObject(description, "Healthcheck"), "Test",
-                        cJSON_Duplicate(test, true));
+    const char *form = cJSON_GetStringValue(cJSON_GetArrayItem(test, 0));
+    const cJSON *word = cJSON_GetArrayItem(test, 1);
+    if (!form || !cJSON_IsString(word))
+        return;
+    bool is_shell = strcmp(form, "CMD-SHELL") == 0;
+    cJSON *probe = cJSON_CreateObject(), *arguments = cJSON_CreateArray();
+    description_set_text(probe, "exe", is_shell ? "/bin/sh" : word->valuestring);
+    if (is_shell)
+        append(arguments, cJSON_CreateString("-c"));
+    for (word = is_shell ? word : word->next; cJSON_IsString(word); word = word->next)
+        append(arguments, cJSON_CreateString(word->valuestring));
+    description_set(probe, "args", arguments);
+    description_set(description, "Healthcheck", probe);
 }
 
 void description_set_label(cJSON *description, const char *key, const char *value)
@@ -143,8 +160,7 @@ void description_add_mount(cJSON *description, const struct description_mount *m
     description_set_text(entry, "Mode", mount->mode ? mount->mode : "");
     description_set_flag(entry, "RW", mount->writable);
     description_set_text(entry, "Propagation", mount->propagation ? mount->propagation : "");
-    if (!cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(description, "Mounts"), entry))
-        cJSON_Delete(entry);
+    append(cJSON_GetObjectItemCaseSensitive(description, "Mounts"), entry);
 }
 
 /* The first text of an array that is one of the words, which end in NULL; or NULL. */

@@ -3,17 +3,9 @@
 #ifndef SINSP_CONTAINERS_LINUX_DESCRIPTION_H
 #define SINSP_CONTAINERS_LINUX_DESCRIPTION_H
 
-#include <scap/base.h>
+#include "containers/cgroup.h"
 
-#include <cJSON.h>
-
-/* The format's numbers. */
-enum runtime_type {
-    RUNTIME_DOCKER = 0,
-    RUNTIME_CONTAINERD = 7,
-    RUNTIME_CRI_O = 8,
-    RUNTIME_PODMAN = 11,
-};
+#include <cjson/cJSON.h>
 
 #define LABEL_POD_NAME "io.kubernetes.pod.name"
 #define LABEL_POD_NAMESPACE "io.kubernetes.pod.namespace"
@@ -32,7 +24,7 @@ cJSON *description_new(const char *full_id);
 void description_set(cJSON *description, const char *key, cJSON *value);
 void description_set_text(cJSON *description, const char *key, const char *text);
 void description_set_flag(cJSON *description, const char *key, bool flag);
-void description_set_type(cJSON *description, enum runtime_type type);
+void description_set_type(cJSON *description, enum container_type type);
 
 /* From REPOSITORY[:TAG][@DIGEST], and from an id with or without its "sha256:". */
 void description_set_image(cJSON *description, const char *reference);

@@ -4,7 +4,7 @@
 
 #include <scap/base.h>
 
-#include <cJSON.h>
+#include <cjson/cJSON.h>
 #include <limits.h>
 #include <sys/types.h>
 

@@ -108,7 +108,7 @@ static enum finding describe_in(const struct disk *disk, const char *data_root, 
         return FINDING_NONE;
     const cJSON *settings = json_member(config, "Config");
     const char *name = json_text(config, "Name");
-    description_set_type(description, RUNTIME_DOCKER);
+    description_set_type(description, CONTAINER_DOCKER);
     description_set_text(description, "name", name && *name == '/' ? name + 1 : name);
     description_set_text(description, "User", json_text(settings, "User"));
     description_set_image(description, json_text(settings, "Image"));

@@ -93,7 +93,7 @@ static bool add_from_database(const struct disk *disk, const struct store *store
 static enum finding add_podman(const struct disk *disk, const struct store *store, const char *folder,
                                const char *id, const cJSON *annotations, cJSON *description)
 {
-    description_set_type(description, RUNTIME_PODMAN);
+    description_set_type(description, CONTAINER_PODMAN);
     if (json_text_is(annotations, "io.podman.annotations.privileged", "TRUE"))
         description_set_flag(description, "privileged", true);
     bool is_listed =
@@ -112,7 +112,7 @@ static void add_cri_o(const struct disk *disk, const struct store *store, const 
 {
     const cJSON *annotations = json_member(spec, "annotations");
     cJSON *labels = cri_o_labels(spec);
-    description_set_type(description, RUNTIME_CRI_O);
+    description_set_type(description, CONTAINER_CRIO);
     description_set_labels(description, "labels", labels);
     description_set_text(description, "name", json_text(annotations, CRI_O "Name"));
     description_set_text(description, "name", json_text(labels, LABEL_CONTAINER_NAME));
