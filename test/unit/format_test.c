@@ -192,7 +192,8 @@ static void a_generic_call_shows_its_arguments_and_result(void **state)
 {
     (void)state;
     struct sinsp_event *event = script_event(script, CURL, SCAP_GETPID_EXIT, "ID=1|nativeID=39|res=7");
-    assert_string_equal(printed(event, "%evt.type %evt.args%evt.rawres %evt.arg[0]"), "getpid res=7 7 7");
+    assert_string_equal(printed(event, "%evt.type %evt.args%evt.rawres %evt.arg.nativeID"),
+                        "getpid res=7 7 39");
     assert_string_equal(arguments(SCAP_GETPID_EXIT, "ID=1"), "");
 }
 

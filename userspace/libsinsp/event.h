@@ -13,6 +13,7 @@ enum event_mark {
     EVENT_OF_TABLES = 1 << 3,     /* no event, but a thread and perhaps a descriptor: see sinsp/tables.h */
     EVENT_READ_SIDE = 1 << 4,     /* see sinsp_event_view() */
     EVENT_WRITE_SIDE = 1 << 5,
+    EVENT_WHOLE_CALL = 1 << 6, /* an exit stands for its call, so evt.arg may look at the enter */
 };
 
 #define NO_FD_NUMBER INT64_MIN

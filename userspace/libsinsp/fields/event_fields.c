@@ -60,16 +60,25 @@ EXTRACTOR(category)
     return give_string(field, value, own == SCAP_CATEGORY_INTERNAL ? "unknown" : scap_category_name(own));
 }
 
+/* getuid and its kin return an id, which is their one parameter and says nothing of success. */
+static bool read_result(const struct sinsp_event *event, int64_t *result)
+{
+    if (!event_result(event, result))
+        return false;
+    unsigned type = event->info->params[event->info->result_param].type;
+    return type != SCAP_UID && type != SCAP_GID;
+}
+
 EXTRACTOR(raw_result)
 {
     int64_t result;
-    return event_result(event, &result) && give_number(field, value, result);
+    return read_result(event, &result) && give_number(field, value, result);
 }
 
 BUILDER(result_name)
 {
     int64_t result;
-    if (!event_result(event, &result))
+    if (!read_result(event, &result))
         return false;
     const char *name = result < 0 ? scap_errno_name(result) : "SUCCESS";
     if (name)

@@ -44,7 +44,11 @@ static bool give_span(const struct sinsp_field *field, struct sinsp_value *value
 EXTRACTOR(change_to_exec)
 {
     const struct program *program = program_with(event, SCAP_THREAD_HAS_EXE_INODE);
-    return program && give_span(field, value, program->exe_ctime, process_start(event->thread));
+    if (!program)
+        return false;
+    const struct sinsp_process *process = event->thread->process;
+    return give_span(field, value, program->exe_ctime,
+                     process->exec_time ? process->exec_time : process->start_time);
 }
 
 EXTRACTOR(namespace_to_change)

@@ -5,12 +5,27 @@
 static int64_t number_of(struct sinsp_event *event)
 {
     int64_t number = event_fd_number(event);
-    return number == NO_FD_NUMBER ? -1 : number;
+    bool was_not_made = number < 0 && event->info->flags & SCAP_TYPE_CREATES_FD;
+    return number == NO_FD_NUMBER || was_not_made ? -1 : number;
 }
 
+/* A call that an older capture has no parameters for says nothing of descriptors. */
 static bool has_number(struct sinsp_event *event)
 {
-    return event->marks & EVENT_OF_TABLES ? event_fd(event) != NULL : type_has_fd(event->info);
+    unsigned type = event->raw->type;
+    if (event_fd_number(event) != NO_FD_NUMBER)
+        return true;
+    if (event->marks & EVENT_OF_TABLES || type >= SCAP_GENERIC_BASE)
+        return false;
+    return event->info->flags & SCAP_TYPE_CREATES_FD || (event->raw->param_count && type_has_fd(event->info));
+}
+
+/* A failure on a descriptor that is not known has an empty name, so that a list of errors does not skip it.
+ */
+static bool has_empty_name(struct sinsp_event *event)
+{
+    int64_t result;
+    return event_result(event, &result) && result < 0 && has_number(event);
 }
 
 EXTRACTOR(number)
@@ -68,7 +83,7 @@ EXTRACTOR(name)
 {
     struct sinsp_fd *fd = event_fd(event);
     if (!fd)
-        return false;
+        return has_empty_name(event) && give_string(field, value, "");
     if (!event->sinsp->options.resolve_ports)
         return give_bytes(field, value, fd_name(fd));
     field->scratch.size = 0;
@@ -123,10 +138,11 @@ static void append_container_prefix(const struct sinsp_event *event, struct sins
 
 BUILDER(name_in_container)
 {
-    if (!event_fd(event))
+    if (!event_fd(event) && !has_empty_name(event))
         return false;
     append_container_prefix(event, text);
-    fd_render_name(event->sinsp, text, event->fd);
+    if (event->fd)
+        fd_render_name(event->sinsp, text, event->fd);
     return true;
 }
 
@@ -140,7 +156,10 @@ BUILDER(directory_in_container)
 
 EXTRACTOR(name_changed)
 {
-    return event_open_fd(event) && give_number(field, value, (event->marks & EVENT_NAME_CHANGED) != 0);
+    unsigned effect = event->info->effect;
+    bool is_named_anew = effect == SCAP_EFFECT_OPEN || effect == SCAP_EFFECT_ACCEPT;
+    return event_open_fd(event) &&
+           give_number(field, value, is_named_anew || event->marks & EVENT_NAME_CHANGED);
 }
 
 EXTRACTOR(device)
@@ -207,7 +226,7 @@ EXTRACTOR(kinds_held)
 
 static const struct field_row ROWS[] = {
     FD_FIELD("fd.num", SIGNED, EVENT, number,
-             "The descriptor's number. Negative if the call has yet to make it, or failed to."),
+             "The descriptor's number. -1 if the call has yet to make it, or failed to."),
     FD_FIELD("fd.type", STRING, FD, kind_name,
              "file, directory, ipv4, ipv6, unix, netlink, pipe, event, signalfd, eventpoll, inotify, "
              "timerfd, memfd, pidfd, bpf, userfaultfd or io_uring.",
@@ -225,7 +244,7 @@ static const struct field_row ROWS[] = {
              "The directory that holds a file, or a directory itself."),
     FD_FIELD("fd.filename", STRING, FD, file_name, "A file's name without its directory."),
     FD_FIELD("fd.name_changed", BOOL, EVENT, name_changed,
-             "Whether this event changed fd.name, as connect does."),
+             "Whether this event set or changed fd.name, as open and connect do."),
     BUILT_FD_FIELD("fd.containername", name_in_container,
                    "The container's id, a colon and fd.name. The id is empty on the host."),
     BUILT_FD_FIELD("fd.containerdirectory", directory_in_container, "The same with fd.directory."),

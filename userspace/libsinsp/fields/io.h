@@ -4,9 +4,11 @@
 
 #include "event.h"
 
+/* False only if no event of this type has a descriptor. */
 static inline bool type_has_fd(const struct scap_type_info *info)
 {
-    return info->flags & (SCAP_TYPE_CREATES_FD | SCAP_TYPE_DESTROYS_FD | SCAP_TYPE_USES_FD);
+    return info->flags & (SCAP_TYPE_CREATES_FD | SCAP_TYPE_DESTROYS_FD | SCAP_TYPE_USES_FD) ||
+           info->fd_param != SCAP_NO_PARAM || info->effect == SCAP_EFFECT_NEW_FD;
 }
 
 static inline bool type_is_io(const struct scap_type_info *info)
@@ -23,7 +25,7 @@ static inline bool type_follows_fd(const struct scap_type_info *info)
 /* Whether evt.buflen takes its result for a count of bytes. */
 static inline bool type_is_counted(const struct scap_type_info *info)
 {
-    return type_is_io(info) || (type_follows_fd(info) && type_has_fd(info));
+    return type_is_io(info) || type_follows_fd(info);
 }
 
 /* The index of the I/O data, or SCAP_NO_PARAM. */

@@ -11,12 +11,8 @@ static bool is_named(const char *name, struct scap_bytes key)
 
 unsigned field_param_search(const struct sinsp_field *field, const struct scap_type_info *info)
 {
-    if (!field->key.data) {
-        /* The two numbers that open a generic event are not arguments of the call. */
-        unsigned skipped = info->param_count && info->params[0].type == SCAP_SYSCALLID ? 2 : 0;
-        return field->index < info->param_count - (int64_t)skipped ? (unsigned)field->index + skipped
-                                                                   : SCAP_NO_PARAM;
-    }
+    if (!field->key.data)
+        return field->index < info->param_count ? (unsigned)field->index : SCAP_NO_PARAM;
     for (unsigned i = 0; i < info->param_count; i++)
         if (is_named(info->params[i].name, field->key) || is_named(info->params[i].newer_name, field->key))
             return i;
@@ -44,14 +40,17 @@ unsigned param_needs(const struct scap_param_info *param, bool rendered)
 static bool find_param(const struct sinsp_field *field, const struct sinsp_event *event, struct param *param)
 {
     unsigned index = field_param_search(field, event->info);
-    if (index >= event->raw->param_count)
+    if (index == SCAP_NO_PARAM)
+        return false;
+    bool is_captured = index < event->raw->param_count;
+    if (!is_captured && !(event->marks & EVENT_WHOLE_CALL))
         return false;
     const struct scap_param_info *info = &event->info->params[index];
-    *param = param_of(info, scap_event_param(event->raw, index));
+    *param = param_of(info, event_param(event, index));
     /* Empty data and an empty address are values. Anything else that is empty was not captured. */
     bool may_be_empty =
         param->type == SCAP_BYTEBUF || param->type == SCAP_SOCKADDR || param->type == SCAP_SOCKTUPLE;
-    return param->bytes.size || (may_be_empty && !info->unlisted && !info->optional);
+    return param->bytes.size || (is_captured && may_be_empty && !info->unlisted && !info->optional);
 }
 
 BUILDER(rendered_param)

@@ -95,12 +95,28 @@ EXTRACTOR(argument_count)
     return give_number(field, value, total);
 }
 
+/* The VALUE of the item NAME=VALUE; no value if there is none. */
+static struct scap_bytes variable_named(struct scap_bytes items, struct scap_bytes name)
+{
+    struct scap_bytes item;
+    while (bytes_next_item(&items, '\0', &item))
+        if (item.size > name.size && item.data[name.size] == '=' && bytes_start_with(item, name))
+            return bytes_after(item, name.size + 1);
+    return NO_BYTES;
+}
+
 EXTRACTOR(environment)
 {
     const struct sinsp_thread *thread = subject(field, event);
-    if (thread && field->key.data)
-        return give_bytes(field, value, item_named(thread->program->env, field->key));
-    return thread && give_joined(field, value, NO_BYTES, thread->program->env);
+    if (!thread)
+        return false;
+    struct scap_bytes items = thread->program->env;
+    if (field->key.data)
+        return give_bytes(field, value, variable_named(items, field->key));
+    /* A server that rewrites its title leaves a run of NULs there. */
+    while (items.size && !items.data[items.size - 1])
+        items.size--;
+    return give_joined(field, value, NO_BYTES, items);
 }
 
 EXTRACTOR(ancestor_environment)
@@ -110,7 +126,7 @@ EXTRACTOR(ancestor_environment)
     const struct sinsp_thread *thread = event->thread;
     for (unsigned step = 0; thread && step < ANCESTRY_LIMIT; step++) {
         thread = thread_parent(thread);
-        if (thread && give_bytes(field, value, item_named(thread->program->env, field->key)))
+        if (thread && give_bytes(field, value, variable_named(thread->program->env, field->key)))
             return true;
     }
     return false;
@@ -139,7 +155,8 @@ EXTRACTOR(login_shell)
 EXTRACTOR(start_time)
 {
     const struct sinsp_thread *thread = subject(field, event);
-    return thread && process_start(thread) && give_number(field, value, (int64_t)process_start(thread));
+    uint64_t time = thread ? thread->process->start_time : 0;
+    return time && give_number(field, value, (int64_t)time);
 }
 
 EXTRACTOR(age)
@@ -191,9 +208,18 @@ EXTRACTOR(thread_count)
     return give_number(field, value, (count ? count : 1) - field->row->variant);
 }
 
+/* A descriptor that is being closed lasts for the whole call, here as in the fd fields. */
+static uint32_t count_open(struct sinsp_event *event)
+{
+    const struct fd_table *table = event->thread->fds;
+    bool is_closing =
+        event->raw->type == SCAP_CLOSE_EXIT && event_fd(event) && !fd_table_get(table, event->fd_number);
+    return fd_table_count(table) + is_closing;
+}
+
 EXTRACTOR(open_count)
 {
-    return event->thread && give_number(field, value, fd_table_count(event->thread->fds));
+    return event->thread && give_number(field, value, count_open(event));
 }
 
 EXTRACTOR(open_limit)
@@ -205,7 +231,7 @@ EXTRACTOR(open_percent)
 {
     if (!event->thread)
         return false;
-    double limit = (double)event->thread->process->fd_limit, count = fd_table_count(event->thread->fds);
+    double limit = (double)event->thread->process->fd_limit, count = count_open(event);
     return give_real(value, limit <= 0 ? 0 : count < limit ? count * 100 / limit : 100);
 }
 
@@ -253,7 +279,7 @@ static const struct field_row ROWS[] = {
                 .needs = NEED_CWD),
     FIELD("proc.tty", UNSIGNED, THREAD, terminal,
           "The device number of the controlling terminal; 0 if there is none.", .needs = NEED_CREDENTIALS),
-    FIELD("proc.pid.ts", TIME, THREAD, start_time, "When the process was born or last ran exec."),
+    FIELD("proc.pid.ts", TIME, THREAD, start_time, "When the process was born."),
     FIELD("proc.duration", DURATION, EVENT, age, "Nanoseconds since then."),
     FIELD("proc.pidns_init_start_ts", TIME, THREAD, namespace_start,
           "When the first process of the pid namespace started."),

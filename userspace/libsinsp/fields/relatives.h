@@ -27,12 +27,6 @@ static inline const struct sinsp_thread *subject(const struct sinsp_field *field
     return field->row->variant == RELATIVE_SELF ? event->thread : thread_relative(field, event);
 }
 
-/* When the thread's process was born or last ran exec, whichever is later; 0 if unknown. */
-static inline uint64_t process_start(const struct sinsp_thread *thread)
-{
-    return thread->process->exec_time ? thread->process->exec_time : thread->process->start_time;
-}
-
 #define PARENT_FIELD(name, kind, extract, help)                                                              \
     FIELD(name, kind, ANCESTRY, extract, help, .variant = RELATIVE_PARENT)
 #define ANCESTOR_FIELD(name, kind, extract, help)                                                            \

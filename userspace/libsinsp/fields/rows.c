@@ -22,12 +22,3 @@ void append_items(struct sinsp_text *text, struct scap_bytes items)
         append_value(text, item);
     }
 }
-
-struct scap_bytes item_named(struct scap_bytes items, struct scap_bytes name)
-{
-    struct scap_bytes item;
-    while (bytes_next_item(&items, '\0', &item))
-        if (item.size > name.size && item.data[name.size] == '=' && bytes_start_with(item, name))
-            return bytes_after(item, name.size + 1);
-    return NO_BYTES;
-}

@@ -82,7 +82,4 @@ static inline bool append_value(struct sinsp_text *text, struct scap_bytes bytes
 /* Items that each end in a NUL, with spaces between them. */
 void append_items(struct sinsp_text *text, struct scap_bytes items);
 
-/* The VALUE of the item NAME=VALUE among such items; no value if there is none. */
-struct scap_bytes item_named(struct scap_bytes items, struct scap_bytes name);
-
 #endif

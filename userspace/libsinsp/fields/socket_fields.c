@@ -31,7 +31,7 @@ static const struct scap_endpoint *chosen_end(const struct sinsp_field *field, s
     unsigned end = field->row->variant;
     if (end == END_EITHER && field->nth < 2)
         end = field->nth ? END_CLIENT : END_SERVER;
-    if (end == END_LOCAL || end == END_REMOTE)
+    if ((end == END_LOCAL || end == END_REMOTE) && !fd_is_listener(fd))
         end = holds_server(event, fd) == (end == END_LOCAL) ? END_SERVER : END_CLIENT;
     if (end == END_SERVER)
         return &fd->server;

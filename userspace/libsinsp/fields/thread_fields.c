@@ -31,17 +31,42 @@ BUILDER(name_and_tid)
     return true;
 }
 
+/* Drivers give some controllers the kernel's internal name, and /proc the one that they are mounted under. */
+static struct scap_bytes mounted_name(struct scap_bytes controller)
+{
+    static const char *const names[][2] = {{"mem", "memory"}, {"io", "blkio"}, {"perf", "perf_event"}};
+    const struct scap_bytes suffix = bytes_of("_cgroup");
+    if (bytes_end_with(controller, suffix))
+        controller.size -= suffix.size;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (bytes_equal(controller, bytes_of(names[i][0])))
+            return bytes_of(names[i][1]);
+    return controller;
+}
+
 BUILDER(all_cgroups)
 {
-    if (!event->thread || !event->thread->cgroups->list.size)
-        return false;
-    append_items(text, event->thread->cgroups->list);
-    return true;
+    struct scap_bytes items = event->thread ? event->thread->cgroups->list : NO_BYTES, item;
+    size_t start = text->size;
+    while (bytes_next_item(&items, '\0', &item)) {
+        struct scap_bytes controller = bytes_before(item, '=');
+        if (text->size > start)
+            text_char(text, ' ');
+        append_value(text, mounted_name(controller));
+        append_value(text, bytes_after(item, controller.size));
+    }
+    return text->size > start;
 }
 
 EXTRACTOR(cgroup)
 {
-    return event->thread && give_bytes(field, value, item_named(event->thread->cgroups->list, field->key));
+    struct scap_bytes items = event->thread ? event->thread->cgroups->list : NO_BYTES, item;
+    while (bytes_next_item(&items, '\0', &item)) {
+        struct scap_bytes controller = bytes_before(item, '=');
+        if (controller.size < item.size && bytes_equal(mounted_name(controller), mounted_name(field->key)))
+            return give_bytes(field, value, bytes_after(item, controller.size + 1));
+    }
+    return false;
 }
 
 enum capability_set {
