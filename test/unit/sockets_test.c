@@ -114,6 +114,7 @@ static void the_result_of_a_batch_counts_messages_and_not_bytes(void **state)
 {
     (void)state;
     assert_shows(EXIT(SHELL, SENDMMSG, "res=40|fd=3|size=4000"), "%evt.rawres %evt.io_bytes", "40 4000");
+    assert_shows(EXIT(SHELL, RECVMMSG, "res=2|fd=3|size=30|peeked=1"), "%evt.io_bytes", "0");
     assert_shows(EXIT(SHELL, RECVMMSG, "res=2|fd=3|size=30"), "%evt.rawres %evt.io_bytes", "2 30");
 }
 
@@ -122,6 +123,8 @@ static void unix_sockets_are_named_by_their_paths(void **state)
     (void)state;
     makes_socket(1, STREAM);
     assert_shows(ENTER(SHELL, CONNECT, "fd=3|addr=/run/a"), "%fd.name", "/run/a");
+    assert_shows(EXIT(SHELL, CONNECT, "res=-2|tuple=0->b2 /run/a|fd=3"), "%fd.name", "0->b2 /run/a");
+    assert_fd(SHELL, 3, "/run/a");
     assert_shows(EXIT(SHELL, CONNECT, "res=0|tuple=a1->b2 /run/a|fd=3"), "%fd.name", "a1->b2 /run/a");
     makes_socket(1, STREAM);
     assert_shows(EXIT(SHELL, BIND, "res=0|addr=@abstract|fd=3"), "%fd.name", "@abstract");

@@ -156,8 +156,10 @@ bool event_io_bytes(const struct sinsp_event *event, uint64_t *bytes)
     int64_t count;
     if (!event_result(event, &count) || count < 0)
         return false;
+    if (info->effect == SCAP_EFFECT_RECEIVE && event_named_param(event, SCAP_P_peeked).data)
+        count = 0; /* the same bytes will be read again */
     bool counts_messages = event->raw->type == SCAP_SENDMMSG_EXIT || event->raw->type == SCAP_RECVMMSG_EXIT;
-    if (counts_messages && !event_named_integer(event, SCAP_P_size, &count))
+    if (count && counts_messages && !event_named_integer(event, SCAP_P_size, &count))
         return false;
     *bytes = (uint64_t)count;
     return true;

@@ -26,7 +26,7 @@ void gaps_add(struct sinsp *sinsp, uint64_t time, uint64_t count)
     gaps->untold_count += count;
     if (time >= gaps->next_notice_time)
         tell(sinsp, time);
-    if (scap_is_live(sinsp->scap) && time >= gaps->scan_start)
+    if (scap_is_live(sinsp->scap))
         gaps->is_scan_due = true;
 }
 

@@ -149,19 +149,33 @@ static bool name_after_target(struct sinsp_event *event, struct sinsp_fd *fd)
     return socket_take_tuple(event_tables(event), fd, &target, true);
 }
 
+/* Gives the event a nameless stand-in for its unix socket, to bear a name that lasts only for the event. */
+static bool stand_in(struct sinsp_event *event)
+{
+    struct sinsp_fd *fd = fd_new(event_tables(event), SCAP_FD_UNIX, NO_BYTES, NO_BYTES);
+    if (!fd)
+        return false;
+    fd->serial = event->fd->serial;
+    stream_hold_fd(event->sinsp, fd);
+    event->fd = fd;
+    return true;
+}
+
 /* A connect that blocks shows where it is going, though state changes only at its exit. */
 void show_connect_target(struct sinsp_event *event)
 {
-    const struct sinsp_fd *socket = event->fd;
-    if (!socket || socket->kind != SCAP_FD_UNIX || socket->connection == FD_CONNECTED)
-        return;
-    struct sinsp_fd *aimed = fd_new(event_tables(event), socket->kind, NO_BYTES, NO_BYTES);
-    if (!aimed)
-        return;
-    aimed->serial = socket->serial;
-    stream_hold_fd(event->sinsp, aimed);
-    if (name_after_target(event, aimed))
-        event->fd = aimed;
+    if (event->fd && event->fd->kind == SCAP_FD_UNIX && event->fd->connection != FD_CONNECTED &&
+        event_named_param(event, SCAP_P_addr).data && stand_in(event))
+        name_after_target(event, event->fd);
+}
+
+/* The exit shows its tuple, but with no peer the socket keeps only the path that was tried. */
+static void refuse_unix_connect(struct sinsp_event *event)
+{
+    struct socket_address tuple;
+    note_change(event, name_after_target(event, event->fd));
+    if (socket_tuple_parse(scap_event_param(event->raw, SCAP_CONNECT_EXIT_tuple), &tuple) && stand_in(event))
+        socket_take_tuple(event_tables(event), event->fd, &tuple, true);
 }
 
 static enum fd_connection connection_after(int64_t result)
@@ -188,6 +202,10 @@ void parse_connect(struct sinsp_event *event)
         return;
     if (result < 0 && fd->connection == FD_CONNECTED)
         return;
+    if (fd->kind == SCAP_FD_UNIX && connection_after(result) == FD_REFUSED) {
+        refuse_unix_connect(event);
+        return;
+    }
     struct socket_address tuple, target;
     /* A datagram server may connect to a client that it has heard from. */
     bool stays_server = fd->role == SCAP_ROLE_SERVER && fd->has_ends && !fd_is_listener(fd) &&
