@@ -11,7 +11,7 @@ local given = arguments.declare({arguments.DISABLE_COLOR})
 
 local function print_payload(read, data)
     local place = string.format(" %s %s  %s (%s)", read.direction() == "read" and "from" or "to",
-        output.container_tag(), read.name() or "<NA>", read.process() or "<NA>")
+        output.container_tag(), read.name() or "", read.process() or "<NA>")
     payloads.print_with_banner(read, data, place)
 end
 

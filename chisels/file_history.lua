@@ -38,7 +38,7 @@ for action, names in pairs(CALLS_BY_ACTION) do
 end
 table.sort(CHANGING_CALLS)
 
-local read, read_details, ancestors, report, wanted
+local read, read_details, user_name, ancestors, report, wanted
 local writes = {} -- runs that are not printed yet, in order, and by process and file
 local saw_any = false
 
@@ -99,8 +99,6 @@ function on_init()
         pid = "proc.pid",
         process = "proc.name",
         command = "proc.cmdline",
-        user = "user.name",
-        uid = "user.uid",
         result = "evt.res",
         bytes = "evt.io_bytes",
         descriptor = "fd.name",
@@ -113,7 +111,7 @@ function on_init()
     })
     read_details = fields.request({mode = "evt.arg.mode", uid = "evt.arg.uid", gid = "evt.arg.gid",
         length = "evt.arg.length"})
-    ancestors = fields.request_ancestors()
+    user_name, ancestors = fields.request_user(), fields.request_ancestors()
     report = columns.new({
         {key = "evt.time", title = "Time", width = 23, json = clock.json, format = function(time)
             return clock.text(time, clock.DATE_AND_TIME, 3)
@@ -146,7 +144,7 @@ local function new_record(action, path)
         ["proc.name"] = read.process(),
         ["proc.pid"] = read.pid(),
         ["proc.cmdline"] = read.command(),
-        ["user.name"] = read.user() or tostring(read.uid() or "<NA>"),
+        ["user.name"] = user_name(),
         action = action,
         path = path,
         ancestry = chain,

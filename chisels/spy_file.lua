@@ -21,6 +21,8 @@ local given = arguments.declare({
     {name = "spy_on_file_name", description = "The full path of one file.", argtype = "string", optional = true},
 })
 
+-- Showing a terminal's traffic on a terminal would feed on itself.
+local FILES = calls.ON_FILE .. " and not (fd.name startswith /dev/tty or fd.name startswith /dev/pt)"
 local DIRECTION_FILTERS = {R = " and evt.io_dir=read", W = " and evt.io_dir=write", RW = ""}
 
 local function print_payload(read, data)
@@ -31,7 +33,7 @@ end
 
 payloads.define(function()
     local name = given.spy_on_file_name
-    local files = name and "fd.name=" .. arguments.quote(name) or calls.ON_FILE
+    local files = name and "fd.name=" .. arguments.quote(name) or FILES
     return {
         filter = files .. DIRECTION_FILTERS[given.read_or_write],
         print = print_payload,

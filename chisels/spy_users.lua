@@ -10,34 +10,30 @@ description = "Prints each command run under a shell and each change of director
 category = "Security"
 
 local given = arguments.declare({
-    {name = "max_depth", description = "Leave out commands deeper than this; 0 is what the shell itself starts.",
+    {name = "max_depth", description = "Leave out commands deeper than this; 0 is what the user typed.",
         argtype = "int", optional = true, least = 0, default = math.huge},
     arguments.DISABLE_COLOR,
 })
 
-local read, ancestors
+local read, user_name, ancestors
+local least_depths = {} -- by login shell
 
 function on_init()
     output.start(arguments.disables_color(given))
     read = fields.request({
         shell = "proc.loginshellid",
         pid = "proc.pid",
-        user = "user.name",
-        uid = "user.uid",
         command = "proc.exe",
         arguments = "proc.args",
         directory = "evt.rawarg.path",
     })
-    ancestors = fields.request_ancestors()
+    user_name, ancestors = fields.request_user(), fields.request_ancestors()
     chisel.set_filter(string.format("evt.dir=< and evt.failed=false and proc.loginshellid exists and " ..
         "(%s or (evt.type=chdir and proc.name endswith sh and proc.name!=ssh))", calls.named(calls.EXECS)))
     return true
 end
 
-local function depth_below(shell)
-    if read.pid() == shell then
-        return 0
-    end
+local function generations_below(shell)
     local chain = ancestors()
     for generation, ancestor in ipairs(chain) do
         if ancestor.pid == shell then
@@ -45,6 +41,19 @@ local function depth_below(shell)
         end
     end
     return #chain
+end
+
+-- The shell at which the user types may itself lie far below the login shell, as under tmux or sudo.
+local function depth_below(shell)
+    if read.pid() == shell then
+        return 0
+    end
+    local generations = generations_below(shell)
+    if evt.get_type() == "chdir" then
+        return math.max(generations + 1 - (least_depths[shell] or math.huge), 0)
+    end
+    least_depths[shell] = math.min(least_depths[shell] or generations, generations)
+    return generations - least_depths[shell]
 end
 
 local function command_text()
@@ -60,7 +69,7 @@ function on_event()
     if depth > given.max_depth then
         return
     end
-    local user = read.user() or tostring(read.uid() or "<NA>")
+    local user = user_name()
     if output.json then
         output.print_json(output.with_container({
             ["evt.time"] = clock.json(clock.now()),

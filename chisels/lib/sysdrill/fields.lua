@@ -14,6 +14,17 @@ function fields.request(names)
     return readers
 end
 
+local NO_UID = 2 ^ 32 - 1
+
+-- Returns a function that gives the current event's user by name, or else by number.
+function fields.request_user()
+    local read = fields.request({name = "user.name", uid = "user.uid"})
+    return function()
+        local uid = read.uid() or NO_UID
+        return read.name() or uid == 0 and "root" or uid ~= NO_UID and tostring(uid) or "<NA>"
+    end
+end
+
 local ANCESTOR_LIMIT = 32
 
 -- Returns a function that gives the current event's ancestors, parent first, each as {name, pid}.
