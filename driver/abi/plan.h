@@ -31,7 +31,7 @@ enum sd_abi {
 
 /*
  * Each kind lists the items (record.h) that it leaves. A copy that is skipped leaves one empty item, marked
- * SD_SKIPPED, in place of them all.
+ * SD_SKIPPED, in place of them all. An enter takes only STRING, STRUCT, ARRAY, IOVEC, MESSAGE and SOCKET.
  */
 enum sd_copy_kind {
     SD_COPY_END,

@@ -13,7 +13,8 @@ enum sd_record_kind {
     SD_RECORD_ENTER, /* struct sd_call_record, then the items of its plan's copies */
     /*
      * The same. Two exits come from scheduler tracepoints, with a result of 0, and never from sys_exit:
-     * - a child's return from clone: the parent's arguments, and PROCESS facts about the child;
+     * - a child's return from clone: the parent's arguments, a leading STRUCT copy if the plan has one, and
+     * PROCESS facts about the child;
      * - a successful exec: no arguments. Its first STRING copy gives the kernel's own copy of the file name,
      *   and every other copy but PROCESS is skipped.
      */

@@ -231,12 +231,8 @@ struct css_set {
 
 /* Memory */
 
-typedef struct {
-    __s64 counter;
-} atomic64_t;
-
 struct mm_rss_stat {
-    atomic64_t count[NR_MM_COUNTERS];
+    __s64 unused;
 };
 
 struct mm_struct {

@@ -32,13 +32,33 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
 } doorbell SEC(".maps");
 
-#define SD_SUBROUTINE static __attribute__((noinline))
+#define SD_SUBROUTINE SD_INLINE /* a program has only eight frames */
 #define SD_FILLER __attribute__((noinline))
 #define SD_CAPTURE_FILLER(type, name, ...) SD_FILLER type name(__VA_ARGS__)
+#define SD_STAGE SD_CAPTURE_FILLER
 #define SD_WITH_CAPTURE(name, ...) name(__VA_ARGS__)
+/* The verifier walks every round of a loop, so a long one is made of two short ones. */
+#define SD_LONG_LOOP(name, type, step)                                                                       \
+    SD_FILLER int name##_stretch(type *state)                                                                \
+    {                                                                                                        \
+        SD_LOOP                                                                                              \
+        for (int round = 0; round < 32; round++) {                                                           \
+            if (!step(state))                                                                                \
+                return 0;                                                                                    \
+        }                                                                                                    \
+        return 1;                                                                                            \
+    }                                                                                                        \
+    SD_FILLER int name(type *state)                                                                          \
+    {                                                                                                        \
+        SD_LOOP                                                                                              \
+        for (int round = 0; round < SD_LONG_LOOP_LIMIT / 32 && name##_stretch(state); round++)               \
+            continue;                                                                                        \
+        return 0;                                                                                            \
+    }
 #define SD_LOOP _Pragma("clang loop unroll(disable)")
 #define SD_UNROLL _Pragma("unroll")
 #define SD_OPAQUE(value) asm volatile("" : "+r"(value))
+#define SD_FORGET(value) ((value) = sd_any_number(value))
 #define SD_SIZE_OF(type) bpf_core_type_size(type)
 #define SD_OFFSET_OF(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
 
@@ -72,6 +92,13 @@ static struct sd_capture *const capture = NULL;
 #define sd_count(counter) __sync_fetch_and_add(counter, 1)
 #define sd_cgroups_of(task) SD_READ(task, cgroups)
 #define sd_kernfs_name(node) SD_READ(node, name)
+
+/* The verifier assumes nothing about what such a function returns. */
+SD_FILLER __u64 sd_any_number(__u64 value)
+{
+    SD_OPAQUE(value);
+    return value;
+}
 
 SD_INLINE void sd_store_release(__u64 *word, __u64 value)
 {
@@ -181,15 +208,20 @@ SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
 #define sd_inode_ctime(inode) SD_INODE_TIME(inode, i_ctime)
 #define sd_inode_mtime(inode) SD_INODE_TIME(inode, i_mtime)
 
-SD_INLINE __u64 sd_at_least_zero(__s64 count)
+SD_INLINE void sd_count_pages(struct mm_struct *mm, __s64 *pages)
 {
-    return count < 0 ? 0 : count;
-}
+    struct mm_struct___6_2 *late = (void *)mm;
 
-#define sd_pages(mm, which)                                                                                  \
-    sd_at_least_zero(bpf_core_type_exists(struct mm_rss_stat)                                                \
-                         ? (mm)->rss_stat.count[which].counter                                               \
-                         : ((struct mm_struct___6_2 *)(mm))->rss_stat[which].count)
+    /* The verifiers of that time cannot follow a load into this array. */
+    if (bpf_core_type_exists(struct mm_rss_stat)) {
+        bpf_probe_read_kernel(pages, NR_MM_COUNTERS * sizeof *pages, &mm->rss_stat);
+        return;
+    }
+    pages[MM_FILEPAGES] = late->rss_stat[MM_FILEPAGES].count;
+    pages[MM_ANONPAGES] = late->rss_stat[MM_ANONPAGES].count;
+    pages[MM_SWAPENTS] = late->rss_stat[MM_SWAPENTS].count;
+    pages[MM_SHMEMPAGES] = late->rss_stat[MM_SHMEMPAGES].count;
+}
 
 SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)
 {

@@ -33,12 +33,21 @@
 #endif
 
 #define SD_SUBROUTINE static noinline
-#define SD_FILLER static
+#define SD_FILLER static inline
 #define SD_CAPTURE_FILLER(type, name, ...) static noinline type name(struct sd_capture *capture, __VA_ARGS__)
+#define SD_STAGE(type, name, ...) SD_INLINE type name(struct sd_capture *capture, __VA_ARGS__)
 #define SD_WITH_CAPTURE(name, ...) name(capture, __VA_ARGS__)
+#define SD_LONG_LOOP(name, type, step)                                                                       \
+    SD_INLINE void name(type *state)                                                                         \
+    {                                                                                                        \
+        int round;                                                                                           \
+        for (round = 0; round < SD_LONG_LOOP_LIMIT && step(state); round++)                                  \
+            continue;                                                                                        \
+    }
 #define SD_LOOP
 #define SD_UNROLL
 #define SD_OPAQUE(value) ((void)0)
+#define SD_FORGET(value) ((void)0)
 #define SD_SIZE_OF(type) sizeof(type)
 #define SD_OFFSET_OF(type, field) offsetof(type, field)
 
@@ -61,7 +70,6 @@
 #define sd_now() ktime_get_mono_fast_ns()
 #define sd_host_port(port) ntohs(port)
 #define sd_page_kb() (PAGE_SIZE / 1024)
-#define sd_pages(mm, counter) get_mm_counter(mm, counter)
 #define sd_is_subreaper(signal) ((signal)->is_child_subreaper)
 #define sd_is_in_exec(task) ((task)->in_execve)
 #define sd_store_release(pointer, value) smp_store_release(pointer, value)
@@ -161,6 +169,14 @@ SD_INLINE bool sd_closes_on_exec(unsigned int fd)
     struct fdtable *table = rcu_dereference_raw(current->files->fdt);
 
     return fd < table->max_fds && test_bit(fd, table->close_on_exec);
+}
+
+SD_INLINE void sd_count_pages(struct mm_struct *mm, __s64 *pages)
+{
+    pages[MM_FILEPAGES] = get_mm_counter(mm, MM_FILEPAGES);
+    pages[MM_ANONPAGES] = get_mm_counter(mm, MM_ANONPAGES);
+    pages[MM_SWAPENTS] = get_mm_counter(mm, MM_SWAPENTS);
+    pages[MM_SHMEMPAGES] = get_mm_counter(mm, MM_SHMEMPAGES);
 }
 
 SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)

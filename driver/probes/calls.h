@@ -3,29 +3,21 @@
 #ifndef SD_PROBES_CALLS_H
 #define SD_PROBES_CALLS_H
 
+#include "copies.h"
 #include "gate.h"
-#include "messages.h"
-#include "process.h"
 #include "registers.h"
 #include "ring.h"
 
-#define SD_ERRNO_LIMIT 4095
 #define SD_NOTED_EXECVEAT 0x100U /* a note that no set of classes equals */
 
 struct sd_call {
-    const struct pt_regs *regs;
     __u64 result;
     __u64 arguments_at; /* in user memory; 0 if they are in registers */
     __u32 number, slot, abi;
     bool is_exit;
 };
 
-SD_INLINE bool sd_is_error(__u64 result)
-{
-    return result >= (__u64)-SD_ERRNO_LIMIT;
-}
-
-SD_INLINE __u32 sd_valid_slot(__u64 slot)
+SD_INLINE __u64 sd_valid_slot(__u64 slot)
 {
     return sd_bounded(slot, SD_SLOT_COUNT - 1);
 }
@@ -37,7 +29,8 @@ SD_INLINE const struct sd_plan *sd_plan_of(struct sd_capture *capture, __u32 slo
 
 SD_INLINE __u64 sd_gate_of(struct sd_capture *capture, const struct sd_call *call)
 {
-    return SD_LOAD(sd_settings_of(capture)->call_gates[call->is_exit][sd_valid_slot(call->slot)]);
+    return SD_LOAD(
+        sd_settings_of(capture)->call_gates[sd_bounded(call->is_exit, 1)][sd_valid_slot(call->slot)]);
 }
 
 /* Sets the ABI and the slot from the number. */
@@ -61,14 +54,22 @@ SD_INLINE void sd_identify(struct sd_capture *capture, struct sd_call *call, boo
     }
 }
 
-SD_INLINE __u64 sd_value(const struct sd_call *call, __u32 index)
+SD_INLINE __u64 sd_argument(__u32 abi, __u32 index)
+{
+    return sd_register(sd_user_registers(sd_current()), abi == SD_ABI_COMPAT, index);
+}
+
+/* The low half of one of a call's values. */
+SD_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
 {
     __u32 argument = ~0U;
 
+    if (!sd_exists(call))
+        return argument;
     if (index == SD_RESULT)
-        return call->is_exit ? call->result : ~0ULL;
+        return call->is_exit ? call->result : argument;
     if (!call->arguments_at)
-        return sd_register(call->regs, call->abi == SD_ABI_COMPAT, index);
+        return sd_argument(call->abi, index);
     sd_read_user(&argument, call->arguments_at + index * sizeof argument, sizeof argument);
     return argument;
 }
@@ -97,18 +98,22 @@ SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan 
 }
 
 /* Does what a role asks for. Returns the gate to go on with: 0 if the record is made elsewhere. */
-SD_INLINE __u64 sd_play_role(struct sd_capture *capture, struct sd_call *call, __u64 gate, __u32 tid)
+SD_STAGE(__u64, sd_play_role, struct sd_call *call, __u64 gate, __u32 tid)
 {
-    const struct sd_plan *plan = sd_plan_of(capture, call->slot);
-    __u64 first = sd_register(call->regs, call->abi == SD_ABI_COMPAT, 0);
+    const struct sd_plan *plan;
+    __u64 first;
 
+    if (!sd_exists(call))
+        return 0;
+    plan = sd_plan_of(capture, call->slot);
+    first = sd_argument(call->abi, 0);
     switch (plan->role) {
     case SD_ROLE_SOCKETCALL:
         if (first >= SD_SOCKETCALL_LIMIT)
             return gate;
         call->slot = SD_SLOT(call->abi, SD_SOCKETCALL_SLOT(first));
         /* 1 is as unreadable as NULL, and does not mean "in registers". */
-        call->arguments_at = sd_register(call->regs, true, 1) ?: 1;
+        call->arguments_at = sd_argument(SD_ABI_COMPAT, 1) ?: 1;
         return sd_gate_of(capture, call);
     case SD_ROLE_ARGS_IN_MEMORY:
         call->arguments_at = first ?: 1;
@@ -133,12 +138,15 @@ SD_INLINE __u64 sd_play_role(struct sd_capture *capture, struct sd_call *call, _
 
 /* Narrows the clauses that hold for the thread by the call's outcome and class. Returns an open gate, or 0.
  */
-SD_INLINE __u64 sd_judge(struct sd_capture *capture, const struct sd_call *call, __u64 gate, __u32 clauses)
+SD_STAGE(__u64, sd_judge, const struct sd_call *call, __u64 gate, __u32 clauses)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
-    const struct sd_plan *plan = sd_plan_of(capture, call->slot);
+    const struct sd_plan *plan;
     __u32 for_payload = 0, classes;
 
+    if (!sd_exists(call))
+        return 0;
+    plan = sd_plan_of(capture, call->slot);
     if (call->is_exit) {
         clauses &= sd_is_error(call->result) ? tests->by_outcome[1] : tests->by_outcome[0];
         for_payload = tests->payload_clauses[sd_valid_slot(call->slot)];
@@ -155,89 +163,23 @@ SD_INLINE __u64 sd_judge(struct sd_capture *capture, const struct sd_call *call,
     return clauses & for_payload ? SD_GATE_OPEN | SD_GATE_PAYLOAD : SD_GATE_OPEN;
 }
 
-SD_INLINE __u64 sd_recorded_value(const struct sd_call_record *record, __u32 index)
-{
-    return record->values[sd_bounded(index, SD_RESULT)];
-}
-
-SD_INLINE sd_place sd_fill_copy(sd_place place, struct sd_copy copy, const struct sd_call_record *record,
-                                __u32 how)
-{
-    __u64 value = sd_recorded_value(record, copy.value), count = sd_recorded_value(record, copy.count);
-    __u64 result = record->values[SD_RESULT];
-
-    if (copy.flags & (sd_is_error(result) ? SD_IF_SUCCEEDED : SD_IF_FAILED) ||
-        (copy.flags & SD_IF_GIVEN && !count))
-        return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
-    if (copy.kind == SD_COPY_PAYLOAD)
-        return sd_fill_bytes(place, value, sd_not_negative(count), how >> SD_HOW_SNAP_SHIFT);
-    how |= copy.flags;
-    switch (copy.kind) {
-    case SD_COPY_STRING:
-        return sd_fill_string(place, value, copy.limit);
-    case SD_COPY_STRING_LIST:
-        return sd_fill_string_list(place, value, copy.limit, how);
-    case SD_COPY_STRUCT:
-        return sd_fill_array(place, value, copy.limit, 1, copy.limit);
-    case SD_COPY_ARRAY:
-        return sd_fill_array(place, value, count, copy.unit, copy.limit);
-    case SD_COPY_SIZED:
-        return sd_fill_sized(place, value, count, copy.limit);
-    case SD_COPY_IOVEC:
-        return sd_fill_iovec(place, value, count, result, how);
-    case SD_COPY_MESSAGE:
-        return sd_fill_message(place, value, result, how, sd_last_passed_place(place, how));
-    case SD_COPY_MESSAGES:
-        return sd_fill_messages(place, value, result, how);
-    case SD_COPY_SOCKET:
-        return sd_fill_socket(place, sd_descriptor(value, how));
-    case SD_COPY_FILE:
-        return sd_fill_file(place, sd_descriptor(value, how), how, 0);
-    case SD_COPY_CWD:
-        return sd_fill_cwd(place, sd_current());
-    case SD_COPY_MEMORY:
-        return sd_fill_memory(place);
-    case SD_COPY_CREDENTIALS:
-        return sd_fill_credentials(place);
-    case SD_COPY_PROCESS:
-        return sd_fill_own_process(place, how);
-    default:
-        return place;
-    }
-}
-
-/* Takes a plan's copies, but none of the kind `stop` or after it. */
-SD_INLINE sd_place sd_fill_copies(const struct sd_writer *writer, const struct sd_copy *copies, __u32 how,
-                                  __u8 stop)
-{
-    sd_place place = writer->start + sizeof(struct sd_call_record);
-    int index;
-
-    SD_LOOP
-    for (index = 0; index < SD_COPY_LIMIT; index++) {
-        struct sd_copy copy = copies[index];
-
-        if (copy.kind == SD_COPY_END || copy.kind == stop || place - writer->start > SD_RECORD_LIMIT)
-            break;
-        place = sd_fill_copy(place, copy, (struct sd_call_record *)writer->record, how);
-    }
-    return place;
-}
-
-SD_INLINE void sd_fetch_arguments(__u64 *values, __u64 address, __u64 count)
+SD_FILLER int sd_fetch_arguments(struct sd_call_record *record, __u64 address, __u64 count)
 {
     __u32 words[SD_ARG_COUNT] = {0};
     int index;
 
+    if (!sd_exists(record))
+        return 0;
     if (!sd_read_user(words, address, sd_bounded(count, SD_ARG_COUNT) * sizeof *words))
         __builtin_memset(words, 0, sizeof words);
     SD_UNROLL
     for (index = 0; index < SD_ARG_COUNT; index++)
-        values[index] = words[index];
+        record->values[index] = words[index];
+    return 0;
 }
 
 SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *call,
-                                const struct sd_plan *plan)
+                                const struct pt_regs *regs, const struct sd_plan *plan)
 {
     struct sd_call_record *record = (struct sd_call_record *)header;
 
@@ -246,39 +188,36 @@ SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *
     header->number = call->number;
     record->values[SD_RESULT] = call->result;
     if (call->abi != SD_ABI_COMPAT) {
-        sd_copy_registers(record->values, call->regs, false);
+        sd_copy_registers(record->values, regs, false);
         return;
     }
     if (call->arguments_at)
-        sd_fetch_arguments(record->values, call->arguments_at, plan->arg_count);
+        sd_fetch_arguments(record, call->arguments_at, plan->arg_count);
     else
-        sd_copy_registers(record->values, call->regs, true);
+        sd_copy_registers(record->values, regs, true);
     if (!sd_is_error(call->result))
         record->values[SD_RESULT] = (__u32)call->result;
 }
 
-SD_INLINE __u32 sd_how_for(const struct sd_call *call)
-{
-    return call->abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW;
-}
-
-SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate, __u32 tid)
+SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call,
+                             const struct pt_regs *regs, __u64 gate, __u32 tid, bool is_exit)
 {
     const struct sd_plan *plan = sd_plan_of(capture, call->slot);
-    const struct sd_copy *copies = plan->copies[call->is_exit];
+    const struct sd_copy *copies = plan->copies[is_exit];
     struct sd_writer writer;
-    __u32 how = sd_how_for(call);
     sd_place end;
 
-    if (!sd_begin(capture, &writer, call->is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
-                  call->is_exit && plan->changes_state))
+    if (!sd_begin(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
+                  is_exit && plan->changes_state))
         return;
-    sd_describe_call(writer.record, call, plan);
+    sd_describe_call(writer.record, call, regs, plan);
     end = writer.start + sizeof(struct sd_call_record);
     if (copies[0].kind != SD_COPY_END) {
-        if (gate & SD_GATE_PAYLOAD)
+        __u32 how = call->abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW;
+
+        if (is_exit && gate & SD_GATE_PAYLOAD)
             how |= sd_min(SD_LOAD(sd_settings_of(capture)->snap_length), SD_SNAP_LIMIT) << SD_HOW_SNAP_SHIFT;
-        end = sd_fill_copies(&writer, copies, how, SD_COPY_END);
+        end = sd_fill_copies(end, copies, (struct sd_call_record *)writer.record, how, is_exit);
     }
     sd_commit(capture, &writer, end);
 }
@@ -297,47 +236,57 @@ SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *ca
     return true;
 }
 
-SD_INLINE void sd_handle_call(struct sd_capture *capture, struct sd_call *call, __u64 gate)
+SD_INLINE void sd_handle_call(struct sd_capture *capture, struct sd_call call, const struct pt_regs *regs,
+                              __u64 gate)
 {
     struct task_struct *task = sd_current();
     __u32 tid = SD_FIELD(task, pid);
+    const bool is_exit = call.is_exit;
+    /* Stages get a copy, so that what the compiler knows about `call` survives them. */
+    struct sd_call lent;
 
-    if (!sd_sees_call(capture, call, SD_FIELD(task, tgid)))
+    if (!sd_sees_call(capture, &call, SD_FIELD(task, tgid)))
         return;
-    if (SD_RARELY(gate & SD_GATE_ROLE))
-        gate = sd_play_role(capture, call, gate, tid);
+    if (SD_RARELY(gate & SD_GATE_ROLE)) {
+        lent = call;
+        gate = SD_WITH_CAPTURE(sd_play_role, &lent, gate, tid);
+        call.slot = lent.slot;
+        call.arguments_at = lent.arguments_at;
+    }
     if (!(gate & SD_GATE_OPEN)) {
         __u32 clauses = sd_test_thread(capture, gate, task);
 
         if (!clauses)
             return;
-        gate = sd_judge(capture, call, gate, clauses);
+        lent = call;
+        gate = SD_WITH_CAPTURE(sd_judge, &lent, gate, clauses);
         if (!gate)
             return;
     }
-    sd_write_call(capture, call, gate, tid);
+    sd_write_call(capture, &call, regs, gate, tid, is_exit);
 }
 
 SD_INLINE void sd_handle_unusual(struct sd_capture *capture, const struct pt_regs *regs, __u64 result,
                                  bool is_exit)
 {
-    struct sd_call call = {
-        .regs = regs, .result = result, .number = sd_call_number(regs), .is_exit = is_exit};
+    struct sd_call call = {.result = result, .number = sd_call_number(regs), .is_exit = is_exit};
     __u64 gate;
 
     sd_identify(capture, &call, sd_is_compat_call(sd_current(), regs));
+    /* The verifier need not tell the ways here apart. */
+    SD_FORGET(call.slot);
+    SD_FORGET(call.abi);
     gate = sd_gate_of(capture, &call);
     if (gate)
-        sd_handle_call(capture, &call, gate);
+        sd_handle_call(capture, call, regs, gate);
 }
 
 SD_INLINE void sd_handle_native(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
                                 __u64 gate, __u64 result, bool is_exit)
 {
-    struct sd_call call = {
-        .regs = regs, .result = result, .number = number, .slot = number, .is_exit = is_exit};
+    struct sd_call call = {.result = result, .number = number, .slot = number, .is_exit = is_exit};
 
-    sd_handle_call(capture, &call, gate & ~SD_GATE_ROLE);
+    sd_handle_call(capture, call, regs, gate & ~SD_GATE_ROLE);
 }
 
 /*

@@ -6,7 +6,7 @@
 #include "items.h"
 
 #define SD_NAME_LIMIT 256 /* of one name in a path, with its NUL */
-#define SD_PATH_DEPTH_LIMIT 128
+#define SD_PATH_DEPTH_LIMIT 64
 
 /* Adds one name to a path. False, and marked, if the path has reached `limit`. */
 SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limit)
@@ -27,56 +27,74 @@ SD_INLINE const char *sd_dentry_name(struct dentry *dentry)
     return (const char *)SD_READ(dentry, d_name.name);
 }
 
+/* Kernel addresses, as integers. */
+struct sd_path_walk {
+    sd_place place;
+    __u64 dentry, mount, mount_root;
+};
+
+SD_INLINE int sd_leave_mount(struct sd_path_walk *walk, struct sd_item *item)
+{
+    struct vfsmount *mount = (struct vfsmount *)walk->mount;
+    struct vfsmount *above = sd_parent_mount(mount);
+
+    if (!above)
+        item->marks |= SD_TRUNCATED;
+    if (!above || above == mount)
+        return 0;
+    walk->dentry = (__u64)sd_mount_point(mount);
+    walk->mount = (__u64)above;
+    walk->mount_root = (__u64)SD_READ(above, mnt_root);
+    return 1;
+}
+
+/* Goes up by one name or one mount. Returns 0 once the path is finished. */
+SD_FILLER int sd_climb(struct sd_path_walk *walk)
+{
+    struct sd_item *item = sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
+    struct fs_struct *fs = SD_FIELD(sd_current(), fs);
+    struct dentry *dentry, *parent;
+
+    if (!sd_exists(item) ||
+        (walk->dentry == (__u64)SD_FIELD(fs, root.dentry) && walk->mount == (__u64)SD_FIELD(fs, root.mnt)))
+        return 0;
+    if (walk->dentry == walk->mount_root)
+        return sd_leave_mount(walk, item);
+    dentry = (struct dentry *)walk->dentry;
+    parent = SD_READ(dentry, d_parent);
+    if (parent == dentry && item->size) {
+        item->marks |= SD_TRUNCATED; /* moved out from under its mount */
+        return 0;
+    }
+    if (!sd_append_name(item, sd_dentry_name(dentry), SD_TEXT_LIMIT))
+        return 0;
+    if (parent == dentry)
+        item->marks = SD_PSEUDO;
+    walk->dentry = (__u64)parent;
+    return parent != dentry;
+}
+
 /*
  * Walks up under RCU alone, because d_path() may take a lock that sleeps on PREEMPT_RT. A rename at the same
  * moment can therefore give a mixture of the two paths.
  */
-SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount_address, __u64 dentry_address)
+SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_PATH);
-    struct vfsmount *mount = (struct vfsmount *)mount_address;
-    struct dentry *dentry = (struct dentry *)dentry_address;
-    struct fs_struct *fs = SD_FIELD(sd_current(), fs);
-    struct dentry *mount_root, *root;
+    struct sd_path_walk walk = {place, dentry, mount};
     int depth;
 
     if (!sd_exists(item))
         return place;
-    if (!fs || !mount || !dentry)
+    if (!SD_FIELD(sd_current(), fs) || !mount || !dentry)
         return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
-    root = SD_FIELD(fs, root.dentry);
-    mount_root = SD_READ(mount, mnt_root);
-    if (dentry != mount_root && !SD_READ(dentry, d_hash.pprev))
+    walk.mount_root = (__u64)SD_READ((struct vfsmount *)mount, mnt_root);
+    if (dentry != walk.mount_root && !SD_READ((struct dentry *)dentry, d_hash.pprev))
         item->marks = SD_DELETED;
-
     SD_LOOP
     for (depth = 0; depth < SD_PATH_DEPTH_LIMIT; depth++) {
-        struct dentry *parent;
-
-        if (dentry == root && mount == SD_FIELD(fs, root.mnt))
+        if (!sd_climb(&walk))
             return sd_after(place, item);
-        if (dentry == mount_root) {
-            struct vfsmount *above = sd_parent_mount(mount);
-
-            if (above == mount)
-                return sd_after(place, item);
-            if (!above)
-                break;
-            dentry = sd_mount_point(mount);
-            mount = above;
-            mount_root = SD_READ(mount, mnt_root);
-            continue;
-        }
-        parent = SD_READ(dentry, d_parent);
-        if (parent == dentry && depth > 0)
-            break;
-        if (!sd_append_name(item, sd_dentry_name(dentry), SD_TEXT_LIMIT))
-            break;
-        if (parent == dentry) {
-            item->marks = SD_PSEUDO;
-            return sd_after(place, item);
-        }
-        dentry = parent;
     }
     item->marks |= SD_TRUNCATED;
     return sd_after(place, item);
@@ -132,7 +150,7 @@ SD_INLINE int sd_descriptor(__u64 value, __u32 how)
     return fd;
 }
 
-SD_FILLER sd_place sd_fill_file(sd_place place, int fd, __u32 how, __u32 file_flags)
+SD_FILLER sd_place sd_fill_file(sd_place place, int fd, __u32 how)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_FILE);
     struct sd_held_file held;
@@ -144,7 +162,8 @@ SD_FILLER sd_place sd_fill_file(sd_place place, int fd, __u32 how, __u32 file_fl
         struct sd_file *facts = (struct sd_file *)sd_bytes(item);
 
         sd_describe_file(facts, held.file, fd);
-        facts->flags |= file_flags;
+        if (how & SD_HOW_PASSED && sd_closes_on_exec(fd))
+            facts->flags |= SD_FILE_CLOSE_ON_EXEC;
         item->size = sizeof *facts;
     } else {
         item->marks = SD_UNREADABLE;

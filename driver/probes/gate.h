@@ -33,8 +33,14 @@ SD_INLINE struct sd_tests *sd_tests_of(struct sd_capture *capture, __u64 gate)
     return &sd_settings_of(capture)->tests[gate >> SD_GATE_BANK_SHIFT & 1];
 }
 
-SD_INLINE __u32 sd_look_up(const struct sd_table *table, __u64 first, __u64 second)
+SD_INLINE const struct sd_table *sd_table_of(struct sd_capture *capture, __u64 gate, __u32 property)
 {
+    return &sd_tests_of(capture, gate)->tables[sd_bounded(property, SD_PROPERTY_COUNT - 1)];
+}
+
+SD_CAPTURE_FILLER(__u32, sd_search, __u64 gate, __u32 property, __u64 first, __u64 second)
+{
+    const struct sd_table *table = sd_table_of(capture, gate, property);
     const struct sd_bucket *bucket = &table->buckets[sd_home_bucket(first, second)];
     int probe;
 
@@ -46,6 +52,16 @@ SD_INLINE __u32 sd_look_up(const struct sd_table *table, __u64 first, __u64 seco
     return table->otherwise;
 }
 
+/* Most threads are in no set, and find an empty bucket. */
+SD_INLINE __u32 sd_look_up(struct sd_capture *capture, __u64 gate, __u32 property, __u64 first, __u64 second)
+{
+    const struct sd_table *table = &sd_tests_of(capture, gate)->tables[property];
+
+    if (!table->buckets[sd_home_bucket(first, second)].used)
+        return table->otherwise;
+    return SD_WITH_CAPTURE(sd_search, gate, property, first, second);
+}
+
 /* Before Linux 5.17 a name that replaced a longer one kept the end of that after its NUL. */
 SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
 {
@@ -54,11 +70,12 @@ SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
     return word & ((nuls - 1) & ~nuls);
 }
 
-SD_INLINE __u32 sd_look_up_name(const struct sd_table *table, struct task_struct *task)
+SD_INLINE __u32 sd_look_up_name(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
     __u64 first = sd_bytes_before_nul(sd_name_word(task, 0));
 
-    return sd_look_up(table, first, first >> 56 ? sd_bytes_before_nul(sd_name_word(task, 1)) : 0);
+    return sd_look_up(capture, gate, SD_BY_NAME, first,
+                      first >> 56 ? sd_bytes_before_nul(sd_name_word(task, 1)) : 0);
 }
 
 #define SD_CONTAINER_ID_LENGTH 64
@@ -66,31 +83,34 @@ SD_INLINE __u32 sd_look_up_name(const struct sd_table *table, struct task_struct
 #define SD_HOST_KEY 0x74736f68ULL /* "host" */
 
 /*
- * The clauses that a container id at the end of this group's name, or of an ancestor's, would satisfy.
- * Runtimes put it last, or before ".scope". Whether it really is one is left to userspace.
+ * The clauses that a container id in this group's name would satisfy. Runtimes put it last, or before
+ * ".scope". Whether it really is one is left to userspace.
  */
-SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 cgroup_address)
+SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
 {
-    const struct sd_table *table = &sd_tests_of(capture, gate)->tables[SD_BY_CONTAINER];
-    struct kernfs_node *node = SD_READ((struct cgroup *)cgroup_address, kn);
+    const char *name = sd_kernfs_name((struct kernfs_node *)node);
+    __u64 key[2] = {0, 0}, length = sd_name_length(name);
+    char dot = 0;
+
+    if (length < SD_CONTAINER_ID_LENGTH)
+        return 0;
+    if (sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1) && dot == '.')
+        length -= sizeof ".scope" - 1;
+    if (length < SD_CONTAINER_ID_LENGTH ||
+        !sd_peek(key, name + length - SD_CONTAINER_ID_LENGTH, SD_SHORT_ID_LENGTH))
+        return 0;
+    return SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
+}
+
+SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
+{
     __u32 clauses = 0;
     int depth;
 
     SD_LOOP
     for (depth = 0; depth < SD_CGROUP_DEPTH_LIMIT / 2 && node; depth++) {
-        const char *name = sd_kernfs_name(node);
-        __u64 key[2] = {0, 0}, length = sd_name_length(name);
-        char dot = 0;
-
-        node = sd_kernfs_parent(node);
-        if (length < SD_CONTAINER_ID_LENGTH)
-            continue;
-        sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1);
-        if (dot == '.')
-            length -= sizeof ".scope" - 1;
-        if (length >= SD_CONTAINER_ID_LENGTH &&
-            sd_peek(key, name + length - SD_CONTAINER_ID_LENGTH, SD_SHORT_ID_LENGTH))
-            clauses |= sd_look_up(table, key[0], key[1]);
+        clauses |= SD_WITH_CAPTURE(sd_test_group_name, gate, node);
+        node = (__u64)sd_kernfs_parent((struct kernfs_node *)node);
     }
     return node ? ~0U : clauses;
 }
@@ -99,20 +119,19 @@ SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 cgroup_address)
  * Works out a thread's container clauses and remembers them until its next exec, which is also when userspace
  * looks again. Any thread might turn out to be the host's.
  */
-SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set_address)
+SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set)
 {
     struct sd_tests *tests = sd_tests_of(capture, gate);
-    struct css_set *set = (struct css_set *)set_address;
-    __u32 clauses = sd_look_up(&tests->tables[SD_BY_CONTAINER], SD_HOST_KEY, 0);
+    __u32 clauses = SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, SD_HOST_KEY, 0);
     int index;
 
-    clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, (__u64)SD_READ(set, dfl_cgrp));
+    clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, sd_cgroup_node(set, 0));
     SD_LOOP
     for (index = 0; index < SD_CONTROLLER_LIMIT; index++) {
-        struct cgroup_subsys_state *state = sd_v1_controller(set, index);
+        __u64 state = sd_v1_controller(set, index);
 
         if (state)
-            clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, (__u64)SD_READ(state, cgroup));
+            clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, sd_cgroup_node(set, state));
     }
     SD_STORE(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE], (__u64)tid << 32 | clauses);
     return clauses;
@@ -129,14 +148,10 @@ SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, stru
 }
 
 /* At a thread's birth and at its exec. */
-SD_INLINE void sd_refresh_container(struct sd_capture *capture, struct task_struct *task)
+SD_INLINE void sd_forget_container(struct sd_capture *capture, __u32 tid)
 {
-    const struct sd_tests *tests = sd_settings_of(capture)->tests;
-
-    if (tests[0].tables[SD_BY_CONTAINER].testing)
-        sd_retest_container(capture, 0, task);
-    if (tests[1].tables[SD_BY_CONTAINER].testing)
-        sd_retest_container(capture, 1ULL << SD_GATE_BANK_SHIFT, task);
+    SD_STORE(sd_settings_of(capture)->tests[0].container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
+    SD_STORE(sd_settings_of(capture)->tests[1].container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
 }
 
 SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
@@ -146,9 +161,9 @@ SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
     __u32 tid = SD_FIELD(task, pid);
 
     if (clauses & tests->tables[SD_BY_TID].testing)
-        clauses &= sd_look_up(&tests->tables[SD_BY_TID], tid, 0);
+        clauses &= sd_look_up(capture, gate, SD_BY_TID, tid, 0);
     if (clauses & tests->tables[SD_BY_UID].testing)
-        clauses &= sd_look_up(&tests->tables[SD_BY_UID], SD_FIELD(SD_FOLLOW(task, cred), euid.val), 0);
+        clauses &= sd_look_up(capture, gate, SD_BY_UID, SD_FIELD(SD_FOLLOW(task, cred), euid.val), 0);
     if (clauses & tests->tables[SD_BY_CONTAINER].testing) {
         __u64 cached = SD_LOAD(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE]);
 
@@ -157,25 +172,32 @@ SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
     return clauses;
 }
 
-/* Those of a gate's clauses that hold for the current thread. */
-SD_INLINE __u32 sd_test_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+SD_INLINE __u32 sd_test_pid_and_name(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
     __u32 clauses = gate;
 
     if (clauses & tests->tables[SD_BY_PID].testing)
-        clauses &= sd_look_up(&tests->tables[SD_BY_PID], (__u32)SD_FIELD(task, tgid), 0);
+        clauses &= sd_look_up(capture, gate, SD_BY_PID, (__u32)SD_FIELD(task, tgid), 0);
     if (clauses & tests->tables[SD_BY_NAME].testing)
-        clauses &= sd_look_up_name(&tests->tables[SD_BY_NAME], task);
-    if (SD_RARELY(clauses & tests->testing_rarely))
+        clauses &= sd_look_up_name(capture, gate, task);
+    return clauses;
+}
+
+/* Those of a gate's clauses that hold for the current thread. */
+SD_INLINE __u32 sd_test_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    __u32 clauses = sd_test_pid_and_name(capture, gate, task);
+
+    if (SD_RARELY(clauses & sd_tests_of(capture, gate)->testing_rarely))
         clauses = SD_WITH_CAPTURE(sd_test_rarer_properties, gate, clauses);
     return clauses;
 }
 
-/* For a record that is no call, about the current thread. */
+/* For a record that is no call. These are few, so the rarer tests are left to userspace. */
 SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate)
 {
-    return gate & SD_GATE_OPEN || sd_test_thread(capture, gate, sd_current());
+    return gate & SD_GATE_OPEN || sd_test_pid_and_name(capture, gate, sd_current());
 }
 
 SD_INLINE void sd_leave_note(struct sd_capture *capture, __u32 tid, __u32 fact)

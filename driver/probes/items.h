@@ -2,8 +2,8 @@
 /*
  * Items, and the fillers that copy plain user memory. A filler writes at a place and returns the next one.
  *
- * An SD_FILLER is verified by itself as eBPF, so it takes at most five integers and bounds each of them
- * again.
+ * An SD_FILLER is verified by itself as eBPF, so it bounds its arguments again. The body of a long loop is
+ * one too, which keeps the time that the verifier takes short.
  */
 #ifndef SD_PROBES_ITEMS_H
 #define SD_PROBES_ITEMS_H
@@ -11,10 +11,9 @@
 /* A filler's `how` holds the copy's flags, these, and from SD_HOW_SNAP_SHIFT up the bytes of I/O data wanted.
  */
 #define SD_HOW_NARROW (1U << 8) /* pointers and longs in user memory have 32 bits */
+#define SD_HOW_PASSED (1U << 9) /* a message brought this descriptor */
 #define SD_HOW_FLAGS 0xffffU
 #define SD_HOW_SNAP_SHIFT 16
-
-#define SD_STRING_LIST_LIMIT 256
 
 SD_INLINE __u64 sd_min(__u64 left, __u64 right)
 {
@@ -142,35 +141,53 @@ SD_FILLER sd_place sd_fill_kernel_string(sd_place place, __u64 address)
     return sd_after(place, item);
 }
 
-/* Adds the string that the pointer at `entry` leads to. Returns 0 if no other can follow. */
-SD_FILLER int sd_add_listed_string(sd_place place, __u64 entry, __u64 limit, __u32 how)
+/* A walk along an array in user memory, which adds to the item at `place`. */
+struct sd_walk {
+    sd_place place;
+    __u64 entry; /* the next one's address */
+    __u32 left;  /* entries */
+    __u32 limit; /* of the item's size */
+    __u32 how;
+};
+
+SD_INLINE struct sd_item *sd_item_of_walk(const struct sd_walk *walk)
 {
-    struct sd_item *item = sd_memory_at(place);
+    return sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
+}
+
+SD_INLINE __u64 sd_word_size(__u32 how)
+{
+    return 4 + (~how / SD_HOW_NARROW & 1) * 4; /* a branch would double the verifier's work */
+}
+
+SD_FILLER int sd_add_listed_string(struct sd_walk *walk)
+{
+    struct sd_item *item = sd_item_of_walk(walk);
     __u64 address = 0;
 
     if (!sd_exists(item))
         return 0;
-    if (!sd_read_user(&address, entry, how & SD_HOW_NARROW ? 4 : 8)) {
+    if (!walk->entry || !sd_read_user(&address, walk->entry, sd_word_size(walk->how))) {
         item->marks |= item->size ? SD_TRUNCATED : SD_UNREADABLE;
         return 0;
     }
-    return address && sd_append_string(item, address, sd_min(limit, SD_TEXT_LIMIT));
+    walk->entry += sd_word_size(walk->how);
+    walk->left--;
+    return address && sd_append_string(item, address, sd_min(walk->limit, SD_TEXT_LIMIT));
 }
+
+SD_LONG_LOOP(sd_add_listed_strings, struct sd_walk, sd_add_listed_string)
 
 SD_FILLER sd_place sd_fill_string_list(sd_place place, __u64 list, __u64 limit, __u32 how)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
-    __u64 step = how & SD_HOW_NARROW ? 4 : 8;
-    int index;
+    struct sd_walk walk = {place, list, SD_LONG_LOOP_LIMIT, limit, how};
 
     if (!sd_exists(item))
         return place;
-    SD_LOOP
-    for (index = 0; index < SD_STRING_LIST_LIMIT; index++) {
-        if (!sd_add_listed_string(place, list + index * step, limit, how))
-            return sd_after(place, item);
-    }
-    item->marks |= SD_TRUNCATED;
+    sd_add_listed_strings(&walk);
+    if (!walk.left)
+        item->marks |= SD_TRUNCATED;
     return sd_after(place, item);
 }
 

@@ -6,7 +6,6 @@
 #include "files.h"
 #include "sockets.h"
 
-#define SD_VECTOR_LIMIT 1024 /* UIO_MAXIOV: the kernel takes no more iovecs or messages in one call */
 #define SD_CONTROL_HEADER_LIMIT 8
 #define SD_SCM_PIDFD 4
 /* Passed descriptors are described until one copy has grown by this much, besides its I/O data. */
@@ -27,52 +26,46 @@ SD_INLINE bool sd_read_words(__u64 *words, __u64 address, int count, __u32 how)
     return true;
 }
 
-/* Adds the iovec at `entry` to the total, and its data as far as `wanted`. Returns 0 if it is unreadable. */
-SD_FILLER int sd_add_segment(sd_place place, __u64 entry, __u64 wanted, __u32 how)
+/* Adds an iovec to the total, and its data as far as the limit. */
+SD_FILLER int sd_add_segment(struct sd_walk *walk)
 {
-    struct sd_item *item = sd_memory_at(place);
+    struct sd_item *item = sd_item_of_walk(walk);
     __u64 segment[2], used, size;
 
     if (!sd_exists(item))
         return 0;
-    if (!sd_read_words(segment, entry, 2, how)) {
+    if (!sd_read_words(segment, walk->entry, 2, walk->how)) {
         item->marks = SD_UNREADABLE;
         return 0;
     }
+    walk->entry += 2 * sd_word_size(walk->how);
     item->total = sd_saturated(item->total + (__u64)sd_saturated(segment[1]));
     used = sd_bounded(sd_size_of(item), SD_SNAP_LIMIT);
-    wanted = sd_min(wanted, SD_SNAP_LIMIT);
-    if (item->marks || used >= wanted)
-        return 1;
-    size = sd_bounded(sd_min(segment[1], wanted - used), SD_SNAP_LIMIT);
-    if (sd_read_user(sd_bytes(item) + used, segment[0], size))
-        item->size = used + size;
-    else
-        item->marks = SD_UNREADABLE;
-    return 1;
+    if (!item->marks && used < walk->limit) {
+        size = sd_bounded(sd_min(segment[1], walk->limit - used), SD_SNAP_LIMIT);
+        if (sd_read_user(sd_bytes(item) + used, segment[0], size))
+            item->size = used + size;
+        else
+            item->marks = SD_UNREADABLE;
+    }
+    return --walk->left != 0;
 }
 
-SD_FILLER sd_place sd_fill_iovec(sd_place place, __u64 vector, __u64 count, __u64 result, __u32 how)
+SD_LONG_LOOP(sd_add_segments, struct sd_walk, sd_add_segment)
+
+SD_FILLER sd_place sd_fill_iovec(sd_place place, __u64 vector, __u32 count, __u64 result, __u32 how)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
-    __u64 step = how & SD_HOW_NARROW ? 8 : 16;
     __u64 filled = how & SD_RECEIVES ? sd_not_negative(result) : ~0ULL;
     __u64 snap = how & SD_NO_DATA ? 0 : how >> SD_HOW_SNAP_SHIFT;
-    __u64 wanted = sd_min(snap, filled);
-    __u32 index;
+    struct sd_walk walk = {place, vector, count, sd_min(snap, filled), how};
 
     if (!sd_exists(item))
         return place;
-    if ((__u32)count > SD_VECTOR_LIMIT)
+    if (count > SD_LONG_LOOP_LIMIT)
         return sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
-    SD_OPAQUE(step);
-    SD_OPAQUE(wanted);
-    SD_LOOP
-    for (index = 0; index < SD_VECTOR_LIMIT && index < (__u32)count; index++) {
-        if (!sd_add_segment(place, vector, wanted, how))
-            break;
-        vector += step;
-    }
+    if (count)
+        sd_add_segments(&walk);
     if (item->size && item->size < sd_min(item->total, filled))
         item->marks = SD_TRUNCATED;
     else if (item->size)
@@ -93,41 +86,62 @@ SD_FILLER __u32 sd_control_word(sd_place control, __u64 offset)
 }
 
 /* The descriptors listed from `offset` to `end` in the control data. */
-SD_FILLER sd_place sd_fill_passed(sd_place place, sd_place control, __u64 offset, __u64 end, sd_place last)
+SD_INLINE sd_place sd_fill_passed(sd_place place, sd_place control, __u64 offset, __u64 end, sd_place last)
 {
     int index;
 
+    SD_FORGET(end);
     SD_LOOP
     for (index = 0; index < SD_PASSED_LIMIT && offset + sizeof(int) <= end && place < last; index++) {
         int fd = sd_control_word(control, offset);
 
-        place = sd_fill_file(place, fd, SD_WITH_PATH, sd_closes_on_exec(fd) ? SD_FILE_CLOSE_ON_EXEC : 0);
-        place = sd_fill_socket(place, fd);
+        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd);
         offset += sizeof(int);
     }
     return place;
 }
 
-SD_INLINE sd_place sd_fill_control(sd_place place, __u64 address, __u64 size, __u32 how, sd_place last)
+/* Describes what the control message at `offset` passes, if anything. */
+SD_FILLER sd_place sd_fill_control_message(sd_place place, sd_place control, __u64 offset, __u32 how,
+                                           sd_place last)
 {
-    __u64 word = how & SD_HOW_NARROW ? 4 : 8;
-    __u64 header_size = word + 2 * sizeof(int), offset = 0;
-    sd_place control = place;
+    struct sd_item *item = sd_memory_at(control);
+    __u64 level_at = offset + sd_word_size(how);
+    __u32 type = sd_control_word(control, level_at + sizeof(int));
+
+    if (!sd_exists(item) || sd_control_word(control, level_at) != SOL_SOCKET ||
+        (type != SCM_RIGHTS && type != SD_SCM_PIDFD))
+        return place;
+    return sd_fill_passed(place, control, level_at + 2 * sizeof(int),
+                          sd_min(offset + sd_control_word(control, offset), item->size), last);
+}
+
+/* The offset of the next control message; 0 if there is none. */
+SD_FILLER __u64 sd_next_control_message(sd_place control, __u64 offset, __u32 how)
+{
+    __u64 word = sd_word_size(how);
+    __u64 next = offset + ((sd_control_word(control, offset) + word - 1) & ~(word - 1));
+
+    return next > offset && sd_control_word(control, next) ? next : 0;
+}
+
+/* Goes on from the item of control data with the descriptors that it passes. */
+SD_FILLER sd_place sd_fill_after_control(sd_place control, __u32 how, sd_place last)
+{
+    struct sd_item *item = sd_memory_at(control);
+    __u64 offset = 0;
+    sd_place place;
     int index;
 
-    place = sd_fill_bytes(control, address, size, SD_CONTROL_LIMIT);
-    size = sd_min(size, SD_CONTROL_LIMIT);
+    if (!sd_exists(item))
+        return control;
+    place = sd_after(control, item);
+    if (!item->size)
+        return place;
     SD_LOOP
-    for (index = 0; index < SD_CONTROL_HEADER_LIMIT && offset + header_size <= size; index++) {
-        __u64 length = sd_control_word(control, offset);
-        __u32 type = sd_control_word(control, offset + word + sizeof(int));
-
-        if (length < header_size)
-            break;
-        if (sd_control_word(control, offset + word) == SOL_SOCKET &&
-            (type == SCM_RIGHTS || type == SD_SCM_PIDFD))
-            place = sd_fill_passed(place, control, offset + header_size, sd_min(offset + length, size), last);
-        offset += (length + word - 1) & ~(word - 1);
+    for (index = 0; index < SD_CONTROL_HEADER_LIMIT && (index == 0 || offset); index++) {
+        place = sd_fill_control_message(place, control, offset, how, last);
+        offset = sd_next_control_message(control, offset, how);
     }
     return place;
 }
@@ -143,23 +157,38 @@ enum {
     SD_MESSAGE_WORDS
 };
 
-SD_FILLER sd_place sd_fill_message(sd_place place, __u64 address, __u64 result, __u32 how, sd_place last)
+/* Leaves a message's three items, and returns the place of the last, its control data. */
+SD_FILLER sd_place sd_fill_message_parts(sd_place place, __u64 address, __u64 result, __u32 how)
 {
+    bool has_received = how & SD_RECEIVES && (__s64)result >= 0;
     __u64 header[SD_MESSAGE_WORDS];
 
     if (!sd_read_words(header, address, SD_MESSAGE_WORDS, how)) {
         place = sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
         place = sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
-        return sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
+        sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
+        return place;
     }
     /* A call that failed to receive left these buffers as they were. */
-    if (!header[SD_NAME] || (how & SD_RECEIVES && (__s64)result < 0))
+    if (!header[SD_NAME] || (how & SD_RECEIVES && !has_received))
         header[SD_NAME_LENGTH] = 0;
+    if (!header[SD_CONTROL] || !has_received)
+        header[SD_CONTROL_LENGTH] = 0;
     place = sd_fill_array(place, header[SD_NAME], header[SD_NAME_LENGTH], 1, SD_ADDRESS_LIMIT);
     place = sd_fill_iovec(place, header[SD_IOV], header[SD_IOV_LENGTH], result, how);
-    if (!(how & SD_RECEIVES) || (__s64)result < 0 || !header[SD_CONTROL])
-        return sd_fill_empty(place, SD_ITEM_BYTES, 0);
-    return sd_fill_control(place, header[SD_CONTROL], header[SD_CONTROL_LENGTH], how, last);
+    sd_fill_bytes(place, header[SD_CONTROL], header[SD_CONTROL_LENGTH], SD_CONTROL_LIMIT);
+    return place;
+}
+
+SD_INLINE sd_place sd_fill_message(sd_place place, __u64 address, __u64 result, __u32 how, sd_place last)
+{
+    return sd_fill_after_control(sd_fill_message_parts(place, address, result, how), how, last);
+}
+
+/* At the enter nothing has been received. */
+SD_INLINE sd_place sd_fill_message_to_come(sd_place place, __u64 address, __u32 how)
+{
+    return sd_fill_message_parts(place, address, 0, how & ~SD_RECEIVES) + sizeof(struct sd_item);
 }
 
 SD_INLINE sd_place sd_last_passed_place(sd_place place, __u32 how)
@@ -167,47 +196,69 @@ SD_INLINE sd_place sd_last_passed_place(sd_place place, __u32 how)
     return place + (how >> SD_HOW_SNAP_SHIFT) + SD_PASSED_ROOM;
 }
 
-/* Adds the msg_len at `address` to the total, and to the list while that has room. */
-SD_FILLER int sd_add_message_length(sd_place place, __u64 address)
+#define SD_MMSGHDR_WORDS 8 /* msg_len is the last */
+
+/* Adds a message's length to the total, and to the list while that has room. */
+SD_FILLER int sd_add_message_length(struct sd_walk *walk)
 {
-    struct sd_item *item = sd_memory_at(place);
+    struct sd_item *item = sd_item_of_walk(walk);
     __u32 length;
     __u64 used;
 
-    if (!sd_exists(item) || !sd_read_user(&length, address, sizeof length))
+    if (!sd_exists(item))
+        return 0;
+    walk->entry += SD_MMSGHDR_WORDS * sd_word_size(walk->how);
+    if (!sd_read_user(&length, walk->entry - sd_word_size(walk->how), sizeof length))
         return 0;
     item->total = sd_saturated((__u64)item->total + length);
     used = sd_bounded(sd_size_of(item), SD_MESSAGE_LIMIT * sizeof length);
-    if (used == SD_MESSAGE_LIMIT * sizeof length) {
+    if (used < SD_MESSAGE_LIMIT * sizeof length) {
+        *(__u32 *)(sd_bytes(item) + used) = length;
+        item->size = used + sizeof length;
+    } else {
         item->marks = SD_TRUNCATED;
-        return 1;
     }
-    *(__u32 *)(sd_bytes(item) + used) = length;
-    item->size = used + sizeof length;
-    return 1;
+    return --walk->left != 0;
+}
+
+SD_LONG_LOOP(sd_add_message_lengths, struct sd_walk, sd_add_message_length)
+
+SD_FILLER sd_place sd_fill_message_lengths(sd_place place, __u64 vector, __u64 result, __u32 how)
+{
+    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+    struct sd_walk walk = {place, vector, sd_not_negative(result), 0, how};
+
+    if (!sd_exists(item))
+        return place;
+    if (walk.left)
+        sd_add_message_lengths(&walk);
+    return sd_after(place, item);
+}
+
+/* -1 past the end of the list. */
+SD_FILLER __s64 sd_listed_length(sd_place lengths, __u64 index)
+{
+    struct sd_item *item = sd_memory_at(lengths);
+
+    if (!sd_exists(item) || index >= item->size / sizeof(__u32))
+        return -1;
+    return ((__u32 *)sd_bytes(item))[sd_bounded(index, SD_MESSAGE_LIMIT)];
 }
 
 SD_FILLER sd_place sd_fill_messages(sd_place lengths, __u64 vector, __u64 result, __u32 how)
 {
-    struct sd_item *item = sd_open_item(lengths, SD_ITEM_BYTES);
-    __u64 word = how & SD_HOW_NARROW ? 4 : 8;
-    __u64 step = 8 * word, length_at = vector + 7 * word; /* in a struct mmsghdr */
-    sd_place place, last = sd_last_passed_place(lengths, how);
-    long index;
+    sd_place place = sd_fill_message_lengths(lengths, vector, result, how);
+    sd_place last = sd_last_passed_place(lengths, how);
+    int index;
 
-    if (!sd_exists(item))
-        return lengths;
     SD_LOOP
-    for (index = 0; index < SD_VECTOR_LIMIT && index < (__s64)result; index++) {
-        if (!sd_add_message_length(lengths, length_at))
+    for (index = 0; index < SD_MESSAGE_LIMIT; index++) {
+        __s64 length = sd_listed_length(lengths, index);
+
+        if (length < 0)
             break;
-        length_at += step;
-    }
-    place = sd_after(lengths, item);
-    SD_LOOP
-    for (index = 0; index < SD_MESSAGE_LIMIT && index * sizeof(__u32) < sd_size_of(item); index++) {
-        place = sd_fill_message(place, vector, ((__u32 *)sd_bytes(item))[index], how, last);
-        vector += step;
+        place = sd_fill_message(place, vector, length, how, last);
+        vector += SD_MMSGHDR_WORDS * sd_word_size(how);
         how &= SD_HOW_FLAGS;
     }
     return place;

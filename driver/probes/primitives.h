@@ -5,8 +5,10 @@
  *
  * Functions
  *   SD_INLINE, SD_SUBROUTINE  inlined, or called with any arguments
- *   SD_FILLER                 verified by itself: at most five arguments, all integers
+ *   SD_FILLER                 verified by itself: at most five arguments, integers or pointers to our structs
  *   SD_CAPTURE_FILLER         the same with a `capture`; call it through SD_WITH_CAPTURE
+ *   SD_STAGE                  the same again, but inlined in the module
+ *   SD_LONG_LOOP              defines a function that repeats a filler until it returns 0
  * Kernel memory
  *   SD_FIELD, SD_FOLLOW       a field, or an RCU pointer, of something reached from a probe's own pointers
  *   SD_READ, SD_READ_FOLLOW   the same, of anything that is kept alive; a pointer read so may go to a filler
@@ -24,6 +26,8 @@
  */
 #ifndef SD_PROBES_PRIMITIVES_H
 #define SD_PROBES_PRIMITIVES_H
+
+#define SD_LONG_LOOP_LIMIT 1024 /* UIO_MAXIOV: the most iovecs or messages in one call */
 
 #define SD_INLINE static inline __attribute__((__always_inline__))
 #define SD_RARELY(condition) __builtin_expect(!!(condition), 0)

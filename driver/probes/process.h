@@ -5,11 +5,12 @@
 
 #include "cgroups.h"
 
-#define SD_RELATIVE_LIMIT 64 /* of the threads and ancestors that the search for a reaper looks at */
+#define SD_RELATIVE_LIMIT 32 /* of the threads and ancestors that the search for a reaper looks at */
 
 SD_INLINE void sd_describe_memory(struct sd_memory *facts, struct task_struct *task)
 {
     struct mm_struct *mm = SD_FIELD(task, mm);
+    __s64 pages[NR_MM_COUNTERS];
 
     *facts = (struct sd_memory){0};
     facts->major_faults = SD_FIELD(task, maj_flt);
@@ -17,10 +18,10 @@ SD_INLINE void sd_describe_memory(struct sd_memory *facts, struct task_struct *t
     if (!mm)
         return;
     facts->size_kb = sd_saturated(SD_FIELD(mm, total_vm) * sd_page_kb());
-    facts->rss_kb =
-        sd_saturated((sd_pages(mm, MM_FILEPAGES) + sd_pages(mm, MM_ANONPAGES) + sd_pages(mm, MM_SHMEMPAGES)) *
-                     sd_page_kb());
-    facts->swap_kb = sd_saturated(sd_pages(mm, MM_SWAPENTS) * sd_page_kb());
+    sd_count_pages(mm, pages);
+    facts->rss_kb = sd_saturated(
+        sd_not_negative(pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES]) * sd_page_kb());
+    facts->swap_kb = sd_saturated(sd_not_negative(pages[MM_SWAPENTS]) * sd_page_kb());
 }
 
 SD_INLINE void sd_describe_credentials(struct sd_credentials *facts, struct task_struct *task)
@@ -205,25 +206,42 @@ SD_FILLER sd_place sd_fill_own_process(sd_place place, __u32 how)
     return sd_fill_process(place, task, SD_FIELD(task, pid), how);
 }
 
+/* The tid of the thread at this node of a process's list, or 0 if it is exiting. */
+SD_FILLER __u32 sd_tid_if_living(__u64 node)
+{
+    struct task_struct *thread = (struct task_struct *)(node - SD_OFFSET_OF(struct task_struct, thread_node));
+
+    return SD_READ(thread, flags) & PF_EXITING ? 0 : SD_READ(thread, pid);
+}
+
 /* The first thread of a process that is not exiting, or 0. */
 SD_FILLER __u32 sd_living_thread(__u64 task_address)
 {
-    struct signal_struct *signal = SD_READ((struct task_struct *)task_address, signal);
-    struct list_head *head =
-        (struct list_head *)((char *)signal + SD_OFFSET_OF(struct signal_struct, thread_head));
-    struct list_head *node = SD_READ(head, next);
+    __u64 head = (__u64)SD_READ((struct task_struct *)task_address, signal) +
+                 SD_OFFSET_OF(struct signal_struct, thread_head);
+    __u64 node = head;
+    __u32 tid = 0;
     int index;
 
     SD_LOOP
-    for (index = 0; index < SD_RELATIVE_LIMIT && node != head; index++) {
-        struct task_struct *thread =
-            (struct task_struct *)((char *)node - SD_OFFSET_OF(struct task_struct, thread_node));
-
-        if (!(SD_READ(thread, flags) & PF_EXITING))
-            return SD_READ(thread, pid);
-        node = SD_READ(node, next);
+    for (index = 0; index < SD_RELATIVE_LIMIT && !tid; index++) {
+        node = (__u64)SD_READ((struct list_head *)node, next);
+        if (node == head)
+            break;
+        tid = sd_tid_if_living(node);
     }
-    return 0;
+    return tid;
+}
+
+/* Who adopts orphans if the search has come to this ancestor; 0 if it goes on. */
+SD_FILLER __u32 sd_adopter_at(__u64 task_address, __u64 space_address)
+{
+    struct task_struct *task = (struct task_struct *)task_address;
+    struct pid_namespace *space = (struct pid_namespace *)space_address;
+
+    if (!SD_READ(task, pid) || sd_pid_namespace(task) != space)
+        return SD_PEEK(SD_READ(space, child_reaper), pid);
+    return sd_is_subreaper(SD_READ(task, signal)) ? sd_living_thread(task_address) : 0;
 }
 
 /* Whom the kernel is about to give an exiting thread's children to: a sibling, a subreaper, or init. */
@@ -234,16 +252,13 @@ SD_FILLER __u32 sd_reaper_of(__u64 task_address)
     __u32 reaper;
     int depth;
 
-    if ((char *)SD_READ(task, children.next) == (char *)task + SD_OFFSET_OF(struct task_struct, children))
+    if ((__u64)SD_READ(task, children.next) == task_address + SD_OFFSET_OF(struct task_struct, children))
         return 0;
     reaper = sd_living_thread(task_address);
     SD_LOOP
     for (depth = 0; depth < SD_RELATIVE_LIMIT && !reaper; depth++) {
         task = SD_READ_FOLLOW(task, real_parent);
-        if (!SD_READ(task, pid) || sd_pid_namespace(task) != space)
-            break;
-        if (sd_is_subreaper(SD_READ(task, signal)))
-            reaper = sd_living_thread((__u64)task);
+        reaper = sd_adopter_at((__u64)task, (__u64)space);
     }
     return reaper ? reaper : SD_PEEK(SD_READ(space, child_reaper), pid);
 }

@@ -31,22 +31,35 @@ SD_INLINE void sd_describe_call_without_arguments(struct sd_record *header, __u3
 }
 
 /* Says which call the current thread is making a child with. False if none. */
-SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call, struct task_struct *maker)
+SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call, struct task_struct *maker,
+                                const struct pt_regs *regs)
 {
     __u8 role;
 
     if (SD_FIELD(maker, flags) & PF_KTHREAD)
         return false;
-    call->number = sd_call_number(call->regs);
-    sd_identify(capture, call, sd_is_compat_call(maker, call->regs));
+    call->number = sd_call_number(regs);
+    sd_identify(capture, call, sd_is_compat_call(maker, regs));
     role = sd_plan_of(capture, call->slot)->role;
     return role == SD_ROLE_CLONE || role == SD_ROLE_FORK;
+}
+
+/* The copies before PROCESS: clone3 has its arguments in a struct. */
+SD_INLINE sd_place sd_fill_fork_copies(sd_place place, const struct sd_plan *plan,
+                                       const struct sd_call_record *record)
+{
+    const struct sd_copy *copy = &plan->copies[1][0];
+
+    if (copy->kind != SD_COPY_STRUCT)
+        return place;
+    return sd_fill_array(place, sd_recorded_value(record, copy->value), copy->limit, 1, copy->limit);
 }
 
 SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
 {
     struct task_struct *maker = sd_current();
-    struct sd_call call = {.regs = sd_user_registers(maker), .is_exit = true};
+    const struct pt_regs *regs = sd_user_registers(maker);
+    struct sd_call call = {.is_exit = true};
     __u32 tid = SD_FIELD(child, pid);
     const struct sd_plan *plan;
     struct sd_writer writer;
@@ -60,18 +73,18 @@ SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
     }
     if (!sd_sees(capture, child))
         return;
-    sd_refresh_container(capture, child);
+    sd_forget_container(capture, tid);
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, tid, true))
         return;
-    if (sd_identify_fork(capture, &call, maker))
-        sd_describe_call(writer.record, &call, sd_plan_of(capture, call.slot));
+    if (sd_identify_fork(capture, &call, maker, regs))
+        sd_describe_call(writer.record, &call, regs, sd_plan_of(capture, call.slot));
     else
         sd_describe_call_without_arguments(writer.record,
                                            sd_settings_of(capture)->role_slots[SD_ABI_NATIVE][SD_ROLE_CLONE]);
     plan = sd_plan_of(capture, writer.record->slot);
-    end = sd_fill_copies(&writer, plan->copies[1], sd_how_for(&call), SD_COPY_PROCESS);
-    if (end - writer.start <= SD_RECORD_LIMIT)
-        end = sd_fill_process(end, child, SD_FIELD(maker, pid), sd_process_flags(plan));
+    end = sd_fill_fork_copies(writer.start + sizeof(struct sd_call_record), plan,
+                              (struct sd_call_record *)writer.record);
+    end = sd_fill_process(end, child, SD_FIELD(maker, pid), sd_process_flags(plan));
     sd_commit(capture, &writer, end);
 }
 
@@ -107,7 +120,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, struct linu
 
     if (!sd_sees(capture, task))
         return;
-    sd_refresh_container(capture, task);
+    sd_forget_container(capture, SD_FIELD(task, pid));
     is_execveat = sd_take_note(capture, old_tid, 0) == SD_NOTED_EXECVEAT;
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, SD_FIELD(task, pid), true))
         return;

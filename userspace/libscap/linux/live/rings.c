@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-#define BATCH_ROOM (64U << 10)     /* a batch's parameters stay in the cache */
-#define RELEASE_STEP (16U << 10)   /* the kernel side reads `tail` for every record, so it is written seldom \
+#define BATCH_ROOM (64U << 10) /* a batch's parameters stay in the cache */
+#define RELEASE_STEP                                                                                         \
+    (16U << 10)                    /* the kernel side reads `tail` for every record, so it is written seldom \
                                     */
 #define WATERMARK_MAX (512U << 10) /* enough to make a wake-up cheap */
 #define NO_RECORD UINT64_MAX
