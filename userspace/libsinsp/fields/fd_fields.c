@@ -9,23 +9,23 @@ static int64_t number_of(struct sinsp_event *event)
     return number == NO_FD_NUMBER || was_not_made ? -1 : number;
 }
 
-/* A call that an older capture has no parameters for says nothing of descriptors. */
+/* With no number captured, only the types that have always had a descriptor claim one. */
 static bool has_number(struct sinsp_event *event)
 {
     unsigned type = event->raw->type;
     if (event_fd_number(event) != NO_FD_NUMBER)
         return true;
-    if (event->marks & EVENT_OF_TABLES || type >= SCAP_GENERIC_BASE)
+    if (event->marks & EVENT_OF_TABLES || type >= SCAP_GENERIC_BASE ||
+        event->info->effect == SCAP_EFFECT_NEW_FD || type == SCAP_SENDMMSG_EXIT || type == SCAP_RECVMMSG_EXIT)
         return false;
-    return event->info->flags & SCAP_TYPE_CREATES_FD || (event->raw->param_count && type_has_fd(event->info));
+    return event->info->flags & SCAP_TYPE_CREATES_FD || (scap_type_is_exit(type) && type_has_fd(event->info));
 }
 
-/* A failure on a descriptor that is not known has an empty name, so that a list of errors does not skip it.
+/* On an exit, a descriptor that is not known has an empty name, so that a list of results does not skip it.
  */
 static bool has_empty_name(struct sinsp_event *event)
 {
-    int64_t result;
-    return event_result(event, &result) && result < 0 && has_number(event);
+    return scap_type_is_exit(event->raw->type) && has_number(event);
 }
 
 EXTRACTOR(number)
