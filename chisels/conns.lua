@@ -163,7 +163,7 @@ local function on_socket_error_read(connection)
     if not connection or not (read.option() or ""):find("SO_ERROR") or read.result() ~= "SUCCESS" then
         return
     end
-    local name = (read.option_value() or ""):match("%((%u+)%)")
+    local name = (read.option_value() or ""):match("E%u+")
     if name then
         note_error(connection.record, name)
     elseif connection.record.outcome == "pending" then

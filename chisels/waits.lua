@@ -18,6 +18,7 @@ args = {}
 
 local IS_ACCEPT, IS_EXEC = calls.set(calls.ACCEPTS), calls.set(calls.EXECS)
 local EINPROGRESS = -115
+local PREEMPTED = {name = "off the CPU between calls: preempted, or in a page fault"}
 
 local read
 local threads, processes
@@ -39,19 +40,22 @@ function on_init()
         value = "evt.rawarg.val",
         address = "evt.rawarg.addr",
         command = "evt.arg.cmd",
+        next_tid = "evt.rawarg.next",
     })
     descriptors.request_fields()
     readiness.request_fields()
     -- A poll names descriptors other than the one that its event acts on.
     sysdrill.keep_tables()
-    chisel.set_filter(calls.ANY .. " or evt.type in (procexit, drop)")
+    chisel.set_filter(calls.ANY .. " or evt.type in (switch, procexit, drop)")
     threads, processes = {}, {}
     return true
 end
 
 local function open_account(thread)
-    thread.account = ledger.account(thread.process.pid, thread.process.name)
-    thread.account.record.threads = thread.account.record.threads + 1
+    local account = ledger.account(thread.process.pid, thread.process.name)
+    if thread.account ~= account then
+        thread.account, account.record.threads = account, account.record.threads + 1
+    end
 end
 
 local function thread_of(tid)
@@ -81,10 +85,27 @@ local function fill_in(call, process)
     return call
 end
 
-local function on_enter(thread, now)
+local function charge_time_between_calls(thread, now, subject)
     if thread.returned_at and now > thread.returned_at then
-        thread:charge("cpu", now - thread.returned_at)
+        thread:charge("cpu", now - thread.returned_at, subject)
+        thread.returned_at = now
     end
+end
+
+local function on_switch(leaving, arriving, now)
+    if leaving and leaving.returned_at then
+        charge_time_between_calls(leaving, now)
+        leaving.is_off_cpu = true
+    end
+    if arriving and arriving.is_off_cpu then
+        charge_time_between_calls(arriving, now, PREEMPTED)
+        arriving.is_off_cpu = nil
+    end
+end
+
+local function on_enter(thread, now)
+    charge_time_between_calls(thread, now)
+    thread.is_off_cpu = nil
     thread.call, thread.returned_at = fill_in({name = evt.get_type(), entered_at = now}, thread.process), nil
     saw_enter = true
 end
@@ -166,6 +187,8 @@ function on_event()
     local name, tid, now = evt.get_type(), read.tid(), clock.now()
     if name == "drop" then
         on_gap()
+    elseif name == "switch" then
+        on_switch(threads[tid], threads[read.next_tid()], now)
     elseif name == "procexit" then
         on_thread_exit(tid or -1, now)
     elseif tid then

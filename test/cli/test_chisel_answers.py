@@ -100,6 +100,14 @@ class Waits(ChiselTest):
             self.thread.close(5)
         self.expect(f"3 connections to {DATABASE}", network=3)
 
+    def test_being_preempted_is_named(self):
+        self.thread.close(4)
+        for leaving, arriving, milliseconds in (7, 8, 2), (8, 7, 30):
+            self.story.time += milliseconds * MILLISECOND
+            self.story.event(leaving, 146, [arriving.to_bytes(8, "little")])
+        self.thread.close(3)
+        self.expect("off the CPU between calls: preempted, or in a page fault", cpu=32)
+
     def test_time_in_a_gap_is_charged_to_nothing(self):
         self.thread.sleep(MILLISECOND)
         self.story.time += SECOND

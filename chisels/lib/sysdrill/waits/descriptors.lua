@@ -36,6 +36,9 @@ function descriptors.describe(descriptor, number)
     local kind, name = field_of(number, "type") or "unknown", field_of(number, "name") or ""
     descriptor.class = class_of(kind, name)
     descriptor.name = name ~= "" and name or string.format("(unnamed %s)", kind)
+    if kind == "unix" and name:find(" .") then
+        descriptor.group = "through " .. name:match(" (.*)")
+    end
     if kind ~= "ipv4" and kind ~= "ipv6" then
         return
     end

@@ -70,9 +70,10 @@ rule(calls.POLLS, function(thread, call, ns)
     end
 end)
 
-local function is_mutex_wait(command, value)
+local function is_mutex_wait(command, value, address)
     if command == FUTEX_WAIT then
-        return value == 1 or value == CONTENDED or value >= WAITERS_BIT
+        -- Before glibc 2.25 a condition variable waited in this way too, on its second word.
+        return (value == 1 and address % 8 == 0) or value == CONTENDED or value >= WAITERS_BIT
     end
     return command == FUTEX_LOCK_PI or command == FUTEX_LOCK_PI2 or
         (command == FUTEX_WAIT_BITSET and value == CONTENDED)
@@ -80,7 +81,7 @@ end
 
 rule({"futex"}, function(thread, call, ns)
     local command = call.operation and bit.band(call.operation, FUTEX_COMMAND_MASK)
-    local is_mutex = is_mutex_wait(command, call.value or 0) and call.result ~= ETIMEDOUT
+    local is_mutex = is_mutex_wait(command, call.value or 0, call.address or 0) and call.result ~= ETIMEDOUT
     if is_mutex then
         thread:charge("locks", ns, {name = string.format("the mutex at 0x%x", call.address or 0)})
     elseif command == FUTEX_WAIT or command == FUTEX_WAIT_BITSET or command == FUTEX_WAIT_REQUEUE_PI then

@@ -10,6 +10,7 @@ local TITLES = {cpu = "CPU", file = "File", network = "Network", locks = "Locks"
     idle = "Idle"}
 local CAUSE_LIMIT = 1000 -- of one kind in one process
 local SHOWN_PROCESSES, SHOWN_CAUSES = 30, 15
+local NEGLIGIBLE = 0.001 -- as a share of the longest cause
 
 local accounts, accounts_by_key = {}, {}
 
@@ -30,7 +31,7 @@ end
 local function cause_named(account, kind, name)
     local causes = account.causes[kind]
     if not causes[name] and account.cause_counts[kind] >= CAUSE_LIMIT then
-        name = "(others)"
+        name = "many others, beyond the first " .. CAUSE_LIMIT
     end
     if not causes[name] then
         causes[name] = {kind = kind, name = name, time = 0, calls = 0, longest = 0}
@@ -141,7 +142,9 @@ local function print_causes(records)
     print()
     report:underlined_heading()
     for i = 1, math.min(#causes, SHOWN_CAUSES) do
-        report:row(causes[i])
+        if causes[i].time >= causes[1].time * NEGLIGIBLE then
+            report:row(causes[i])
+        end
     end
 end
 
