@@ -102,7 +102,7 @@ class Calls(GuestTest):
             if len(shown) == len(wanted) and all(map(matches, wanted, shown)):
                 return None
         pairs = [(a, b) for a, b in zip(wanted, shown + ["nothing"] * len(wanted)) if not matches(a, b)]
-        return "\n".join(f"{expectation.program}: wanted {a}\n{' ' * len(expectation.program)}   shown {b}" for a, b in pairs)
+        return "\n".join(f"{expectation.program}\n  wanted {a}\n   shown {b}" for a, b in pairs)
 
     def test_each_call_shows_the_line_that_its_program_states(self):
         self.assertEqual({expectation.program for expectation in self.expectations}, set(self.programs))

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from abi import ARM, ARM64, I386, X86_64, Abi, arguments
-from model import Call, Event, Param, Schema, Side
+from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema, Side
 from sources import Sources, indented
 
-# These only keep figures fresh or move data, and are too frequent to use the room that a ring keeps for state.
+# These are too frequent, and change too little, to use the room that a ring keeps for state.
 PLAIN_EFFECTS = ("none", "memory", "send", "receive", "transfer", "ioctl", "getcwd")
-NUMBER_LIMIT = 576
-SOCKETCALL_LIMIT = 32
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ def index_marked(params: list[Param], mark: str) -> int | str:
 def flag_set_table(flag_set: FlagSet) -> Iterator[str]:
     yield f"static const struct scap_flag {flag_set.name}_members[] = {{"
     for flag in flag_set.flags:
-        yield f"    {initializer({'name': quoted(flag.name), 'value': f'{flag.value}U', 'newer': flag.newer})},"
+        row = initializer({"name": quoted(flag.name), "value": f"{flag.value}U", "newer": flag.newer})
+        yield f"    {row},"
     yield "};"
     fields: dict[str, object] = {
         "name": quoted(flag_set.name),
@@ -60,12 +61,12 @@ def param_row(side: Side, param: Param) -> str:
     )
 
 
-def file_side(sides: dict[int, Side], side: Side) -> Side:
-    number = 0 if side.event.is_generic else side.event.written_as
-    return side if number is None else sides[number + side.is_exit]
+def file_type(side: Side) -> int:
+    event = side.event
+    return (0 if event.is_generic else event.written_as or event.number) + side.is_exit
 
 
-def type_row(side: Side, written: Side, params: str | None) -> str:
+def type_row(side: Side, params: str | None) -> str:
     event = side.event
     traits = sorted(event.traits) + ["syscall"] * event.is_syscall + ["live"] * event.is_live
     return initializer(
@@ -74,7 +75,7 @@ def type_row(side: Side, written: Side, params: str | None) -> str:
             "older_name": quoted(event.older_name),
             "params": params,
             "flags": " | ".join(f"SCAP_TYPE_{trait.upper()}" for trait in traits),
-            "file_type": written.number,
+            "file_type": file_type(side),
             "category": f"SCAP_CATEGORY_{event.category.upper()}",
             "effect": f"SCAP_EFFECT_{event.effect.upper()}",
             "param_count": len(side.params),
@@ -95,17 +96,16 @@ def emit(schema: Schema) -> Iterator[str]:
     yield from (f"    &{name}_set," for name in schema.flag_sets)
     yield from ("    NULL,", "};", "")
 
-    sides = {side.number: side for side in schema.sides()}
     lists: dict[tuple[str, ...], str] = {}  # types with the same parameters share one list
     rows = []
-    for side in sides.values():
+    for side in schema.sides():
         params = tuple(param_row(side, param) for param in side.params)
         if params and params not in lists:
             lists[params] = f"{side.identifier}_params"
             yield f"static const struct scap_param_info {lists[params]}[] = {{"
             yield from (f"    {row}," for row in params)
             yield from ("};", "")
-        rows.append(f"    [{side.number}] = {type_row(side, file_side(sides, side), lists.get(params))},")
+        rows.append(f"    [{side.number}] = {type_row(side, lists.get(params))},")
     yield from ("const struct scap_type_info scap_types[SCAP_TYPE_LIMIT] = {", *rows, "};", "")
 
     yield "const char *const scap_category_names[SCAP_CATEGORY_COUNT] = {"

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 GENERIC_BASE = 512
-ABIS = ("x86_64", "i386", "arm64", "arm")
+ID_LIMIT = 512
+NUMBER_LIMIT = 576
+SOCKETCALL_LIMIT = 32
 
 
 class SchemaError(Exception):

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from model import (
-    ABIS,
     BASES,
     GENERIC_BASE,
+    ID_LIMIT,
+    NUMBER_LIMIT,
     PARAM_TYPES,
+    SOCKETCALL_LIMIT,
     TRAITS,
     Call,
     Event,
@@ -24,7 +26,7 @@ EVENT_MARKS = ("superseded", "single", "unpaired", "live")
 CALL_MARKS = ("ids16", "wide")
 CALL_OPTIONS = ("generic_name", "generic_category", "role")
 PARAM_MARKS = ("unlisted", "optional", "unwritten", "result", "subject")
-NUMBER_KEYS = (*ABIS, "x32", "socketcall")
+NUMBER_KEYS = ("x86_64", "x32", "i386", "socketcall", "arm64", "arm")
 
 
 def parse_flag_set(line: Line) -> FlagSet:
@@ -54,6 +56,14 @@ def parse_definition(schema: Schema, keyword: str, line: Line) -> None:
     line.finish()
 
 
+def parse_number(line: Line, key: str) -> int:
+    number = line.integer(line.options.pop(key))
+    limit = {"id": ID_LIMIT, "socketcall": SOCKETCALL_LIMIT}.get(key, NUMBER_LIMIT)
+    if not 0 <= number < limit:
+        line.fail(f"{key}={number} is past the end of the tables, which hold {limit}")
+    return number
+
+
 def parse_call(line: Line) -> Call:
     arguments = line.arguments
     if len(arguments) == 1 and arguments[0].isdigit():
@@ -62,8 +72,8 @@ def parse_call(line: Line) -> Call:
         name=line.word("the call's name"),
         arguments=arguments,
         place=line.place,
-        id=line.number_option("id"),
-        numbers={key: line.integer(line.options.pop(key)) for key in NUMBER_KEYS if key in line.options},
+        id=parse_number(line, "id") if "id" in line.options else None,
+        numbers={key: parse_number(line, key) for key in NUMBER_KEYS if key in line.options},
         options={key: line.options.pop(key) for key in CALL_OPTIONS if key in line.options},
         marks=line.take(CALL_MARKS),
     )
@@ -92,7 +102,7 @@ def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Par
     else:
         param = parse_param_type(schema, line, name)
     param.own, param.marks, param.repeats = direction.endswith("+"), marks, repeats
-    param.relative_to = line.options.pop("relative_to", param.relative_to)
+    param.relative_to = line.options.pop("relative_to", None) or param.relative_to
     param.newer_name = line.options.pop("newer_name", None)
     param.source = line.source or param.source
     if repeats and original and not param.source:

@@ -3,6 +3,7 @@
 #include <linux/net.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -90,6 +91,15 @@ static void setting_up(void)
     SHOWS("getpeername fd=20 < res=-107(ENOTCONN) addr=NULL");
 }
 
+/* Even on loopback, a handshake can end after connect has returned. */
+static void wait_for_queue(unsigned length)
+{
+    struct tcp_info info = {0};
+    while (info.tcpi_unacked < length)
+        REQUIRE(getsockopt(SERVER, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+                !usleep(100));
+}
+
 static void connecting(void)
 {
     make_bound(CLIENT, SOCK_STREAM, &client_address);
@@ -102,8 +112,10 @@ static void connecting(void)
     SOCKET_CALL(getpeername, GETPEERNAME, CLIENT, &found, room_for_address());
     SHOWS("getpeername fd=21 < res=0 addr=" SERVER_END);
 
+    wait_for_queue(1);
     move_descriptor(socket(AF_INET, SOCK_STREAM, 0), 22);
     REQUIRE(connect(22, (struct sockaddr *)&server_address, sizeof server_address) == 0);
+    wait_for_queue(2);
     SOCKET_CALL(accept4, ACCEPT4, SERVER, NULL, NULL, SOCK_CLOEXEC);
     SHOWS("accept4 flags=80000 < fd=3 tuple=" CLIENT_END "->" SERVER_END
           " queuepct=25 queuelen=1 queuemax=4");
@@ -145,6 +157,7 @@ static void options(void)
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
     SOCKET_CALL(connect, CONNECT, fd, &nobody, sizeof nobody);
     SHOWS("connect fd=3 addr=127.0.0.1:9 < res=-115(EINPROGRESS) tuple=*->127.0.0.1:9");
+    REQUIRE(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) == 1);
     SOCKET_CALL(getsockopt, GETSOCKOPT, fd, SOL_SOCKET, SO_ERROR, &one, &length);
     SHOWS("getsockopt < res=0 fd=3 level=1(SOL_SOCKET) optname=4(SO_ERROR) val=-111(ECONNREFUSED) optlen=4");
     close(fd);
@@ -177,13 +190,13 @@ static void datagrams(void)
     struct iovec out[] = {{"one ", 4}, {"two", 3}}, in[] = {{buffer, 2}, {buffer + 100, 100}};
     struct msghdr sent = {&server_address, sizeof server_address, out, 2, NULL, 0, 0};
     struct msghdr received = {&found, sizeof found, in, 2, NULL, 0, 0};
-    make_bound(SERVER, SOCK_DGRAM | SOCK_NONBLOCK, &server_address);
+    make_bound(SERVER, SOCK_DGRAM, &server_address);
     make_bound(CLIENT, SOCK_DGRAM, &client_address);
     SOCKET_CALL(sendto, SENDTO, CLIENT, "ping", 4, 0, &server_address, sizeof server_address);
     SHOWS("sendto fd=21 size=4 tuple=" CLIENT_END "->" SERVER_END " < res=4 data=ping");
     SOCKET_CALL(recvfrom, RECVFROM, SERVER, buffer, 2, MSG_TRUNC, &found, room_for_address());
     SHOWS("recvfrom fd=20 size=2 < res=4 data=pi tuple=" CLIENT_END "->" SERVER_END);
-    SOCKET_CALL(recvfrom, RECVFROM, SERVER, buffer, 2, 0, &found, room_for_address());
+    SOCKET_CALL(recvfrom, RECVFROM, SERVER, buffer, 2, MSG_DONTWAIT, &found, room_for_address());
     SHOWS("recvfrom fd=20 size=2 < res=-11(EAGAIN) data= tuple=NULL");
     SOCKET_CALL(sendmsg, SENDMSG, CLIENT, &sent, 0);
     SHOWS("sendmsg fd=21 size=7 tuple=" CLIENT_END "->" SERVER_END " < res=7 data=one two");
@@ -191,7 +204,7 @@ static void datagrams(void)
     SHOWS("sendmsg fd=21 size=0 tuple=NULL < res=-14(EFAULT) data=");
     SOCKET_CALL(recvmsg, RECVMSG, SERVER, &received, 0);
     SHOWS("recvmsg fd=20 < res=7 size=7 data=one two tuple=" CLIENT_END "->" SERVER_END);
-    SOCKET_CALL(recvmsg, RECVMSG, SERVER, &received, 0);
+    SOCKET_CALL(recvmsg, RECVMSG, SERVER, &received, MSG_DONTWAIT);
     SHOWS("recvmsg fd=20 < res=-11(EAGAIN) size=0 data= tuple=NULL");
 
     /* More messages than the driver describes one by one. */
@@ -209,7 +222,7 @@ static void datagrams(void)
     SOCKET_CALL(recvmmsg, RECVMMSG, CLOSED_FD, many, 1, 0, NULL);
     SHOWS("recvmmsg fd=99 < res=-9(EBADF) size=0 data= tuple=NULL msgcontrol=");
 #ifdef __i386__
-    CALL(recvmmsg_time64, SERVER, many, 2, 0, NULL);
+    CALL(recvmmsg_time64, SERVER, many, 1, 0, NULL);
     SHOWS("recvmmsg fd=20 < res=1 size=7 data=one two tuple=" CLIENT_END "->" SERVER_END " msgcontrol=");
 #endif
 }

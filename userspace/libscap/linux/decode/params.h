@@ -122,7 +122,7 @@ DECODER_STEP void put_item(struct params *params, const struct sd_item *item)
     put_bytes(params, bytes_of(item), item->size);
 }
 
-/* No more than `size` bytes of it. A write is cut to its result, and shows all that it offered if it failed. */
+/* No more than `size` bytes of it. A write is cut to its result, and so not at all if it failed. */
 DECODER_STEP void put_cut_to(struct params *params, const struct sd_item *item, uint64_t size)
 {
     if (size <= item->size)
