@@ -327,6 +327,14 @@ static bool settle_operator(struct parser *parser, const struct written_check *w
     return true;
 }
 
+/* Falco gives a failed open the descriptor -1, where fd.num is minus the error number. */
+static void adapt_failed_descriptor(struct check *check)
+{
+    if (check->op <= OP_DIFFERENT && check->constant_count == 1 && !strcmp(check->field->text, "fd.num") &&
+        check->constants->value.number == -1)
+        check->op = check->op == OP_EQUAL ? OP_AT_MOST : OP_GREATER;
+}
+
 struct expr *type_check(struct parser *parser, const struct written_check *written)
 {
     struct check check = {.field = written->field,
@@ -343,6 +351,8 @@ struct expr *type_check(struct parser *parser, const struct written_check *writt
             return NULL;
     if (!strcmp(check.field->row->name, ARGUMENT_PREFIX) && may_be_numeric(written, &check))
         return type_argument(parser, written, &check);
+    if (parser->names)
+        adapt_failed_descriptor(&check);
     if (names_event_types(check.field) && !resolve_event_types(parser, written, &check))
         return NULL;
     return parser_accept(parser, expr_of_check(parser->pool, &check));

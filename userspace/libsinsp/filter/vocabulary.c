@@ -3,48 +3,35 @@
 #include "filter/ascii.h"
 #include "filter/check.h"
 #include "filter/written.h"
-#include "handle.h"
+#include "format/descriptor.h"
 
 #include <scap/schema.h>
 
 #define COMM_SIZE 15
 #define ERRNO_LIMIT 1024
-
-static const struct {
-    const char *field, *values;
-} vocabularies[] = {
-    {"evt.dir", "> <"},
-    {"evt.io_dir", "read write"},
-    {"fd.sockfamily", "ip unix"},
-    {"fd.l4proto", "tcp udp icmp raw <NA>"},
-};
+/* A message lists the words of a vocabulary that is no larger. */
+#define SHORT_VOCABULARY 32
 
 static const char *const comm_fields[] = {"proc.name", "proc.pname", "proc.aname", "proc.sname"};
 
-static bool check_listed(struct parser *parser, const char *field, const char *values,
-                         const struct literal *literal, struct scap_bytes value)
+static const char *direction_name(unsigned number)
 {
-    struct scap_bytes rest = bytes_of(values), known;
-    while (bytes_next_item(&rest, ' ', &known))
-        if (bytes_equal(known, value))
-            return true;
-    return scanner_fail(&parser->scanner, literal->at, "%s is never \"%.*s\"; its values are: %s", field,
-                        SHOWN(value), values);
+    return number ? "<" : ">";
 }
 
-/* Whether the word is one of the names that a function gives. If not, they have all been suggested. */
-static bool is_among(struct sinsp_suggestion *suggestion, const char *(*name_of)(unsigned), unsigned count)
+static const char *io_direction_name(unsigned number)
 {
-    for (unsigned i = 0; i < count; i++) {
-        const char *name = name_of(i);
-        if (name && suggestion->word.size && name[0] == suggestion->word.data[0] &&
-            bytes_are(suggestion->word, name))
-            return true;
-    }
-    for (unsigned i = 0; i < count; i++)
-        if (name_of(i))
-            sinsp_suggest(suggestion, name_of(i));
-    return false;
+    return number ? "write" : "read";
+}
+
+static const char *family_name(unsigned number)
+{
+    return number ? "unix" : "ip";
+}
+
+static const char *category_name(unsigned number)
+{
+    return number ? scap_category_name(number - 1) : "IPC";
 }
 
 static const char *result_name(unsigned number)
@@ -61,24 +48,54 @@ static const char *type_name(unsigned number)
     return number < SCAP_TYPE_LIMIT ? info->name : info->older_name;
 }
 
-static bool check_named(struct parser *parser, const struct literal *literal, struct scap_bytes value,
-                        const char *noun, const char *(*name_of)(unsigned), unsigned count)
+static const struct vocabulary {
+    const char *field;
+    const char *(*word)(unsigned number); /* NULL for a number that has none */
+    unsigned count;
+} vocabularies[] = {
+    {"evt.type", type_name, 2 * SCAP_TYPE_LIMIT},
+    {"syscall.type", type_name, 2 * SCAP_TYPE_LIMIT},
+    {"evt.res", result_name, ERRNO_LIMIT},
+    {"evt.dir", direction_name, 2},
+    {"evt.io_dir", io_direction_name, 2},
+    {"evt.category", category_name, SHORT_VOCABULARY},
+    {"fd.type", fd_kind_name, SHORT_VOCABULARY},
+    {"fd.typechar", fd_kind_letter, SHORT_VOCABULARY},
+    {"fd.sockfamily", family_name, 2},
+    {"fd.l4proto", protocol_name, SHORT_VOCABULARY},
+};
+
+/* The first number that gives the word, or the vocabulary's count. */
+static unsigned find_word(const struct vocabulary *vocabulary, struct scap_bytes value)
 {
-    struct sinsp_suggestion suggestion = {.word = value};
-    if (is_among(&suggestion, name_of, count))
-        return true;
-    scanner_fail(&parser->scanner, literal->at, "no %s is named \"%.*s\"", noun, SHOWN(value));
-    return scanner_suggest(&parser->scanner, &suggestion);
+    for (unsigned i = 0; value.size && i < vocabulary->count; i++) {
+        const char *word = vocabulary->word(i);
+        if (word && word[0] == value.data[0] && bytes_are(value, word))
+            return i;
+    }
+    return vocabulary->count;
 }
 
-static bool check_result(struct parser *parser, const struct literal *literal, struct scap_bytes value)
+static bool refuse_word(struct scanner *scanner, const struct vocabulary *vocabulary, struct scap_bytes value,
+                        size_t at)
 {
-    if (value.size && (is_digit(value.data[0]) || value.data[0] == '-'))
-        return scanner_fail(&parser->scanner, literal->at,
-                            "evt.res is SUCCESS or the name of an error; did you mean evt.rawres?");
-    if (bytes_are(value, "EWOULDBLOCK"))
-        return scanner_fail(&parser->scanner, literal->at, "on Linux, EWOULDBLOCK is named EAGAIN");
-    return check_named(parser, literal, value, "result", result_name, ERRNO_LIMIT);
+    struct sinsp_suggestion suggestion = {.word = value};
+    struct sinsp_text words = {0};
+    for (unsigned i = 0; i < vocabulary->count; i++) {
+        const char *word = vocabulary->word(i);
+        if (word && word[1])
+            sinsp_suggest(&suggestion, word);
+        if (word && vocabulary->count <= SHORT_VOCABULARY && find_word(vocabulary, bytes_of(word)) == i)
+            sinsp_text_printf(&words, "%s%s", words.size ? " " : "; its values are: ", word);
+    }
+    if (vocabulary->word == result_name && value.size && (is_digit(value.data[0]) || value.data[0] == '-'))
+        suggestion.best = "evt.rawres";
+    if (vocabulary->word == result_name && bytes_are(value, "EWOULDBLOCK"))
+        suggestion.best = "EAGAIN";
+    scanner_fail(scanner, at, "%s is never \"%.*s\"%.*s", vocabulary->field, SHOWN(value),
+                 suggestion.best ? 0 : (int)words.size, words.data ? words.data : "");
+    sinsp_text_free(&words);
+    return scanner_suggest(scanner, &suggestion);
 }
 
 /* These values are possible, so they are no mistake. Rule sets, which many hosts share, are left in peace. */
@@ -109,14 +126,12 @@ bool names_event_types(const struct sinsp_field *field)
 bool check_vocabulary(struct parser *parser, const struct sinsp_field *field, const struct literal *literal,
                       struct scap_bytes value)
 {
-    const char *name = field->row->name;
-    if (names_event_types(field))
-        return check_named(parser, literal, value, "event type", type_name, 2 * SCAP_TYPE_LIMIT);
-    if (!strcmp(name, "evt.res"))
-        return check_result(parser, literal, value);
-    for (size_t i = 0; i < sizeof vocabularies / sizeof *vocabularies; i++)
-        if (!strcmp(name, vocabularies[i].field))
-            return check_listed(parser, name, vocabularies[i].values, literal, value);
+    for (size_t i = 0; i < sizeof vocabularies / sizeof *vocabularies; i++) {
+        const struct vocabulary *vocabulary = &vocabularies[i];
+        if (!strcmp(field->row->name, vocabulary->field))
+            return find_word(vocabulary, value) < vocabulary->count ||
+                   refuse_word(&parser->scanner, vocabulary, value, literal->at);
+    }
     warn_if_unlikely(parser, field, literal, value);
     return true;
 }
