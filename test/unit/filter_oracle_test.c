@@ -150,7 +150,8 @@ static void write_rule(struct random_filters *filters, unsigned number, struct s
     random_filter(filters, number % 3, yaml);
     sinsp_text_printf(yaml, "\n");
     if (number % 7 == 0)
-        sinsp_text_printf(yaml, "  exceptions: [{name: e, fields: [fd.num, evt.failed], values: [[3, false]]}]\n");
+        sinsp_text_printf(yaml,
+                          "  exceptions: [{name: e, fields: [fd.num, evt.failed], values: [[3, false]]}]\n");
 }
 
 static size_t compare_alerts(struct sinsp_rules *together, struct sinsp_rules *const *alone,
@@ -204,7 +205,10 @@ static void compare_rules(void **state)
     close_stream(&stream);
 }
 
-#define ON(test, capture) {#test " on " capture, test, NULL, NULL, "../shared/captures/" capture}
+#define ON(test, capture)                                                                                    \
+    {                                                                                                        \
+#test " on " capture, test, NULL, NULL, "../shared/captures/" capture                                \
+    }
 
 int main(void)
 {

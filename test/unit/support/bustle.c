@@ -7,10 +7,11 @@
 #define WORD_COUNT 6
 
 static const char *const names[WORD_COUNT] = {"nginx", "bash", "cat", "sshd", "Worker", "redis-server"};
-static const char *const paths[WORD_COUNT] = {"/etc/passwd", "/etc/ssh/sshd_config", "/var/log/nginx/access.log",
-                                              "/tmp/a b", "notes.txt", "/usr/lib/libc.so.6"};
-static const char *const payloads[WORD_COUNT] = {"GET / HTTP/1.1\\x0d\\x0a", "root:x:0:0", "\\0\\x01ELF",
-                                                 "SELECT 1", "get key", "aaaaaaab"};
+static const char *const paths[WORD_COUNT] = {
+    "/etc/passwd", "/etc/ssh/sshd_config", "/var/log/nginx/access.log", "/tmp/a b",
+    "notes.txt",   "/usr/lib/libc.so.6"};
+static const char *const payloads[WORD_COUNT] = {
+    "GET / HTTP/1.1\\x0d\\x0a", "root:x:0:0", "\\0\\x01ELF", "SELECT 1", "get key", "aaaaaaab"};
 
 static void load_threads(struct script *script)
 {
@@ -35,16 +36,18 @@ static struct sinsp_event *use_descriptor(struct script *script, unsigned action
     unsigned fd = choice.fd, word = choice.word;
     switch (action) {
     case 0:
-        return script_event(script, tid, SCAP_OPEN_EXIT, "fd=%u|name=%s|flags=%u", fd, paths[word], 1 + word % 3);
+        return script_event(script, tid, SCAP_OPEN_EXIT, "fd=%u|name=%s|flags=%u", fd, paths[word],
+                            1 + word % 3);
     case 1:
         return script_event(script, tid, SCAP_OPEN_EXIT, "fd=-2|name=%s|flags=1", paths[word]);
     case 2:
         return script_event(script, tid, SCAP_SOCKET_EXIT, "fd=%u|domain=2|type=1|proto=0", fd);
     case 3:
-        return script_event(script, tid, SCAP_CONNECT_EXIT, "res=0|tuple=10.0.0.1:4000%u->10.%u.0.2:8%u|fd=%u", fd,
-                            word, word, fd);
+        return script_event(script, tid, SCAP_CONNECT_EXIT,
+                            "res=0|tuple=10.0.0.1:4000%u->10.%u.0.2:8%u|fd=%u", fd, word, word, fd);
     case 4:
-        return script_event(script, tid, SCAP_ACCEPT4_EXIT, "fd=%u|tuple=[fe80::%u]:5000->[::1]:443", fd, word);
+        return script_event(script, tid, SCAP_ACCEPT4_EXIT, "fd=%u|tuple=[fe80::%u]:5000->[::1]:443", fd,
+                            word);
     case 5:
         return script_event(script, tid, SCAP_DUP_EXIT, "res=%u|oldfd=%u", fd, 3 + word % 3);
     case 6:

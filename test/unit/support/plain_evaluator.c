@@ -122,7 +122,8 @@ static bool is_in_set(const struct check *check, const struct sinsp_value *other
     return found;
 }
 
-static bool value_passes(const struct check *check, const struct sinsp_value *value, struct sinsp_event *event)
+static bool value_passes(const struct check *check, const struct sinsp_value *value,
+                         struct sinsp_event *event)
 {
     struct constant other = {0};
     if (check->other && !check->other->row->extract(check->other, event, &other.value))

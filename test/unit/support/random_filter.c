@@ -17,14 +17,42 @@
 
 /* Half of all checks are of these, so that filters share fields and cover every kind of operand. */
 static const char *const favourites[] = {
-    "evt.type",      "evt.dir",       "proc.name",       "proc.pname",      "proc.aname",
-    "proc.aname[2]", "proc.apid",     "proc.cmdline",    "proc.pid",        "user.uid",
-    "container.id",  "fd.name",       "fd.directory",    "fd.type",         "fd.num",
-    "fd.port",       "fd.ip",         "fd.net",          "fd.sport",        "fd.types",
-    "evt.buffer",    "evt.rawres",    "evt.res",         "evt.latency",     "evt.arg.flags",
-    "evt.arg[1]",    "evt.arg.size",  "evt.rawarg.fd",   "evt.rawarg.name", "toupper(proc.name)",
-    "len(fd.name)",  "b64(proc.name)", "basename(fd.name)", "concat(proc.name, \"-\", fd.type)",
-    "join(\"+\", fd.types)", "getopt(proc.args, \"c:lv\")",
+    "evt.type",
+    "evt.dir",
+    "proc.name",
+    "proc.pname",
+    "proc.aname",
+    "proc.aname[2]",
+    "proc.apid",
+    "proc.cmdline",
+    "proc.pid",
+    "user.uid",
+    "container.id",
+    "fd.name",
+    "fd.directory",
+    "fd.type",
+    "fd.num",
+    "fd.port",
+    "fd.ip",
+    "fd.net",
+    "fd.sport",
+    "fd.types",
+    "evt.buffer",
+    "evt.rawres",
+    "evt.res",
+    "evt.latency",
+    "evt.arg.flags",
+    "evt.arg[1]",
+    "evt.arg.size",
+    "evt.rawarg.fd",
+    "evt.rawarg.name",
+    "toupper(proc.name)",
+    "len(fd.name)",
+    "b64(proc.name)",
+    "basename(fd.name)",
+    "concat(proc.name, \"-\", fd.type)",
+    "join(\"+\", fd.types)",
+    "getopt(proc.args, \"c:lv\")",
 };
 
 struct sample {
@@ -67,7 +95,7 @@ struct random_filters *random_filters_new(struct sinsp *sinsp, uint64_t seed)
     filters->state = seed;
     for (size_t i = 0; i < sizeof favourites / sizeof *favourites; i++)
         add_operand(filters, sinsp, favourites[i]);
-    for (const struct field_class *const *class = FIELD_CLASSES; *class; class++)
+    for (const struct field_class *const *class = FIELD_CLASSES; *class; class ++)
         for (size_t i = 0; i < (*class)->count; i++)
             add_operand(filters, sinsp, (*class)->rows[i].name);
     return filters;
@@ -82,11 +110,13 @@ void random_filters_free(struct random_filters *filters)
 
 void random_filters_learn(struct random_filters *filters, struct sinsp_event *event)
 {
-    for (struct operand *operand = filters->operands; operand < filters->operands + filters->count; operand++) {
+    for (struct operand *operand = filters->operands; operand < filters->operands + filters->count;
+         operand++) {
         struct sinsp_value value;
         if (!extract_nth(operand->field, event, 0, &value))
             continue;
-        unsigned slot = operand->seen < SAMPLE_LIMIT ? operand->seen : random_below(filters, operand->seen + 1);
+        unsigned slot =
+            operand->seen < SAMPLE_LIMIT ? operand->seen : random_below(filters, operand->seen + 1);
         operand->seen++;
         if (slot >= SAMPLE_LIMIT)
             continue;
@@ -102,7 +132,8 @@ void random_filters_learn(struct random_filters *filters, struct sinsp_event *ev
 
 static const struct sinsp_value *pick_sample(struct random_filters *filters, const struct operand *operand)
 {
-    return &operand->samples[random_below(filters, operand->seen < SAMPLE_LIMIT ? operand->seen : SAMPLE_LIMIT)]
+    return &operand
+                ->samples[random_below(filters, operand->seen < SAMPLE_LIMIT ? operand->seen : SAMPLE_LIMIT)]
                 .value;
 }
 
@@ -171,7 +202,8 @@ static void write_value(struct random_filters *filters, const struct operand *op
         if (operand->field->row->flags & FIELD_NETWORK)
             sinsp_text_printf(text, "/%u", random_below(filters, 8 * (unsigned)value->bytes.size + 1));
     } else {
-        write_text(filters, op, value->kind == SINSP_LIST ? bytes_before(value->bytes, '\0') : value->bytes, text);
+        write_text(filters, op, value->kind == SINSP_LIST ? bytes_before(value->bytes, '\0') : value->bytes,
+                   text);
     }
 }
 
@@ -181,7 +213,9 @@ static const char *pick_operator(struct random_filters *filters, const struct op
     static const char *const for_lists[] = {"in", "intersects", "not in"};
     static const char *const for_order[] = {"<", "<=", ">", ">="};
     static const char *const for_buffers[] = {"contains", "startswith", "endswith", "contains anyof"};
-    static const char *const for_strings[] = {"contains", "icontains", "startswith", "endswith", "glob", "iglob", "pmatch", "regex", "<", "contains allof", "startswith oneof", "!= anyof", "glob anyof"};
+    static const char *const for_strings[] = {
+        "contains", "icontains", "startswith",     "endswith",         "glob",     "iglob",     "pmatch",
+        "regex",    "<",         "contains allof", "startswith oneof", "!= anyof", "glob anyof"};
     unsigned kind = operand->field->kind;
     if (kind == SINSP_LIST)
         return PICK(filters, for_lists);
@@ -194,9 +228,10 @@ static const char *pick_operator(struct random_filters *filters, const struct op
 
 static void write_check(struct random_filters *filters, struct sinsp_text *text)
 {
-    static const char *const between_fields[] = {"proc.name=val(proc.pname)", "fd.name contains val(proc.name)",
-                                                 "proc.pid<val(thread.tid)", "fd.type in val(fd.types)",
-                                                 "fd.cip!=val(fd.sip)", "evt.arg.size>=4096"};
+    static const char *const between_fields[] = {
+        "proc.name=val(proc.pname)", "fd.name contains val(proc.name)",
+        "proc.pid<val(thread.tid)",  "fd.type in val(fd.types)",
+        "fd.cip!=val(fd.sip)",       "evt.arg.size>=4096"};
     if (!random_below(filters, 30)) {
         text_string(text, PICK(filters, between_fields));
         return;
@@ -210,8 +245,9 @@ static void write_check(struct random_filters *filters, struct sinsp_text *text)
     sinsp_text_printf(text, "%s %s ", operand->field->text, op);
     if (!strcmp(op, "exists"))
         return;
-    bool is_list = bytes_end_with(bytes_of(op), bytes_of("in")) || bytes_end_with(bytes_of(op), bytes_of("of")) ||
-                   !strcmp(op, "pmatch") || !strcmp(op, "intersects");
+    bool is_list = bytes_end_with(bytes_of(op), bytes_of("in")) ||
+                   bytes_end_with(bytes_of(op), bytes_of("of")) || !strcmp(op, "pmatch") ||
+                   !strcmp(op, "intersects");
     text_string(text, is_list ? "(" : "");
     for (unsigned left = is_list ? 1 + random_below(filters, 4) : 1; left--;) {
         write_value(filters, operand, op, text);
@@ -227,7 +263,8 @@ static void write_valid_check(struct random_filters *filters, struct sinsp_text 
         write_check(filters, text);
         text_char(text, '\0');
         struct scap_error error;
-        struct sinsp_filter *filter = sinsp_filter_new(filters->operands->field->sinsp, text->data + start, &error);
+        struct sinsp_filter *filter =
+            sinsp_filter_new(filters->operands->field->sinsp, text->data + start, &error);
         text->size--;
         sinsp_filter_free(filter);
         if (filter)

@@ -96,10 +96,13 @@ static bool apply_unit(struct scap_bytes name, struct number_style style, struct
 {
     for (const struct unit *unit = units; unit->name; unit++) {
         uint64_t field_unit = unit->ns ? style.ns_per_unit : style.bytes_per_unit;
-        if (field_unit && bytes_are(name, unit->name)) {
-            scale(number, unit->ns + unit->bytes, field_unit);
-            return true;
-        }
+        if (!bytes_are(name, unit->name))
+            continue;
+        if (!field_unit)
+            return scap_fail(problem, "is %s, which the field does not count; give a plain number",
+                             unit->ns ? "a time" : "a size");
+        scale(number, unit->ns + unit->bytes, field_unit);
+        return true;
     }
     for (size_t i = 0; i < name.size; i++)
         if (!is_letter(name.data[i]))

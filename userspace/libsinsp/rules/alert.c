@@ -147,8 +147,10 @@ static void append_json(struct sinsp_rule *rule, struct sinsp_event *event, stru
 
 void sinsp_rule_alert(struct sinsp_rule *rule, struct sinsp_event *event, bool json, struct sinsp_text *text)
 {
+    event->marks |= EVENT_WHOLE_CALL;
     if (json)
         append_json(rule, event, text);
     else
         sinsp_format_event(rule->line, event, text);
+    event->marks &= ~EVENT_WHOLE_CALL;
 }

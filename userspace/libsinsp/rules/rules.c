@@ -139,7 +139,10 @@ void sinsp_rules_plan(struct sinsp_rules *rules, struct sinsp_plan *plan, const 
 
 size_t sinsp_rules_match(struct sinsp_rules *rules, struct sinsp_event *event)
 {
-    return graph_match(rules->graph, event);
+    event->marks |= EVENT_WHOLE_CALL;
+    size_t count = graph_match(rules->graph, event);
+    event->marks &= ~EVENT_WHOLE_CALL;
+    return count;
 }
 
 struct sinsp_rule *sinsp_rules_matched(const struct sinsp_rules *rules, size_t index)
