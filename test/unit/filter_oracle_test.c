@@ -20,20 +20,20 @@
 #define TINY_BUDGET 3000
 
 /* The events of one capture, or the built ones if there is no path. */
-struct stream {
+struct events {
     const char *path;
     struct script *script;
     struct sinsp *sinsp;
     unsigned step;
 };
 
-static struct stream open_stream(const char *path)
+static struct events open_events(const char *path)
 {
-    struct stream stream = {.path = path};
+    struct events events = {.path = path};
     if (!path) {
-        stream.script = script_new();
-        stream.sinsp = script_handle(stream.script);
-        return stream;
+        events.script = script_new();
+        events.sinsp = script_handle(events.script);
+        return events;
     }
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -41,31 +41,31 @@ static struct stream open_stream(const char *path)
     else
         fclose(file);
     struct scap_error error;
-    stream.sinsp = sinsp_new(NULL, &error);
-    assert_true(sinsp_open_file(stream.sinsp, path, &error) && sinsp_start(stream.sinsp, &error));
-    return stream;
+    events.sinsp = sinsp_new(NULL, &error);
+    assert_true(sinsp_open_file(events.sinsp, path, &error) && sinsp_start(events.sinsp, &error));
+    return events;
 }
 
-static struct sinsp_event *next_event(struct stream *stream)
+static struct sinsp_event *next_event(struct events *events)
 {
     struct sinsp_event *event = NULL;
     struct scap_error error;
-    while (!event && stream->step < EVENT_LIMIT) {
-        unsigned step = stream->step++;
-        if (stream->script)
-            event = bustle_event(stream->script, step);
-        else if (sinsp_next(stream->sinsp, &event, &error) != SCAP_EVENTS)
+    while (!event && events->step < EVENT_LIMIT) {
+        unsigned step = events->step++;
+        if (events->script)
+            event = bustle_event(events->script, step);
+        else if (sinsp_next(events->sinsp, &event, &error) != SCAP_EVENTS)
             return NULL;
     }
     return event;
 }
 
-static void close_stream(struct stream *stream)
+static void close_events(struct events *events)
 {
-    if (stream->script)
-        script_free(stream->script);
+    if (events->script)
+        script_free(events->script);
     else
-        sinsp_free(stream->sinsp);
+        sinsp_free(events->sinsp);
 }
 
 static uint64_t seed(void)
@@ -74,11 +74,11 @@ static uint64_t seed(void)
     return chosen ? strtoull(chosen, NULL, 0) : 1;
 }
 
-static struct random_filters *learn(struct stream *stream)
+static struct random_filters *learn(struct events *events)
 {
-    struct random_filters *filters = random_filters_new(stream->sinsp, seed());
-    for (struct sinsp_event *event; (event = next_event(stream));)
-        if (stream->step % SAMPLING_STEP == 0)
+    struct random_filters *filters = random_filters_new(events->sinsp, seed());
+    for (struct sinsp_event *event; (event = next_event(events));)
+        if (events->step % SAMPLING_STEP == 0)
             random_filters_learn(filters, event);
     return filters;
 }
@@ -102,20 +102,20 @@ static void try_filter(struct trial *trial, struct sinsp_event *event)
 
 static void compare_filters(void **state)
 {
-    struct stream sampled = open_stream(*state), stream = open_stream(*state);
+    struct events sampled = open_events(*state), events = open_events(*state);
     struct random_filters *filters = learn(&sampled);
     struct trial trials[FILTER_COUNT] = {0};
     for (unsigned i = 0; i < FILTER_COUNT; i++) {
         struct scap_error error;
         random_filter(filters, i % 3, &trials[i].text);
         sinsp_text_append(&trials[i].text, "", 1);
-        trials[i].filter = filter_new(stream.sinsp, bytes_of(trials[i].text.data), HOSTS_LOCAL_ONLY,
+        trials[i].filter = filter_new(events.sinsp, bytes_of(trials[i].text.data), HOSTS_LOCAL_ONLY,
                                       i % 10 ? GRAPH_BUDGET : TINY_BUDGET, &error);
         if (!trials[i].filter)
             fail_msg("%s", error.message);
     }
     unsigned event_count = 0, selective = 0;
-    for (struct sinsp_event *event; (event = next_event(&stream)); event_count++)
+    for (struct sinsp_event *event; (event = next_event(&events)); event_count++)
         for (unsigned i = 0; i < FILTER_COUNT; i++)
             try_filter(&trials[i], event);
     for (unsigned i = 0; i < FILTER_COUNT; i++) {
@@ -125,8 +125,8 @@ static void compare_filters(void **state)
     }
     assert_in_range(selective, FILTER_COUNT / 3, FILTER_COUNT);
     random_filters_free(filters);
-    close_stream(&sampled);
-    close_stream(&stream);
+    close_events(&sampled);
+    close_events(&events);
 }
 
 static struct sinsp_rules *compile_rules(struct sinsp *sinsp, const struct sinsp_text *macros,
@@ -173,7 +173,7 @@ static size_t compare_alerts(struct sinsp_rules *together, struct sinsp_rules *c
 
 static void compare_rules(void **state)
 {
-    struct stream sampled = open_stream(*state), stream = open_stream(*state);
+    struct events sampled = open_events(*state), events = open_events(*state);
     struct random_filters *filters = learn(&sampled);
     struct sinsp_text macros = {0}, all = {0};
     for (unsigned i = 0; i < MACRO_COUNT; i++) {
@@ -185,13 +185,13 @@ static void compare_rules(void **state)
     for (unsigned i = 0; i < RULE_COUNT; i++) {
         struct sinsp_text one = {0};
         write_rule(filters, i, &one);
-        alone[i] = compile_rules(stream.sinsp, &macros, &one, GRAPH_BUDGET);
+        alone[i] = compile_rules(events.sinsp, &macros, &one, GRAPH_BUDGET);
         sinsp_text_append(&all, one.data, one.size);
         sinsp_text_free(&one);
     }
-    struct sinsp_rules *together = compile_rules(stream.sinsp, &macros, &all, GRAPH_BUDGET);
+    struct sinsp_rules *together = compile_rules(events.sinsp, &macros, &all, GRAPH_BUDGET);
     size_t alert_count = 0, event_count = 0;
-    for (struct sinsp_event *event; (event = next_event(&stream)); event_count++)
+    for (struct sinsp_event *event; (event = next_event(&events)); event_count++)
         alert_count += compare_alerts(together, alone, event);
     assert_in_range(alert_count, event_count, event_count * RULE_COUNT * 3 / 4);
 
@@ -201,8 +201,8 @@ static void compare_rules(void **state)
     sinsp_text_free(&macros);
     sinsp_text_free(&all);
     random_filters_free(filters);
-    close_stream(&sampled);
-    close_stream(&stream);
+    close_events(&sampled);
+    close_events(&events);
 }
 
 #define ON(test, capture)                                                                                    \

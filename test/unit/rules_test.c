@@ -221,10 +221,10 @@ TEST(alerts_as_text_and_as_json)
                         "22:13:20.000000000: Warning Opened /a..\" by CAT 7 <NA>");
     assert_string_equal(
         alert(opening("/a\\x1b\""), true),
-        "{\"hostname\":\"\",\"output\":\"22:13:20.000001000: Warning Opened /a.\\\" by CAT 7 <NA>\","
+        "{\"hostname\":\"scripted\",\"output\":\"22:13:20.000001000: Warning Opened /a.\\\" by CAT 7 <NA>\","
         "\"output_fields\":{\"evt.time\":1700000000000001000,\"fd.name\":\"/a\\u001b\\\"\","
         "\"fd.sport\":null,\"proc.pid\":7,\"toupper(proc.name)\":\"CAT\"},\"priority\":\"Warning\","
-        "\"rule\":\"Caf\xc3\xa9 \\\"x\\\"\",\"source\":\"syscall\",\"tags\":[\"a\",\"b\"],"
+        "\"rule\":\"Caf\\u00e9 \\\"x\\\"\",\"source\":\"syscall\",\"tags\":[\"a\",\"b\"],"
         "\"time\":\"2023-11-14T22:13:20.000001000Z\"}");
 }
 
@@ -247,7 +247,7 @@ TEST(a_mistake_names_its_file_line_and_rule)
     expect_refusal("- {macro: m, condition: fd.num=}", "a.yaml:1: macro 'm': ", "expected a value");
     expect_refusal(RULE("A", "fd.num=1") "- {rule: A, append: true,\n   condition: fd.num=2}",
                    "a.yaml:6: rule 'A': ", "expected and, or");
-    expect_refusal("- {rule: A, condition: fd.num=1,\n   output: '%fd.nam', priority: info}",
+    expect_refusal("- {rule: A, condition: fd.num=1,\n   output: '%fd.naem', priority: info}",
                    "a.yaml:2: rule 'A': in the output", "fd.name");
     expect_refusal("- {rule: A, condition: fd.num=1, output: o}",
                    "a.yaml:1: rule 'A': ", "priority is missing");

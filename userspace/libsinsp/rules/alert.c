@@ -74,7 +74,7 @@ bool alert_prepare(struct sinsp_rule *rule, struct definitions *definitions, str
     /* The rest of the message would show the format, which has more in it than the rule's author wrote. */
     struct scap_bytes problem = bytes_before(bytes_of(error->message), '\n');
     return node_fail(definition->output.nodes[definition->output.count - 1], definition->subject, error,
-                     "in the output, %.*s", (int)problem.size, problem.data);
+                     "%.*s", (int)problem.size, problem.data);
 }
 
 void alert_release(struct sinsp_rule *rule)
