@@ -18,7 +18,8 @@ static bool has_number(struct sinsp_event *event)
     if (event->marks & EVENT_OF_TABLES || type >= SCAP_GENERIC_BASE ||
         event->info->effect == SCAP_EFFECT_NEW_FD || type == SCAP_SENDMMSG_EXIT || type == SCAP_RECVMMSG_EXIT)
         return false;
-    return event->info->flags & SCAP_TYPE_CREATES_FD || (scap_type_is_exit(type) && type_has_fd(event->info));
+    return event->info->flags & SCAP_TYPE_CREATES_FD ||
+           event->info->fd_param < event->info->format_param_count;
 }
 
 /* On an exit, a descriptor that is not known has an empty name, so that a list of results does not skip it.

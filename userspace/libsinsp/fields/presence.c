@@ -14,6 +14,9 @@ bool field_may_exist(const struct sinsp_field *field, unsigned type)
     const struct scap_type_info *info = scap_type_info(type);
     if (!info)
         return false;
+    /* A row of the tables is an event of this type. */
+    if (type == SCAP_NOTIFICATION_ENTER && field->row->flags & FIELD_OF_TABLES)
+        return true;
     switch (field->row->presence) {
     case ON_FD:
         return type_has_fd(info);
