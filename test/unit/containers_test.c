@@ -89,7 +89,9 @@ static void the_id_comes_at_once_and_the_name_when_it_is_known(void **state)
 static void the_oldest_container_event_is_understood(void **state)
 {
     (void)state;
-    ENTER(-1, CONTAINER_228, "id=" SHORT "|type=0|name=\"old\"|image=busybox");
+    assert_shows(ENTER(-1, CONTAINER_228, "id=" SHORT "|type=0|name=\"old\"|image=busybox"),
+                 "%proc.name %container.id", "container:" SHORT " " SHORT);
+    assert_null(thread_of(0));
     enters_container();
     assert_thread(101, "%container.name %container.image", "\"old\" busybox");
 }

@@ -182,7 +182,7 @@ static void an_unknown_base_is_never_made_up(void **state)
     assert_string_equal(opened(77, "../etc/x"), "<UNKNOWN>/../etc/x");
     assert_string_equal(opened(9, "../../../y"), "<UNKNOWN>/../../y");
     EXIT(SHELL, FCHDIR, "res=0|fd=77");
-    assert_string_equal(opened(-100, "x"), "<UNKNOWN>/x");
+    assert_string_equal(opened(-100, "./x"), "x");
     assert_shows(EXIT(SHELL, OPENAT, "fd=9|dirfd=-100|name=x|kernel_path=/true/x"), "%fd.name", "/true/x");
     assert_shows(EXIT(SHELL, OPENAT, "fd=9|dirfd=-100|name=%09000d", 1), "%fd.name", "<UNKNOWN>");
     EXIT(SHELL, GETCWD, "res=5|path=/srv");
@@ -197,7 +197,7 @@ static void after_chroot_paths_are_as_the_process_sees_them(void **state)
     assert_string_equal(opened(-100, "x"), "/work/x");
     assert_string_equal(opened(-100, "../../x"), "/x");
     EXIT(SHELL, CHROOT, "res=0|path=/wo");
-    assert_string_equal(opened(-100, "x"), "<UNKNOWN>/x");
+    assert_string_equal(opened(-100, "x"), "x");
     assert_string_equal(thread_of(SHELL)->directories->root.data, "/jail/wo");
 }
 

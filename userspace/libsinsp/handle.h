@@ -33,6 +33,7 @@ struct sinsp {
     uint64_t ancestry_generation; /* never 0; changes with any thread's generation, birth, death or parent */
     uint64_t source_generation;   /* changes when a source is opened */
     uint64_t first_time, last_time;
+    uint64_t last_run_time; /* of whatever the latest switch took off its CPU */
 
     bool selective; /* the kernel has been asked to leave events out */
 

@@ -31,6 +31,13 @@ void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)
     interrupt_stream(sinsp);
 }
 
+void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t reaper_tid)
+{
+    sinsp->stream.ending_thread = thread;
+    sinsp->stream.reaper_tid = reaper_tid;
+    interrupt_stream(sinsp);
+}
+
 static __attribute__((noinline)) struct sinsp_thread *add_unknown_thread(struct sinsp *sinsp, int64_t tid)
 {
     return tid > 0 ? thread_new(sinsp->tables, tid, NULL, NULL, 0) : NULL;
@@ -194,6 +201,17 @@ static bool inject_container(struct sinsp *sinsp)
     return true;
 }
 
+static bool is_account(const struct scap_event *raw)
+{
+    return parser_for(raw->type) == parse_account;
+}
+
+/* Its time is that of a look-up, which may be long before the capture. */
+static bool is_description(const struct scap_event *raw)
+{
+    return is_account(raw) || scap_type_info(raw->type)->effect == SCAP_EFFECT_CONTAINER;
+}
+
 static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error)
 {
     struct stream *stream = &sinsp->stream;
@@ -210,8 +228,10 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
     size_t count;
     enum scap_status status = scap_next(sinsp->scap, stream->batch, BATCH_CAPACITY, &count, error);
     stream->stop = stream->end = stream->batch + count;
-    if (count && !sinsp->first_time)
-        sinsp->first_time = stream->batch[0].time;
+    for (size_t i = 0; !sinsp->first_time && i < count; i++) {
+        if (!is_description(&stream->batch[i]))
+            sinsp->first_time = stream->batch[i].time;
+    }
     if (gaps_are_open(&sinsp->gaps)) {
         uint64_t reached = count ? stream->batch[count - 1].time : scap_clock(sinsp->scap);
         struct tables *rescanned = gaps_attend(sinsp, status, reached);
@@ -225,19 +245,11 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
 
 static bool is_initial_state(const struct scap_event *raw)
 {
-    switch (scap_type_info(raw->type)->effect) {
-    case SCAP_EFFECT_CONTAINER:
-    case SCAP_EFFECT_USER_ADDED:
-    case SCAP_EFFECT_USER_DELETED:
-    case SCAP_EFFECT_GROUP_ADDED:
-    case SCAP_EFFECT_GROUP_DELETED:
-        return true;
-    default:
-        return raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN);
-    }
+    return is_description(raw) || (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN));
 }
 
-/* A section may open with events that are part of its snapshot: they are counted, and never shown. */
+/* A section may open with events that are part of its snapshot: none is shown, and as in sysdig those about
+ * users are not counted. */
 static void read_initial_state(struct sinsp *sinsp)
 {
     struct stream *stream = &sinsp->stream;
@@ -249,7 +261,7 @@ static void read_initial_state(struct sinsp *sinsp)
         if (stream->next == stream->end || !is_initial_state(stream->next))
             return;
         const struct scap_event *raw = stream->next++;
-        if (raw->flags & SCAP_EVENT_INVENTED) {
+        if ((raw->flags & SCAP_EVENT_INVENTED) || is_account(raw)) {
             apply_invented(sinsp, raw);
         } else {
             count_and_apply(sinsp, raw);

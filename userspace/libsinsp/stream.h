@@ -52,5 +52,7 @@ void stream_reset(struct sinsp *sinsp);
 
 /* Keeps a descriptor alive until the event is over. It takes over the caller's reference. */
 void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd);
+/* Has thread_end() called when the event is over. */
+void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t reaper_tid);
 
 #endif

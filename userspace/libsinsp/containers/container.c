@@ -77,17 +77,17 @@ void container_changed(struct sinsp *sinsp, const struct sinsp_container *contai
     }
 }
 
-void container_describe(struct sinsp *sinsp, struct scap_bytes json)
+struct sinsp_container *container_describe(struct sinsp *sinsp, struct scap_bytes json)
 {
     struct container_details details;
     struct scap_bytes id;
     unsigned type = CONTAINER_UNKNOWN;
     if (!container_details_read(sinsp, json, &details, &id, &type))
-        return;
+        return NULL;
     struct sinsp_container *container = container_get(sinsp, id, CONTAINER_UNKNOWN);
     if (!container) {
         container_details_free(sinsp, &details);
-        return;
+        return NULL;
     }
     container_details_free(sinsp, &container->details);
     container->details = details;
@@ -95,6 +95,7 @@ void container_describe(struct sinsp *sinsp, struct scap_bytes json)
     if (type < CONTAINER_UNKNOWN)
         container->type = (uint8_t)type;
     container_changed(sinsp, container);
+    return container;
 }
 
 static size_t count_idle_since(const struct sinsp *sinsp, uint64_t since)

@@ -46,8 +46,8 @@ struct container_details {
     uint32_t ip;         /* a.b.c.d as a << 24 | ...; 0 if none */
     uint64_t start_time; /* ns since the epoch; 0 if unknown */
     struct container_mount *mounts;
-    struct container_label *labels;
-    size_t mount_count, label_count;
+    struct container_label *labels, *pod_labels;
+    size_t mount_count, label_count, pod_label_count;
 
     struct scap_bytes json; /* the event's text, for recordings */
     struct cJSON *tree;     /* the texts above lie in it */
@@ -75,8 +75,8 @@ struct sinsp_container *container_of_cgroups(struct sinsp *sinsp, struct scap_by
 void container_release(struct sinsp *sinsp, struct sinsp_container *container);
 /* Renews the generation of its threads, or with NULL of the host's. */
 void container_changed(struct sinsp *sinsp, const struct sinsp_container *container);
-/* Takes in the text of a container event, or ignores it if it names no container. */
-void container_describe(struct sinsp *sinsp, struct scap_bytes json);
+/* Takes in the text of a container event, and gives its container. NULL if it names none. */
+struct sinsp_container *container_describe(struct sinsp *sinsp, struct scap_bytes json);
 /* Forgets containers that no thread is in, oldest first, until `keep` of them are left. */
 void containers_trim(struct sinsp *sinsp, size_t keep);
 

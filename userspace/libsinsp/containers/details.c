@@ -41,14 +41,15 @@ static void read_mounts(struct sinsp *sinsp, const cJSON *list, struct container
             text_member(item, "Propagation"), cJSON_IsTrue(member(item, "RW"))};
 }
 
-static void read_labels(struct sinsp *sinsp, const cJSON *object, struct container_details *details)
+static struct container_label *read_labels(struct sinsp *sinsp, const cJSON *object, size_t *count)
 {
-    details->labels = state_alloc(sinsp, (size_t)cJSON_GetArraySize(object) * sizeof *details->labels);
-    for (const cJSON *item = object && details->labels ? object->child : NULL; item; item = item->next) {
+    struct container_label *labels = state_alloc(sinsp, (size_t)cJSON_GetArraySize(object) * sizeof *labels);
+    for (const cJSON *item = object && labels ? object->child : NULL; item; item = item->next) {
         if (item->string && cJSON_IsString(item))
-            details->labels[details->label_count++] =
+            labels[(*count)++] =
                 (struct container_label){bytes_of(item->string), bytes_of(item->valuestring)};
     }
+    return labels;
 }
 
 /* A probe has `exe` and `args`, or Docker's `Test`. The joined words are shorter than their JSON. */
@@ -115,7 +116,9 @@ bool container_details_read(struct sinsp *sinsp, struct scap_bytes json, struct 
         details->probes[i] = read_probe(member(container, probe_keys[i]), &room);
     read_members(container, details);
     read_mounts(sinsp, member(container, "Mounts"), details);
-    read_labels(sinsp, member(container, "labels"), details);
+    details->labels = read_labels(sinsp, member(container, "labels"), &details->label_count);
+    details->pod_labels =
+        read_labels(sinsp, member(container, "pod_sandbox_labels"), &details->pod_label_count);
     const cJSON *number = member(container, "type");
     if (cJSON_IsNumber(number))
         *type = (unsigned)number->valueint;
@@ -129,5 +132,6 @@ void container_details_free(struct sinsp *sinsp, struct container_details *detai
     state_free(sinsp, (char *)details->json.data);
     state_free(sinsp, details->mounts);
     state_free(sinsp, details->labels);
+    state_free(sinsp, details->pod_labels);
     *details = (struct container_details){0};
 }

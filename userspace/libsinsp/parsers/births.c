@@ -162,7 +162,5 @@ void parse_procexit(struct sinsp_event *event)
         *tombstone_of(event_tables(event), thread->tid) = thread->tid;
     thread->enter = NULL;
     event->marks |= EVENT_CHANGED_STATE;
-    event->sinsp->stream.ending_thread = thread;
-    event->sinsp->stream.reaper_tid = integer_or(event, SCAP_P_reaper_tid, 0);
-    interrupt_stream(event->sinsp);
+    stream_end_thread(event->sinsp, thread, integer_or(event, SCAP_P_reaper_tid, 0));
 }

@@ -36,6 +36,7 @@ void parse_switch(struct sinsp_event *event)
     uint64_t *previous = &event_tables(event)->switch_times[raw->cpu % CPU_LIMIT];
     uint64_t run_time = *previous && raw->time > *previous ? raw->time - *previous : 0;
     *previous = raw->time;
+    event->sinsp->last_run_time = run_time;
     struct sinsp_thread *thread = event->thread;
     if (!thread)
         return;

@@ -53,14 +53,14 @@ void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread)
     struct scap_bytes cwd = event_named_text(event, SCAP_P_cwd);
     if (cwd.size && !thread->directories->cwd.size)
         directories_set(tables, thread->directories, cwd, thread->directories->root);
-    if (thread != process->leader)
+    if (thread != process->leader && (process->vpid > 0 || thread->vtid < 0))
         return;
     process->vpid = integer_or(event, SCAP_P_vpid, process->vpid);
     process->fd_limit = integer_or(event, SCAP_P_fdlimit, process->fd_limit);
     int64_t since_boot = integer_or(event, SCAP_P_pidns_init_start_ts, 0);
     if (since_boot > 0 && tables->machine.boot_time)
         process->pidns_start_time = tables->machine.boot_time + (uint64_t)since_boot;
-    if (process->ppid < 0) {
+    if (process->ppid < 0 && thread == process->leader) {
         thread->ptid = integer_or(event, SCAP_P_ptid, -1);
         process_set_parent(tables, process, thread->ptid);
     }

@@ -3,6 +3,7 @@
 #include "state/snapshot.h"
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
 static bool add_text(cJSON *object, const char *key, const struct sinsp_event *event, unsigned name_id)
 {
@@ -11,25 +12,48 @@ static bool add_text(cJSON *object, const char *key, const struct sinsp_event *e
 }
 
 /* The first kind of container event had four parameters in place of JSON. */
-static void describe_from_params(const struct sinsp_event *event)
+static struct sinsp_container *describe_from_params(const struct sinsp_event *event)
 {
+    struct sinsp_container *described = NULL;
     cJSON *root = cJSON_CreateObject(), *container = cJSON_AddObjectToObject(root, "container");
     if (add_text(container, "id", event, SCAP_P_id) && add_text(container, "name", event, SCAP_P_name) &&
         add_text(container, "image", event, SCAP_P_image) &&
         cJSON_AddNumberToObject(container, "type", (double)integer_or(event, SCAP_P_type, 0))) {
         char *json = cJSON_PrintUnformatted(root);
-        container_describe(event->sinsp, bytes_of(json));
+        described = container_describe(event->sinsp, bytes_of(json));
         cJSON_free(json);
     }
     cJSON_Delete(root);
+    return described;
+}
+
+/* As in sysdig, a thread stands for the container while its event lasts, so that filters can find it. */
+static void add_stand_in(struct sinsp_event *event, struct sinsp_container *container)
+{
+    struct tables *tables = event_tables(event);
+    struct sinsp_thread *thread = tables_thread(tables, 0) ? NULL : thread_new(tables, 0, NULL, NULL, 0);
+    if (!thread)
+        return;
+    char comm[COMM_LIMIT + 1];
+    snprintf(comm, sizeof comm, "container:%s", container->id.data);
+    thread_set_comm(thread, bytes_of(comm));
+    thread_set_program(tables, thread, &(struct program){0});
+    thread->container = container;
+    thread->uid = thread->gid = 0;
+    thread->process->pid = -1;
+    thread->process->ppid = 0;
+    event->thread = thread;
+    stream_end_thread(event->sinsp, thread, 0);
 }
 
 void parse_container(struct sinsp_event *event)
 {
-    if (event->raw->type == SCAP_CONTAINER_228_ENTER)
-        describe_from_params(event);
-    else
-        container_describe(event->sinsp, event_named_text(event, SCAP_P_json));
+    struct sinsp_container *container =
+        event->raw->type == SCAP_CONTAINER_228_ENTER
+            ? describe_from_params(event)
+            : container_describe(event->sinsp, event_named_text(event, SCAP_P_json));
+    if (container)
+        add_stand_in(event, container);
     note_change(event, true);
 }
 

@@ -116,8 +116,7 @@ void parse_bind(struct sinsp_event *event)
     if (address.family == SCAP_SOCKET_FAMILIES_AF_UNIX) {
         note_rename(event, fd->kind == SCAP_FD_UNIX && fd_rename(event_tables(event), fd, address.path));
     } else if (fd_is_ip(fd)) {
-        note_rename(event,
-                    fd_set_ends(event_tables(event), fd, address.ends.is_ipv6, NULL, &address.ends.source));
+        note_rename(event, fd_bind(event_tables(event), fd, address.ends.is_ipv6, &address.ends.source));
         if (address.ends.source.port)
             set_role(event, SCAP_ROLE_SERVER);
     }
@@ -149,12 +148,13 @@ static bool name_after_target(struct sinsp_event *event, struct sinsp_fd *fd)
     return socket_take_tuple(event_tables(event), fd, &target, true);
 }
 
-/* Gives the event a nameless stand-in for its unix socket, to bear a name that lasts only for the event. */
+/* Gives the event a nameless stand-in for its socket, to bear a name that lasts only for the event. */
 static bool stand_in(struct sinsp_event *event)
 {
-    struct sinsp_fd *fd = fd_new(event_tables(event), SCAP_FD_UNIX, NO_BYTES, NO_BYTES);
+    struct sinsp_fd *fd = fd_new(event_tables(event), event->fd->kind, NO_BYTES, NO_BYTES);
     if (!fd)
         return false;
+    fd->protocol = event->fd->protocol;
     fd->serial = event->fd->serial;
     stream_hold_fd(event->sinsp, fd);
     event->fd = fd;
@@ -169,8 +169,8 @@ void show_connect_target(struct sinsp_event *event)
         name_after_target(event, event->fd);
 }
 
-/* The exit shows its tuple, but with no peer the socket keeps only the path that was tried. */
-static void refuse_unix_connect(struct sinsp_event *event)
+/* The exit shows its tuple, but with no peer the socket keeps at most the address that was tried. */
+static void refuse_connect(struct sinsp_event *event)
 {
     struct socket_address tuple;
     note_change(event, name_after_target(event, event->fd));
@@ -202,8 +202,9 @@ void parse_connect(struct sinsp_event *event)
         return;
     if (result < 0 && fd->connection == FD_CONNECTED)
         return;
-    if (fd->kind == SCAP_FD_UNIX && connection_after(result) == FD_REFUSED) {
-        refuse_unix_connect(event);
+    if (connection_after(result) == FD_REFUSED && fd->connection != FD_PENDING &&
+        (fd->kind == SCAP_FD_UNIX || !event_named_param(event, SCAP_P_addr).data)) {
+        refuse_connect(event);
         return;
     }
     struct socket_address tuple, target;
@@ -297,8 +298,15 @@ static void follow_datagram(struct sinsp_event *event, bool is_incoming)
     if (!socket_tuple_parse(event_named_param(event, SCAP_P_tuple), &tuple) ||
         !event_result(event, &result) || (is_incoming && result < 0))
         return;
-    if (fd_is_ip(fd) && tuple.family != SCAP_SOCKET_FAMILIES_AF_UNIX)
-        set_role(event, datagram_role(fd, &tuple.ends, is_incoming));
+    if (fd_is_ip(fd) && tuple.family != SCAP_SOCKET_FAMILIES_AF_UNIX) {
+        struct ip_ends *ends = &tuple.ends;
+        set_role(event, datagram_role(fd, ends, is_incoming));
+        /* The table of interfaces is the host's. */
+        if (!event->thread->container)
+            tables_complete_address(
+                event_tables(event), is_incoming ? ends->destination.address : ends->source.address,
+                is_incoming ? ends->source.address : ends->destination.address, ends->is_ipv6);
+    }
     bool client_is_first = is_incoming == (fd->role == SCAP_ROLE_SERVER);
     note_rename(event, socket_take_tuple(event_tables(event), fd, &tuple, client_is_first));
 }

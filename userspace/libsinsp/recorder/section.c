@@ -29,7 +29,7 @@ static bool give_fd(void *context, struct sinsp_event *row)
     sinsp_describe_fd(row, &item, sizeof item);
     if (first && (first->marks & EVENT_NAME_CHANGED) && first->fd == row->fd) {
         /* So that the event changes the name again. */
-        item.marks &= ~(uint32_t)(FD_MARK_HAS_ENDS | MARK_STATE);
+        item.marks &= ~(uint32_t)(FD_MARK_HAS_ENDS | FD_MARK_BOUND | MARK_STATE);
         item.name = NO_BYTES;
     }
     return check(walk, walk->visitor->fd(walk->visitor->context, &item));
@@ -60,7 +60,7 @@ static bool moves_directories(const struct sinsp_event *event, const struct sins
 static bool give_thread(void *context, struct sinsp_event *row)
 {
     struct walk *walk = context;
-    if (!is_wanted(walk, row))
+    if (!row->thread->tid || !is_wanted(walk, row))
         return !walk->failed;
     const struct sinsp_thread *thread = row->thread;
     struct scap_thread item;

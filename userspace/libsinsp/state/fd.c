@@ -85,6 +85,18 @@ bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const
     return changed(tables, fd);
 }
 
+bool fd_bind(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *address)
+{
+    if (!fd_set_ends(tables, fd, is_ipv6, NULL, address))
+        return false;
+    if (!address->port) {
+        fd_spell_name(fd);
+        fd->kind = is_ipv6 ? SCAP_FD_IPV6 : SCAP_FD_IPV4;
+        fd->has_ends = false;
+    }
+    return true;
+}
+
 bool fd_set_role(struct tables *tables, struct sinsp_fd *fd, enum scap_role role)
 {
     if (fd->role == role)
@@ -137,6 +149,7 @@ void fd_describe(const struct sinsp_fd *fd, struct scap_fd *description)
         .unix_destination = fd->unix_destination,
         .identity = fd->serial,
         .marks = MARK_RESTATED | fd->connection | (fd->has_ends ? FD_MARK_HAS_ENDS : 0) |
-                 (fd->scanned ? FD_MARK_SCANNED : 0),
+                 (fd->scanned ? FD_MARK_SCANNED : 0) |
+                 (fd_is_ip(fd) && !fd->has_ends && fd->name.size ? FD_MARK_BOUND : 0),
     };
 }

@@ -71,6 +71,8 @@ void fd_release(struct tables *tables, struct sinsp_fd *fd);
 bool fd_rename(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes name);
 bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *client,
                  const struct scap_endpoint *server);
+/* With port 0 the address only names the socket: the kernel has chosen a port that is not known. */
+bool fd_bind(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *address);
 bool fd_set_role(struct tables *tables, struct sinsp_fd *fd, enum scap_role role);
 bool fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_connection connection);
 

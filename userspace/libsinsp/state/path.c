@@ -48,12 +48,17 @@ static bool is_absolute(struct scap_bytes path)
     return path.size && path.data[0] == '/';
 }
 
+/* Some drivers do not extend the sign of the register's lower half. */
+static bool is_working_directory(int64_t dirfd)
+{
+    return (uint32_t)dirfd == (uint32_t)LINUX_AT_FDCWD;
+}
+
 static struct scap_bytes base_of(const struct sinsp_thread *thread, int64_t dirfd)
 {
     if (!thread)
         return NO_BYTES;
-    /* Some drivers do not extend the sign of the register's lower half. */
-    if ((uint32_t)dirfd == (uint32_t)LINUX_AT_FDCWD)
+    if (is_working_directory(dirfd))
         return thread->directories->cwd;
     struct sinsp_fd *fd = fd_table_get(thread->fds, dirfd);
     return fd ? fd_name(fd) : NO_BYTES;
@@ -83,5 +88,9 @@ struct scap_bytes path_join(struct scap_bytes base, struct scap_bytes path, stru
 struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd, struct scap_bytes path,
                                struct path_buffer *buffer)
 {
-    return path_join(is_absolute(path) ? NO_BYTES : base_of(thread, dirfd), path, buffer);
+    struct scap_bytes joined = path_join(is_absolute(path) ? NO_BYTES : base_of(thread, dirfd), path, buffer);
+    /* Without the working directory, a relative path is the honest answer, and the one that sysdig gives. */
+    if (is_working_directory(dirfd) && !is_absolute(joined) && joined.size > sizeof UNKNOWN_BASE)
+        return bytes_after(joined, sizeof UNKNOWN_BASE);
+    return joined;
 }

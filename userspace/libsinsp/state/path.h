@@ -16,8 +16,8 @@ struct path_buffer {
 
 /*
  * `path` against the directory `dirfd` (LINUX_AT_FDCWD for the working one) as the thread has it now, with no
- * ".", ".." or doubled slash. An empty path gives the base. The result lies in `buffer`. `thread` may be
- * NULL.
+ * ".", ".." or doubled slash. An empty path gives the base, and an unknown working directory leaves the path
+ * relative. The result lies in `buffer`. `thread` may be NULL.
  */
 struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd, struct scap_bytes path,
                                struct path_buffer *buffer);

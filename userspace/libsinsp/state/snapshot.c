@@ -190,8 +190,11 @@ static bool load_thread(void *context, const struct scap_thread *item)
 static void fill_socket(struct tables *tables, struct sinsp_fd *fd, const struct scap_fd *item)
 {
     bool is_restated = item->marks & MARK_RESTATED;
-    if (is_restated && !(item->marks & FD_MARK_HAS_ENDS))
+    if (is_restated && !(item->marks & FD_MARK_HAS_ENDS)) {
+        if (item->marks & FD_MARK_BOUND)
+            fd_bind(tables, fd, fd_is_ipv6(fd), &item->destination);
         return;
+    }
     if (fd_is_listener(fd)) {
         tables_serve_port(tables, item->source.port);
         fd_set_ends(tables, fd, fd_is_ipv6(fd), NULL, &item->source);

@@ -10,6 +10,7 @@ enum snapshot_mark {
     MARK_RESTATED = 1 << 4, /* the other marks are set */
     FD_MARK_HAS_ENDS = 1 << 5,
     FD_MARK_SCANNED = 1 << 6,
+    FD_MARK_BOUND = 1 << 7, /* to its destination, with port 0 */
     THREAD_MARK_EXITED = 1 << 5,
     THREAD_MARK_SUBREAPER = 1 << 6,
     THREAD_MARK_SCANNED_DIRECTORIES = 1 << 7,

@@ -75,3 +75,40 @@ bool tables_address_is_local(const struct tables *tables, const uint8_t *address
     }
     return false;
 }
+
+static bool is_on_network(const struct scap_interface *interface, const uint8_t *address, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if ((interface->address[i] ^ address[i]) & interface->netmask[i])
+            return false;
+    }
+    return interface->netmask[0];
+}
+
+void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6)
+{
+    static const uint8_t wildcard[16];
+    size_t size = is_ipv6 ? 16 : 4;
+    if (memcmp(own, wildcard, size) != 0)
+        return;
+    for (size_t i = 0; i < tables->interface_count; i++) {
+        const struct scap_interface *interface = &tables->interfaces[i];
+        if (interface->is_ipv6 == is_ipv6 && is_on_network(interface, peer, size)) {
+            memcpy(own, interface->address, size);
+            return;
+        }
+    }
+}
+
+struct scap_bytes tables_ended_comm(const struct tables *tables, int64_t pid)
+{
+    const struct ended_parent *ended = &tables->ended_parents[(uint64_t)pid % ENDED_PARENT_COUNT];
+    return pid > 0 && ended->pid == pid ? bytes_of(ended->comm) : NO_BYTES;
+}
+
+void tables_note_ended(struct tables *tables, const struct sinsp_thread *leader)
+{
+    struct ended_parent *ended = &tables->ended_parents[(uint64_t)leader->tid % ENDED_PARENT_COUNT];
+    ended->pid = leader->tid;
+    memcpy(ended->comm, leader->comm_storage, sizeof ended->comm);
+}
