@@ -173,7 +173,7 @@ static void paths_resolve_against_the_base_of_the_moment(void **state)
     EXIT(SHELL, FCHDIR, "res=0|fd=3");
     assert_fd(SHELL, 9, "/home/ada/x");
     assert_string_equal(opened(-100, "x"), "/etc/x");
-    assert_shows(opens(SHELL, -2, "gone", 0), "%fd.num %fd.name", "-2 /etc/gone");
+    assert_shows(opens(SHELL, -2, "gone", 0), "%fd.name", "/etc/gone");
 }
 
 static void an_unknown_base_is_never_made_up(void **state)

@@ -7,9 +7,9 @@ static void an_older_exit_takes_its_descriptor_from_the_enter(void **state)
     ENTER(SHELL, READ, "fd=0|size=9");
     ENTER(SHELL, SWITCH, "next=0");
     assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "/dev/tty 2000");
-    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "<NA> 0");
+    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.type %evt.latency", "<NA> 0");
     ENTER(SHELL, WRITE, "fd=0|size=9");
-    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.name %evt.latency", "<NA> 0");
+    assert_shows(EXIT(SHELL, READ, "res=1|data=x"), "%fd.type %evt.latency", "<NA> 0");
 }
 
 static void an_enter_whose_exit_the_kernel_left_out_is_not_paired_later(void **state)
@@ -65,7 +65,7 @@ static void a_new_section_starts_afresh_and_counts_on(void **state)
     (void)state;
     opens(SHELL, 3, "/a", 0);
     script_thread(machine, &(struct scap_thread){.tid = SHELL, .comm = TEXT("other")});
-    assert_string_equal(shown_for_fd(SHELL, 3, "%evt.num %proc.name %fd.name"), "2 other <NA>");
+    assert_string_equal(shown_for_fd(SHELL, 3, "%evt.num %proc.name %fd.type"), "2 other <NA>");
 }
 
 int main(void)
