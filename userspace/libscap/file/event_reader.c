@@ -37,6 +37,7 @@ void event_reader_init(struct event_reader *reader)
 void event_reader_free(struct event_reader *reader)
 {
     free(reader->scratch);
+    file_buffer_free(&reader->carried);
 }
 
 /* Lays the values out in the scratch area, which may move only while no event of the batch points into it. */
@@ -149,30 +150,43 @@ static inline uint16_t generic_type(const struct event_reader *reader, const str
     return (uint16_t)SCAP_GENERIC_TYPE(id, event->type);
 }
 
-/* Wireshark's comments may stand before it. Empty if there is none. */
-static struct cursor find_extension(struct cursor options)
+/* The extension that an option holds or refers to; with `at` NULL if there is none. */
+static inline struct cursor extension_in(const struct event_reader *reader, unsigned code,
+                                         struct cursor value)
 {
-    while (options.left >= OPTION_HEAD_SIZE) {
+    if (code == OPTION_EXTENSION)
+        return value;
+    if (code != OPTION_REFERENCE || value.left < REFERENCE_SIZE)
+        return cursor_over(NULL, 0);
+    uint64_t offset = load32(value.at), size = load32(value.at + sizeof(uint32_t));
+    if (!size || offset + size > reader->carried.size)
+        return cursor_over(NULL, 0);
+    return cursor_over(reader->carried.data + offset, (size_t)size);
+}
+
+/* Wireshark's comments may stand before it. */
+static struct cursor find_extension(const struct event_reader *reader, struct cursor options)
+{
+    struct cursor extension = cursor_over(NULL, 0);
+    while (reader->extended && !extension.at && options.left >= OPTION_HEAD_SIZE) {
         unsigned code = cursor_u16(&options), size = cursor_u16(&options);
         if (code == OPTION_END)
             break;
-        struct cursor value = cursor_take(&options, size);
-        if (code == OPTION_EXTENSION)
-            return value;
+        extension = extension_in(reader, code, cursor_take(&options, size));
         cursor_take(&options, padded(size) - size);
     }
-    return cursor_over(NULL, 0);
+    return extension;
 }
 
-static enum event_outcome read_carrier(struct event_reader *reader, struct cursor params,
-                                       struct scap_event *event)
+/* Copied, because the window moves on while events still refer to it. */
+static enum event_outcome read_carrier(struct event_reader *reader, struct cursor params)
 {
-    struct cursor extension = cursor_take(&params, cursor_u32(&params));
+    struct cursor value = cursor_take(&params, cursor_u32(&params));
+    reader->carried.size = 0;
     if (params.overrun || params.left)
         return EVENT_DAMAGED;
-    if (!can_extend(reader, extension.at, extension.left))
-        return EVENT_SKIPPED;
-    return extend(reader, extension.at, extension.left, event);
+    file_buffer_put(&reader->carried, value.at, value.left);
+    return reader->carried.failed ? EVENT_NO_MEMORY : EVENT_SKIPPED;
 }
 
 /* A version 1 event does not say how many parameters it has. */
@@ -194,7 +208,7 @@ static enum event_outcome drop_surplus(struct event_reader *reader, size_t count
     return assemble(reader, &list, event);
 }
 
-enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t *block,
+enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t *block, bool is_first,
                                      struct scap_event *event)
 {
     bool is_v1 = block_is_v1_event(load32(block));
@@ -210,27 +224,28 @@ enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t 
     if (is_v1 && (event->type == SCAP_NOTIFICATION_ENTER || event->type == SCAP_INFRA_ENTER))
         length -= V1_LENGTH_EXCESS;
     struct cursor params = cursor_take(&body, length - (is_v1 ? EVENT_V1_HEADER_SIZE : EVENT_HEADER_SIZE));
+    if (reader->extended && event->type == FILE_TYPE_CARRIER)
+        return is_first ? read_carrier(reader, params) : EVENT_POSTPONED;
     if (body.overrun)
         return EVENT_DAMAGED;
-    if (reader->extended && event->type == FILE_TYPE_CARRIER)
-        return read_carrier(reader, params, event);
+    cursor_take(&body, body.left % 4);
+    struct cursor extension = find_extension(reader, body);
+    bool has_extension = extension.at && can_extend(reader, extension.at, extension.left);
 
     const struct scap_type_info *info = file_type_info(event->type);
-    if (!info)
+    if (!info && !has_extension)
         return EVENT_SKIPPED;
-    if (info->flags & SCAP_TYPE_LARGE)
+    if (info && (info->flags & SCAP_TYPE_LARGE))
         event->flags |= SCAP_EVENT_WIDE;
     size_t length_size = param_length_size(event->flags);
-    if (is_v1 ? !guess_v1_count(params, length_size, info->format_param_count, &count)
-              : count > UINT16_MAX || !params_fill(params.at, params.left, count, length_size))
+    if (is_v1 && info ? !guess_v1_count(params, length_size, info->format_param_count, &count)
+                      : count > UINT16_MAX || !params_fill(params.at, params.left, count, length_size))
         return EVENT_DAMAGED;
     event->params = params.at;
     event->params_size = (uint32_t)params.left;
     event->param_count = (uint16_t)count;
 
-    cursor_take(&body, body.left % 4);
-    struct cursor extension = reader->extended ? find_extension(body) : cursor_over(NULL, 0);
-    if (extension.at && can_extend(reader, extension.at, extension.left))
+    if (has_extension)
         return extend(reader, extension.at, extension.left, event);
     if (event->type <= FILE_TYPE_GENERIC_EXIT)
         event->type = generic_type(reader, event);
@@ -238,16 +253,18 @@ enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t 
                                             : EVENT_READ;
 }
 
-/* Whether all that follows the event in its block is our extension, and it has been applied. */
-static bool read_sole_option(struct event_reader *reader, const uint8_t *option, size_t room,
-                             struct scap_event *event)
+/* Whether all that follows the event in its block is one option of ours, and its extension has been applied.
+ */
+__attribute__((noinline)) static bool read_sole_option(struct event_reader *reader, const uint8_t *option,
+                                                       size_t room, struct scap_event *event)
 {
-    if (!reader->extended || load16(option) != OPTION_EXTENSION)
+    size_t size = load16(option + sizeof(uint16_t));
+    if (!reader->extended || OPTION_HEAD_SIZE + padded(size) != room)
         return false;
-    size_t size = load16(option + 2);
-    const uint8_t *extension = option + OPTION_HEAD_SIZE;
-    return OPTION_HEAD_SIZE + padded(size) == room && can_extend(reader, extension, size) &&
-           extend(reader, extension, size, event) == EVENT_READ;
+    struct cursor extension =
+        extension_in(reader, load16(option), cursor_over(option + OPTION_HEAD_SIZE, size));
+    return extension.at && can_extend(reader, extension.at, extension.left) &&
+           extend(reader, extension.at, extension.left, event) == EVENT_READ;
 }
 
 size_t event_reader_run(struct event_reader *reader, const uint8_t **at, const uint8_t *end,

@@ -3,6 +3,7 @@
 #ifndef SCAP_FILE_EVENT_READER_H
 #define SCAP_FILE_EVENT_READER_H
 
+#include "buffer.h"
 #include "layout.h"
 
 #include <scap/event.h>
@@ -14,6 +15,7 @@ struct event_reader {
     /* By true type, for extensions. `known_count` is one more than all of its parameters, or 0 for no type.
      */
     uint8_t format_count[SCAP_TYPE_LIMIT], known_count[SCAP_TYPE_LIMIT];
+    struct file_buffer carried; /* the value of the latest carrier */
     uint8_t *scratch;
     size_t scratch_used, scratch_capacity;
 };
@@ -21,7 +23,7 @@ struct event_reader {
 enum event_outcome {
     EVENT_READ,
     EVENT_SKIPPED,   /* of an unknown type, or meant for other readers */
-    EVENT_POSTPONED, /* the scratch area is full: deliver the batch, and try again */
+    EVENT_POSTPONED, /* it needs memory that the batch still uses: deliver that, and try again */
     EVENT_DAMAGED,
     EVENT_NO_MEMORY,
 };
@@ -29,14 +31,20 @@ enum event_outcome {
 void event_reader_init(struct event_reader *reader);
 void event_reader_free(struct event_reader *reader);
 
+static inline void event_reader_start_section(struct event_reader *reader)
+{
+    reader->extended = false;
+    reader->carried.size = 0;
+}
+
 /* The events of the batch before are no longer in use. */
 static inline void event_reader_start_batch(struct event_reader *reader)
 {
     reader->scratch_used = 0;
 }
 
-/* Reads any event block whose frame has been checked. */
-enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t *block,
+/* Reads any event block whose frame has been checked. `is_first` says that the batch is empty so far. */
+enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t *block, bool is_first,
                                      struct scap_event *event);
 
 /*

@@ -1,10 +1,12 @@
 #include "event_writer.h"
 
 #define TRAILER_SIZE 4
-/* With this much, the headers and an extension still fit in a plain block. */
-#define USUAL_PARAMS_LIMIT 64900
+/* Room for all of a block, or of an extension, but the parameters. */
+#define OVERHEAD 72
+#define USUAL_PARAMS_LIMIT (PLAIN_LENGTH_LIMIT - EVENT_HEADER_SIZE)
+#define CARRIER_HEAD_SIZE (EVENT_AT + EVENT_HEADER_SIZE + sizeof(uint32_t))
 
-void write_plans_init(struct write_plan plans[SCAP_TYPE_LIMIT])
+static void make_plans(struct write_plan plans[SCAP_TYPE_LIMIT])
 {
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
         const struct scap_type_info *info = scap_type_info(type);
@@ -24,6 +26,22 @@ void write_plans_init(struct write_plan plans[SCAP_TYPE_LIMIT])
         for (unsigned i = 0; i < plan->file_count; i++)
             plan->needs_value |= (uint32_t)plain_param_needs_value(&info->params[i]) << i;
     }
+}
+
+bool event_writer_init(struct event_writer *writer)
+{
+    size_t capacity = EVENT_WRITER_CAPACITY + USUAL_PARAMS_LIMIT + OVERHEAD;
+    make_plans(writer->plans);
+    if (!file_buffer_reserve(&writer->blocks, capacity) || !file_buffer_reserve(&writer->carrier, capacity))
+        return false;
+    writer->carrier.size = CARRIER_HEAD_SIZE;
+    return true;
+}
+
+void event_writer_free(struct event_writer *writer)
+{
+    file_buffer_free(&writer->blocks);
+    file_buffer_free(&writer->carrier);
 }
 
 /* Writes all that precedes the parameters, but for the total, and returns where they go. */
@@ -75,13 +93,36 @@ static inline uint8_t *put_extension_header(uint8_t *extension, const struct sca
     return extension + EXTENSION_HEADER_SIZE;
 }
 
-/* Starts the option after the plain event that ends at `end`, and returns where the extension goes. */
-static inline uint8_t *put_option_head(const uint8_t *block, uint8_t *end, size_t rest_size)
+/* Ends the block whose plain event ends at `end`, and returns where its option's value goes. */
+static inline uint8_t *end_with_option(struct event_writer *writer, uint8_t *end, uint16_t code,
+                                       uint16_t size)
 {
-    uint8_t *option = put_padding(block, end);
-    store16(option, OPTION_EXTENSION);
-    store16(option + sizeof(uint16_t), (uint16_t)(EXTENSION_HEADER_SIZE + rest_size));
+    uint8_t *block = writer->blocks.data + writer->blocks.size, *option = put_padding(block, end);
+    writer->blocks.size += put_totals(block, option + OPTION_HEAD_SIZE + size);
+    store16(option, code);
+    store16(option + sizeof code, size);
     return option + OPTION_HEAD_SIZE;
+}
+
+/* Returns where the `rest_size` bytes of the parameters that are not shared go. */
+static inline uint8_t *end_with_extension(struct event_writer *writer, uint8_t *end,
+                                          const struct scap_event *event, size_t shared,
+                                          unsigned type_format_count, size_t rest_size)
+{
+    if (!rest_size)
+        return put_extension_header(end_with_option(writer, end, OPTION_EXTENSION, EXTENSION_HEADER_SIZE),
+                                    event, shared, type_format_count);
+    size_t at = writer->carrier.size, size = EXTENSION_HEADER_SIZE + rest_size;
+    uint8_t *reference = end_with_option(writer, end, OPTION_REFERENCE, REFERENCE_SIZE);
+    store32(reference, (uint32_t)(at - CARRIER_HEAD_SIZE));
+    store32(reference + sizeof(uint32_t), (uint32_t)size);
+    writer->carrier.size = at + size;
+    return put_extension_header(writer->carrier.data + at, event, shared, type_format_count);
+}
+
+static inline void end_plainly(struct event_writer *writer, uint8_t *end)
+{
+    writer->blocks.size += put_totals(writer->blocks.data + writer->blocks.size, end);
 }
 
 /* An invented event is hidden from other readers too. */
@@ -105,8 +146,16 @@ static inline uint8_t *put_bytes(uint8_t *to, const uint8_t *from, size_t size)
     return to + size;
 }
 
+static inline uint8_t *begin_usual(struct event_writer *writer, const struct scap_event *event, unsigned type,
+                                   size_t count, size_t params_size)
+{
+    return put_head(writer->blocks.data + writer->blocks.size, event, false, is_hidden(event), type, count,
+                    params_size);
+}
+
 /* The extension repeats the two small parameters, so that the reader need not put the event together. */
-static size_t write_generic(const struct write_plan *plan, const struct scap_event *event, uint8_t *block)
+static bool write_generic(struct event_writer *writer, const struct write_plan *plan,
+                          const struct scap_event *event)
 {
     enum {
         COUNT = 2,
@@ -114,153 +163,140 @@ static size_t write_generic(const struct write_plan *plan, const struct scap_eve
         BOTH_LENGTHS = 0x00020002
     };
     if (event->param_count < COUNT || load32(event->params) != BOTH_LENGTHS)
-        return 0;
+        return false;
     const uint8_t *ids = event->params + event->param_count * sizeof(uint16_t);
-    uint8_t *at = put_head(block, event, false, is_hidden(event), plan->file_type, COUNT, SIZE);
+    bool is_known = load16(ids) < PLAIN_SYSCALL_ID_LIMIT;
+    if (event->param_count == COUNT && is_known)
+        return false;
+    uint8_t *at = begin_usual(writer, event, plan->file_type, COUNT, SIZE);
     store32(at, BOTH_LENGTHS);
     store32(at + SIZE / 2, load32(ids));
-    if (load16(ids) >= PLAIN_SYSCALL_ID_LIMIT)
+    if (!is_known)
         store16(at + SIZE / 2, 0);
-    at = put_extension_header(put_option_head(block, at + SIZE, event->params_size), event, 0, COUNT);
-    return put_totals(block, put_bytes(at, event->params, event->params_size));
+    memcpy(end_with_extension(writer, at + SIZE, event, 0, COUNT, event->params_size), event->params,
+           event->params_size);
+    return true;
 }
 
-static size_t write_extended(const struct write_plan *plan, const struct scap_event *event, uint8_t *block)
+static bool write_marked(struct event_writer *writer, const struct write_plan *plan,
+                         const struct scap_event *event)
 {
-    size_t count = event->param_count, shared = count < plan->file_count ? count : plan->file_count;
-    if (lacks_a_value(plan, event->params, shared))
-        return 0;
-    size_t shared_lengths = shared * sizeof(uint16_t), all_lengths = count * sizeof(uint16_t);
-    size_t other_values = 0;
+    if (lacks_a_value(plan, event->params, event->param_count))
+        return false;
+    uint8_t *at = begin_usual(writer, event, event->type, event->param_count, event->params_size);
+    at = put_bytes(at, event->params, event->params_size);
+    if (event->flags == SCAP_EVENT_STATE_ONLY && !event->truncated)
+        end_plainly(writer, at);
+    else
+        end_with_extension(writer, at, event, event->param_count, plan->format_count, 0);
+    return true;
+}
+
+/* For an event with more parameters than other readers accept. */
+static bool write_split(struct event_writer *writer, const struct write_plan *plan,
+                        const struct scap_event *event)
+{
+    const uint8_t *params = event->params;
+    size_t count = event->param_count, shared = plan->file_count;
+    if (lacks_a_value(plan, params, shared))
+        return false;
+    size_t shared_lengths = shared * sizeof(uint16_t), all_lengths = count * sizeof(uint16_t),
+           other_values = 0;
     for (size_t i = shared; i < count; i++)
-        other_values += param_length(event->params, i, sizeof(uint16_t));
+        other_values += param_length(params, i, sizeof(uint16_t));
     size_t shared_values = event->params_size - all_lengths - other_values;
     size_t plain_size = shared_lengths + shared_values;
 
-    uint8_t *at = put_head(block, event, false, is_hidden(event), plan->file_type, shared, plain_size);
-    if (shared == count) {
-        at = put_bytes(at, event->params, plain_size);
-        if (event->flags == SCAP_EVENT_STATE_ONLY && !event->truncated)
-            return put_totals(block, at);
-        return put_totals(
-            block, put_extension_header(put_option_head(block, at, 0), event, shared, plan->format_count));
-    }
-    at = put_bytes(at, event->params, shared_lengths);
-    at = put_bytes(at, event->params + all_lengths, shared_values);
-    at = put_option_head(block, at, event->params_size - plain_size);
-    at = put_extension_header(at, event, shared, plan->format_count);
-    at = put_bytes(at, event->params + shared_lengths, all_lengths - shared_lengths);
-    return put_totals(block, put_bytes(at, event->params + all_lengths + shared_values, other_values));
+    uint8_t *at = begin_usual(writer, event, event->type, shared, plain_size);
+    at = put_bytes(at, params, shared_lengths);
+    at = put_bytes(at, params + all_lengths, shared_values);
+    at = end_with_extension(writer, at, event, shared, plan->format_count, event->params_size - plain_size);
+    at = put_bytes(at, params + shared_lengths, all_lengths - shared_lengths);
+    put_bytes(at, params + all_lengths + shared_values, other_values);
+    return true;
 }
 
-size_t event_write_usual(const struct write_plan *plan, const struct scap_event *event, uint8_t *to)
+/* Kept out of line, so that the commonest path needs few registers. */
+__attribute__((noinline)) static bool write_extended(struct event_writer *writer,
+                                                     const struct scap_event *event)
+{
+    const struct write_plan *plan = &writer->plans[event->type];
+    if (event->param_count >= plan->count_bound || (event->flags & SCAP_EVENT_WIDE))
+        return false;
+    if (event->type >= SCAP_GENERIC_BASE)
+        return write_generic(writer, plan, event);
+    return event->param_count > plan->file_count ? write_split(writer, plan, event)
+                                                 : write_marked(writer, plan, event);
+}
+
+bool event_write_usual(struct event_writer *writer, const struct scap_event *event)
 {
     size_t count = event->param_count, size = event->params_size;
-    if (size > USUAL_PARAMS_LIMIT)
-        return 0;
-    if (count >= plan->bare_bound || event->flags || event->truncated) {
-        if (count >= plan->count_bound || (event->flags & SCAP_EVENT_WIDE))
-            return 0;
-        return event->type >= SCAP_GENERIC_BASE ? write_generic(plan, event, to)
-                                                : write_extended(plan, event, to);
-    }
+    if (event->type >= SCAP_TYPE_LIMIT || size > USUAL_PARAMS_LIMIT)
+        return false;
+    const struct write_plan *plan = &writer->plans[event->type];
+    if (count >= plan->bare_bound || (event->flags | event->truncated))
+        return write_extended(writer, event);
     if (lacks_a_value(plan, event->params, count))
-        return 0;
-    uint8_t *at = put_head(to, event, false, false, event->type, count, size);
-    return put_totals(to, put_bytes(at, event->params, size));
+        return false;
+    uint8_t *at =
+        put_head(writer->blocks.data + writer->blocks.size, event, false, false, event->type, count, size);
+    end_plainly(writer, at + size);
+    put_bytes(at, event->params, size);
+    return true;
 }
 
-/* The slow path's view of an event. */
-struct encoding {
-    const struct scap_event *event;
+/* How many of the first parameters the plain event holds as they are. */
+static unsigned count_shared(const struct param_list *params, const struct plain_event *plain, unsigned flags)
+{
+    unsigned shared = 0;
+    if (plain->is_large && !(flags & SCAP_EVENT_WIDE))
+        return 0;
+    while (shared < params->count && shared < plain->params.count &&
+           params->values[shared].size == plain->params.values[shared].size &&
+           params->values[shared].data == plain->params.values[shared].data)
+        shared++;
+    return shared;
+}
+
+static bool needs_extension(const struct scap_event *event, const struct plain_event *plain)
+{
+    unsigned plain_flags = (event->flags & SCAP_EVENT_STATE_ONLY) | (plain->is_large ? SCAP_EVENT_WIDE : 0);
+    return !plain->is_exact || event->flags != plain_flags || event->truncated;
+}
+
+static void append(struct event_writer *writer, const struct scap_event *event, bool is_stand_in)
+{
     struct param_list params;
     struct plain_event plain;
-    size_t plain_length_size, plain_size;
-    unsigned shared; /* how many of the first parameters the plain event holds as they are */
-    size_t rest_size;
-};
-
-/* Room for everything in a block but the parameters. */
-#define BLOCK_OVERHEAD 72
-
-static void count_shared(struct encoding *encoding)
-{
-    const struct param_list *ours = &encoding->params, *plain = &encoding->plain.params;
-    size_t length_size = param_length_size(encoding->event->flags);
-    unsigned shared = 0;
-    while (length_size >= encoding->plain_length_size && shared < ours->count && shared < plain->count &&
-           ours->values[shared].size == plain->values[shared].size &&
-           ours->values[shared].data == plain->values[shared].data)
-        shared++;
-    encoding->shared = shared;
-    encoding->rest_size = param_list_size(ours, shared, length_size);
-}
-
-static uint8_t *put_extension(uint8_t *extension, const struct encoding *encoding, unsigned shared,
-                              size_t rest_size)
-{
-    const struct scap_event *event = encoding->event;
-    uint8_t *rest =
-        put_extension_header(extension, event, shared, scap_type_info(event->type)->format_param_count);
-    param_list_pack(&encoding->params, shared, param_length_size(event->flags), rest);
-    return rest + rest_size;
-}
-
-static void append_carrier(const struct encoding *encoding, struct file_buffer *blocks)
-{
-    const struct scap_event *event = encoding->event;
-    size_t size = EXTENSION_HEADER_SIZE + event->params_size;
-    if (!file_buffer_reserve(blocks, BLOCK_OVERHEAD + size))
+    param_list_of_event(&params, event);
+    plain_event_make(&plain, event->type, &params);
+    size_t plain_length_size = plain.is_large ? sizeof(uint32_t) : sizeof(uint16_t);
+    size_t plain_size = param_list_size(&plain.params, 0, plain_length_size);
+    if (!file_buffer_reserve(&writer->blocks, OVERHEAD + plain_size) ||
+        !file_buffer_reserve(&writer->carrier, OVERHEAD + event->params_size))
         return;
-    uint8_t *block = blocks->data + blocks->size;
-    uint8_t *at = put_head(block, event, true, false, FILE_TYPE_CARRIER, 1, sizeof(uint32_t) + size);
-    store32(at, (uint32_t)size);
-    blocks->size += put_totals(block, put_extension(at + sizeof(uint32_t), encoding, 0, event->params_size));
-}
 
-enum plain_role {
-    PLAIN_ALONE,
-    PLAIN_EXTENDED,
-    PLAIN_STAND_IN,
-};
-
-static void append_plain(const struct encoding *encoding, enum plain_role role, struct file_buffer *blocks)
-{
-    const struct plain_event *plain = &encoding->plain;
-    if (!file_buffer_reserve(blocks, BLOCK_OVERHEAD + encoding->plain_size + encoding->rest_size))
-        return;
-    uint8_t *block = blocks->data + blocks->size;
-    uint8_t *at = put_head(block, encoding->event, plain->is_large, is_hidden(encoding->event), plain->type,
-                           plain->params.count, encoding->plain_size);
-    param_list_pack(&plain->params, 0, encoding->plain_length_size, at);
-    at += encoding->plain_size;
-    if (role == PLAIN_EXTENDED) {
-        at = put_option_head(block, at, encoding->rest_size);
-        at = put_extension(at, encoding, encoding->shared, encoding->rest_size);
-    } else if (role == PLAIN_STAND_IN) {
-        at = put_option_head(block, at, 0);
+    uint8_t *at = put_head(writer->blocks.data + writer->blocks.size, event, plain.is_large, is_hidden(event),
+                           plain.type, plain.params.count, plain_size);
+    param_list_pack(&plain.params, 0, plain_length_size, at);
+    at += plain_size;
+    if (is_stand_in) {
+        at = end_with_option(writer, at, OPTION_EXTENSION, EXTENSION_HEADER_SIZE);
         memset(at, 0, EXTENSION_HEADER_SIZE);
         at[EXTENSION_FLAGS] = EXTENSION_STAND_IN;
-        at += EXTENSION_HEADER_SIZE;
+    } else if (needs_extension(event, &plain)) {
+        size_t length_size = param_length_size(event->flags);
+        unsigned shared = count_shared(&params, &plain, event->flags);
+        at = end_with_extension(writer, at, event, shared, scap_type_info(event->type)->format_param_count,
+                                param_list_size(&params, shared, length_size));
+        param_list_pack(&params, shared, length_size, at);
+    } else {
+        end_plainly(writer, at);
     }
-    blocks->size += put_totals(block, at);
 }
 
-static bool needs_extension(const struct encoding *encoding)
-{
-    const struct scap_event *event = encoding->event;
-    unsigned plain_flags =
-        (event->flags & SCAP_EVENT_STATE_ONLY) | (encoding->plain.is_large ? SCAP_EVENT_WIDE : 0);
-    return !encoding->plain.is_exact || event->flags != plain_flags || event->truncated;
-}
-
-static bool extension_fits(const struct encoding *encoding)
-{
-    size_t beside = encoding->plain.is_large ? 0 : encoding->plain_size;
-    return BLOCK_OVERHEAD + beside + encoding->rest_size <= PLAIN_BLOCK_LIMIT;
-}
-
-bool event_write_any(const struct scap_event *event, bool is_stand_in, struct file_buffer *blocks,
+bool event_write_any(struct event_writer *writer, const struct scap_event *event, bool is_stand_in,
                      struct scap_error *error)
 {
     const struct scap_type_info *info = scap_type_info(event->type);
@@ -270,28 +306,38 @@ bool event_write_any(const struct scap_event *event, bool is_stand_in, struct fi
     if (event->params_size > EVENT_SIZE_LIMIT)
         return scap_fail(error, "cannot save a %s event of %u bytes: the limit is %zu MiB", info->name,
                          event->params_size, EVENT_SIZE_LIMIT / MEBIBYTE);
-
-    struct encoding encoding;
-    encoding.event = event;
-    param_list_of_event(&encoding.params, event);
-    if (type_is_unusable_enter(event->type)) {
-        append_carrier(&encoding, blocks);
-        return true;
-    }
-    plain_event_make(&encoding.plain, event->type, &encoding.params);
-    encoding.plain_length_size = encoding.plain.is_large ? sizeof(uint32_t) : sizeof(uint16_t);
-    encoding.plain_size = param_list_size(&encoding.plain.params, 0, encoding.plain_length_size);
-    count_shared(&encoding);
-
-    if (is_stand_in) {
-        append_plain(&encoding, PLAIN_STAND_IN, blocks);
-    } else if (!needs_extension(&encoding)) {
-        append_plain(&encoding, PLAIN_ALONE, blocks);
-    } else if (extension_fits(&encoding)) {
-        append_plain(&encoding, PLAIN_EXTENDED, blocks);
-    } else {
-        append_carrier(&encoding, blocks);
-        append_plain(&encoding, PLAIN_STAND_IN, blocks);
-    }
+    append(writer, event, is_stand_in);
     return true;
+}
+
+size_t event_writer_pending(const struct event_writer *writer)
+{
+    size_t carrier_size = writer->carrier.size;
+    return writer->blocks.size + (carrier_size > CARRIER_HEAD_SIZE ? padded(carrier_size) + TRAILER_SIZE : 0);
+}
+
+/* It takes the time of the first event that follows it. */
+static size_t finish_carrier(struct event_writer *writer)
+{
+    size_t size = writer->carrier.size - CARRIER_HEAD_SIZE;
+    if (!size)
+        return 0;
+    const uint8_t *first = writer->blocks.data;
+    first += block_has_flags(load32(first)) ? FLAGGED_EVENT_AT : EVENT_AT;
+    struct scap_event event = {.time = load64(first + EVENT_TIME), .tid = -1};
+    uint8_t *block = writer->carrier.data;
+    store32(put_head(block, &event, true, false, FILE_TYPE_CARRIER, 1, sizeof(uint32_t) + size),
+            (uint32_t)size);
+    return put_totals(block, block + writer->carrier.size);
+}
+
+bool event_writer_drain(struct event_writer *writer, struct file_output *output, struct scap_error *error)
+{
+    if (writer->blocks.failed || writer->carrier.failed)
+        return scap_fail(error, "out of memory while saving an event");
+    bool written = file_output_write(output, writer->carrier.data, finish_carrier(writer), error) &&
+                   file_output_write(output, writer->blocks.data, writer->blocks.size, error);
+    writer->blocks.size = 0;
+    writer->carrier.size = CARRIER_HEAD_SIZE;
+    return written;
 }

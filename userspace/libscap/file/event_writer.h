@@ -3,7 +3,10 @@
 #define SCAP_FILE_EVENT_WRITER_H
 
 #include "buffer.h"
+#include "output.h"
 #include "plain_event.h"
+
+#define EVENT_WRITER_CAPACITY ((size_t)256 << 10)
 
 /* How the fast path writes a type. */
 struct write_plan {
@@ -14,22 +17,34 @@ struct write_plan {
     uint8_t bare_bound;  /* the same for events that need no extension */
 };
 
-void write_plans_init(struct write_plan plans[SCAP_TYPE_LIMIT]);
+struct event_writer {
+    struct file_buffer blocks;
+    struct file_buffer carrier; /* room for its head, then the extensions that `blocks` refer to */
+    struct write_plan plans[SCAP_TYPE_LIMIT];
+};
+
+/* False if out of memory. Free it either way. */
+bool event_writer_init(struct event_writer *writer);
+void event_writer_free(struct event_writer *writer);
+
+static inline size_t event_writer_size(const struct event_writer *writer)
+{
+    return writer->blocks.size + writer->carrier.size;
+}
 
 /*
- * The fast path, for an event whose first parameters serve as the plain event's. `to` has room for
- * PLAIN_BLOCK_LIMIT bytes. Returns how many it wrote: 0 if the event needs event_write_any().
+ * The fast path, while the size is below EVENT_WRITER_CAPACITY, for an event whose first parameters serve as
+ * the plain event's. False if the event needs event_write_any().
  */
-size_t event_write_usual(const struct write_plan *plan, const struct scap_event *event, uint8_t *to);
+bool event_write_usual(struct event_writer *writer, const struct scap_event *event);
 
-/* Appends one or two blocks. A stand-in is for other readers only. The buffer tells if memory ran out. */
-bool event_write_any(const struct scap_event *event, bool is_stand_in, struct file_buffer *blocks,
+/* A stand-in is for other readers only. False for an event that no file can hold. Lack of memory shows in a
+ * drain. */
+bool event_write_any(struct event_writer *writer, const struct scap_event *event, bool is_stand_in,
                      struct scap_error *error);
 
-/* Types added since the format dropped enter events have none that other readers could use. */
-static inline bool type_is_unusable_enter(unsigned type)
-{
-    return !scap_type_is_exit(type) && type >= SCAP_CLOSE_RANGE_ENTER && type < SCAP_GENERIC_BASE;
-}
+/* How many bytes a drain would write. */
+size_t event_writer_pending(const struct event_writer *writer);
+bool event_writer_drain(struct event_writer *writer, struct file_output *output, struct scap_error *error);
 
 #endif

@@ -34,7 +34,7 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define EVENT_SIZE_LIMIT (16 * MEBIBYTE)
-#define BLOCK_SIZE_LIMIT (EVENT_SIZE_LIMIT + MEBIBYTE) /* with room for options */
+#define BLOCK_SIZE_LIMIT (EVENT_SIZE_LIMIT + MEBIBYTE) /* with room for the rest of a carrier */
 #define METADATA_SIZE_LIMIT (1024 * MEBIBYTE)
 
 /* Offsets in an event, which starts after a block's CPU number and flags. */
@@ -62,10 +62,18 @@ enum {
 
 #define OPTION_HEAD_SIZE 4 /* code and length */
 #define OPTION_END 0
-#define OPTION_EXTENSION 0x8053 /* local use again */
+/*
+ * Local use again. Wireshark 4.0 calls an event malformed if its options are longer than its header, so only
+ * the shortest extensions stand in an option. The others travel ahead in a carrier, and the option says
+ * where.
+ */
+#define OPTION_EXTENSION 0x8053
+#define OPTION_REFERENCE 0x8054
+#define REFERENCE_SIZE 8 /* u32 offset, u32 size */
 
-/* An event type that no other reader knows. Its one value is an extension too big to be an option. */
-#define FILE_TYPE_CARRIER 0x7FFE
+/* Event types that other readers do not know, and so skip. */
+#define FILE_TYPE_CARRIER 0x7FFE /* its one value holds extensions */
+#define FILE_TYPE_BLANK 0x7FFC   /* the plain event of a type that has no other */
 
 /* Offsets in an event's extension. The parameters that are not shared with the plain event follow. */
 enum {

@@ -69,6 +69,10 @@ static void shrink_biggest(struct param_list *params, const struct scap_type_inf
 
 void plain_event_make(struct plain_event *plain, unsigned type, const struct param_list *params)
 {
+    if (type_is_unusable_enter(type)) {
+        *plain = (struct plain_event){.type = FILE_TYPE_BLANK};
+        return;
+    }
     const struct scap_type_info *info = scap_type_info(type), *older = scap_type_info(info->file_type);
     bool is_generic = info->file_type <= FILE_TYPE_GENERIC_EXIT;
     plain->type = info->file_type;

@@ -9,7 +9,6 @@
 
 /* What other readers accept of an ordinary event. */
 #define PLAIN_LENGTH_LIMIT 64999
-#define PLAIN_BLOCK_LIMIT 65544
 /* sysdig 0.29.3 can crash on a generic event with a later id. */
 #define PLAIN_SYSCALL_ID_LIMIT 329
 
@@ -19,6 +18,12 @@ struct plain_event {
     bool is_exact; /* reading it back gives the true type and parameters */
     struct param_list params;
 };
+
+/* Types added since the format dropped enter events have none that other readers could use. */
+static inline bool type_is_unusable_enter(unsigned type)
+{
+    return !scap_type_is_exit(type) && type >= SCAP_CLOSE_RANGE_ENTER && type < SCAP_GENERIC_BASE;
+}
 
 bool plain_param_needs_value(const struct scap_param_info *param);
 

@@ -123,7 +123,7 @@ static bool read_header(struct file_reader *reader)
         return true;
     }
     reader->metadata_size = block_total(file_window_bytes(window));
-    reader->events.extended = false;
+    event_reader_start_section(&reader->events);
     reader->phase = PHASE_METADATA;
     return true;
 }
@@ -178,7 +178,7 @@ static bool read_block(struct file_reader *reader, struct scap_event *events, si
         return false;
     }
     enum event_outcome outcome = block_is_event(load32(block))
-                                     ? event_reader_read(&reader->events, block, &events[*count])
+                                     ? event_reader_read(&reader->events, block, *count == 0, &events[*count])
                                      : EVENT_SKIPPED;
     if (outcome == EVENT_POSTPONED)
         return false;

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define DRAIN_SIZE ((size_t)256 << 10)
 #define EXEC_SLOTS 64
 
 enum section_phase {
@@ -16,10 +15,8 @@ enum section_phase {
 };
 
 struct scap_writer {
-    struct file_buffer
-        blocks;        /* waiting to be written; always with room for a plain block beyond DRAIN_SIZE */
-    size_t fast_limit; /* DRAIN_SIZE once a section has an event and while all is well, otherwise 0 */
-    struct write_plan plans[SCAP_TYPE_LIMIT];
+    size_t fast_limit; /* EVENT_WRITER_CAPACITY once a section has an event and while all is well, or 0 */
+    struct event_writer events;
     struct file_output *output;
     enum section_phase phase;
     struct metadata_writer metadata;
@@ -34,16 +31,13 @@ struct scap_writer *scap_writer_open(const char *path, enum scap_compression com
                                      struct scap_error *error)
 {
     struct scap_writer *writer = calloc(1, sizeof *writer);
-    if (!writer || !file_buffer_reserve(&writer->blocks, DRAIN_SIZE + PLAIN_BLOCK_LIMIT)) {
-        free(writer);
+    if (!writer || !event_writer_init(&writer->events))
         scap_fail(error, "out of memory");
-        return NULL;
-    }
-    write_plans_init(writer->plans);
-    writer->output = file_output_open(path, compression, error);
-    if (writer->output)
+    else
+        writer->output = file_output_open(path, compression, error);
+    if (!writer || writer->output)
         return writer;
-    file_buffer_free(&writer->blocks);
+    event_writer_free(&writer->events);
     free(writer);
     return NULL;
 }
@@ -70,11 +64,8 @@ static bool report(const struct scap_writer *writer, struct scap_error *error)
 
 static bool drain(struct scap_writer *writer)
 {
-    if (!writer->failed)
-        require(writer, file_output_write(writer->output, writer->blocks.data, writer->blocks.size,
-                                          &writer->failure));
-    writer->blocks.size = 0;
-    return !writer->failed;
+    return !writer->failed &&
+           require(writer, event_writer_drain(&writer->events, writer->output, &writer->failure));
 }
 
 static bool end_metadata(struct scap_writer *writer)
@@ -90,12 +81,12 @@ static bool end_metadata(struct scap_writer *writer)
 static bool append(struct scap_writer *writer, const struct scap_event *event, bool is_stand_in,
                    struct scap_error *error)
 {
-    if (!event_write_any(event, is_stand_in, &writer->blocks, error))
+    if (!event_write_any(&writer->events, event, is_stand_in, error))
         return false;
-    if (writer->blocks.failed || writer->invented_params.failed)
+    if (writer->invented_params.failed)
         require(writer, scap_fail(&writer->failure, "out of memory while saving an event"));
     else if (!type_is_unusable_enter(event->type))
-        writer->fast_limit = DRAIN_SIZE;
+        writer->fast_limit = EVENT_WRITER_CAPACITY;
     return report(writer, error);
 }
 
@@ -148,26 +139,22 @@ static bool pair_exec(struct scap_writer *writer, const struct scap_event *event
     return append(writer, &enter, true, error);
 }
 
-static bool write_unusual(struct scap_writer *writer, const struct scap_event *event,
-                          struct scap_error *error)
+__attribute__((noinline)) static bool write_unusual(struct scap_writer *writer,
+                                                    const struct scap_event *event, struct scap_error *error)
 {
     if (writer->phase == SECTION_NONE)
         return scap_fail(error, "an event came before the first section: call scap_writer_section() first");
-    if (!end_metadata(writer) || (writer->blocks.size >= DRAIN_SIZE && !drain(writer)))
+    if (!end_metadata(writer) ||
+        (event_writer_size(&writer->events) >= EVENT_WRITER_CAPACITY && !drain(writer)))
         return report(writer, error);
     return pair_exec(writer, event, error) && append(writer, event, false, error);
 }
 
 bool scap_writer_event(struct scap_writer *writer, const struct scap_event *event, struct scap_error *error)
 {
-    size_t size = writer->blocks.size;
-    if (size < writer->fast_limit && event->type < SCAP_TYPE_LIMIT) {
-        size_t written = event_write_usual(&writer->plans[event->type], event, writer->blocks.data + size);
-        writer->blocks.size = size + written;
-        if (written)
-            return true;
-    }
-    return write_unusual(writer, event, error);
+    return (event_writer_size(&writer->events) < writer->fast_limit &&
+            event_write_usual(&writer->events, event)) ||
+           write_unusual(writer, event, error);
 }
 
 static bool has_enter(const struct scap_event *exit)
@@ -230,7 +217,7 @@ const struct scap_snapshot_visitor *scap_writer_section(struct scap_writer *writ
 
 uint64_t scap_writer_size(const struct scap_writer *writer)
 {
-    return file_output_size(writer->output, writer->blocks.size);
+    return file_output_size(writer->output, event_writer_pending(&writer->events));
 }
 
 bool scap_writer_close(struct scap_writer *writer, struct scap_error *error)
@@ -245,7 +232,7 @@ bool scap_writer_close(struct scap_writer *writer, struct scap_error *error)
     int cause = errno;
     metadata_writer_discard(&writer->metadata);
     file_buffer_free(&writer->invented_params);
-    file_buffer_free(&writer->blocks);
+    event_writer_free(&writer->events);
     free(writer);
     errno = cause;
     return whole;

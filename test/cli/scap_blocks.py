@@ -1,0 +1,38 @@
+"""Takes capture files apart and builds them, from the format's description and with none of our code."""
+
+import struct
+
+SECTION, MACHINE, INTERFACES, USERS, THREADS, FDS = 0x0A0D0D0A, 0x201, 0x219, 0x220, 0x215, 0x218
+PRIVATE = 0x80534452
+CARRIER = 0x7FFE
+EVENT, HIDDEN_EVENT, LARGE_EVENT, HIDDEN_LARGE_EVENT = 0x216, 0x217, 0x221, 0x222
+
+
+def block(kind, body):
+    body += bytes(-len(body) % 4)
+    return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
+
+
+HEADER = block(SECTION, struct.pack("<IHHq", 0x1A2B3C4D, 1, 2, -1))
+
+
+def event(time, tid, number, values):
+    params = b"".join(struct.pack("<H", len(value)) for value in values) + b"".join(values)
+    return block(EVENT, struct.pack("<HQqIHI", 0, time, tid, 26 + len(params), number, len(values)) + params)
+
+
+def blocks(data):
+    """Each block's offset, type and body."""
+    offset = 0
+    while offset < len(data):
+        kind, total = struct.unpack_from("<II", data, offset)
+        yield offset, kind, data[offset + 8:offset + total - 4]
+        offset += total
+
+
+def events(data):
+    """Each event's tid, type and parameter count."""
+    for _, kind, body in blocks(data):
+        if kind in (EVENT, HIDDEN_EVENT, LARGE_EVENT, HIDDEN_LARGE_EVENT):
+            _, tid, _, number, count = struct.unpack_from("<QqIHI", body, 2 if kind in (EVENT, LARGE_EVENT) else 6)
+            yield tid, number, count
