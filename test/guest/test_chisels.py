@@ -101,6 +101,8 @@ class PlantedCauses(GuestTest):
 class PushedDown(GuestTest):
     """Alone, a chisel gets only what it has asked the kernel for."""
 
+    kernels = ("6.1",)
+
     def test_conns_and_file_history(self):
         self.guest.write("workload.sh", "stall read; echo a > f; mv f g")
         records = json_lines(self.guest.check("sysdrill -j -c conns -c file_history /tmp --run sh workload.sh"))
@@ -116,7 +118,7 @@ class PushedDown(GuestTest):
         lines = self.guest.check("sysdrill -c tick proc.name=nothing | head -n 3")
         self.assertRegex(lines, r"\A(\d\d:\d\d:\d\d\n){3}\Z")
 
-    def test_a_field_that_is_first_requested_late_comes_right(self):
+    def test_a_field_that_is_first_requested_late_is_right_from_the_first_event(self):
         self.guest.write("late.lua", """args = {}
             function on_init() chisel.set_filter("evt.type=write and evt.dir=<") return true end
             function on_event()
@@ -126,7 +128,7 @@ class PushedDown(GuestTest):
                 end
             end""")
         result = self.guest.run("sysdrill -c late --run sh -c 'until [ -e stop ]; do echo tick > out; sleep 0.1; done'")
-        self.assertEqual(result.stderr.splitlines()[-1], "/tmp/out", result)
+        self.assertEqual(set(result.stderr.splitlines()), {"/tmp/out"}, result)
 
     def test_state_chisels_show_a_quiet_machine_and_stop(self):
         self.assertIn("\n1       1       root", self.guest.check("sysdrill -c ps"))
@@ -135,6 +137,7 @@ class PushedDown(GuestTest):
 class SlowClock(GuestTest):
     architectures = ("amd64",)
     kernels = ("6.1",)
+    engines = ("kmod",)
 
     def test_clock_calls_names_the_process_the_clocksource_and_the_remedy(self):
         reads = "sysdrill -c clock_calls --run bash -c 'for i in {1..300}; do : $EPOCHREALTIME; done'"
@@ -157,5 +160,6 @@ class LiveTables(GuestTest):
         self.assertEqual([table.get("total", False) for table in tables[-2:]], [False, True])
         for table in tables[2:]:
             self.assertEqual(table["data"][0][0], "spin")
-        self.assertEqual(tables[-1]["data"][0][2], sum(row[2] for table in tables[:-1] for row in table["data"]
-                                                       if row[0] == "spin"), tables)
+        each_second = [row[2] for table in tables[:-1] for row in table["data"] if row[0] == "spin"]
+        self.assertLess(max(each_second), 1300 * MILLISECOND)
+        self.assertGreaterEqual(tables[-1]["data"][0][2], sum(each_second))

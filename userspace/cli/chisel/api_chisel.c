@@ -5,37 +5,6 @@
 
 #define LONGEST_INTERVAL_NS (1ULL << 62)
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static enum field_delivery delivery_of(const char *name)
-{
-    if (starts_with(name, "evt.rawarg"))
-        return DELIVER_RAW;
-    if (starts_with(name, "evt.arg") || starts_with(name, "evt.info"))
-        return DELIVER_TEXT;
-    return DELIVER_BY_KIND;
-}
-
-static struct script_field *add_field(struct script *script, lua_State *lua, const char *name)
-{
-    struct scap_error error;
-    struct sinsp_field *found = sinsp_field(script->session->sinsp, name, &error);
-    if (!found)
-        api_raise(lua, "chisel.request_field", &error);
-    struct script_field *field = malloc(sizeof *field);
-    if (!field) {
-        luaL_error(lua, "out of memory");
-        return NULL;
-    }
-    *field = (struct script_field){script->fields, found, delivery_of(name)};
-    script->fields = field;
-    script->session->plan_stale = true;
-    return field;
-}
-
 /* Some chisels ask again for every event, so handles are kept by name in the registry. */
 static int request_field(lua_State *lua)
 {
@@ -45,7 +14,11 @@ static int request_field(lua_State *lua)
     lua_rawget(lua, -2);
     if (!lua_isnil(lua, -1))
         return 1;
-    lua_pushlightuserdata(lua, add_field(api_script(lua), lua, name));
+    struct scap_error error;
+    struct script_field *field = script_field(api_script(lua), name, &error);
+    if (!field)
+        return api_raise(lua, "chisel.request_field", &error);
+    lua_pushlightuserdata(lua, field);
     lua_pushvalue(lua, -1);
     lua_setfield(lua, -4, name);
     return 1;

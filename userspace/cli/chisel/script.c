@@ -46,6 +46,40 @@ bool script_fail(const struct script *script, struct scap_error *error, const ch
     return scap_fail(error, "chisel %s: %s", script->name, cause);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static enum field_delivery delivery_of(const char *name)
+{
+    if (starts_with(name, "evt.rawarg"))
+        return DELIVER_RAW;
+    if (starts_with(name, "evt.arg") || starts_with(name, "evt.info"))
+        return DELIVER_TEXT;
+    return DELIVER_BY_KIND;
+}
+
+struct script_field *script_field(struct script *script, const char *name, struct scap_error *error)
+{
+    struct sinsp_field *found = sinsp_field(script->session->sinsp, name, error);
+    if (!found)
+        return NULL;
+    for (struct script_field *known = script->fields; known; known = known->next) {
+        if (known->field == found)
+            return known;
+    }
+    struct script_field *field = malloc(sizeof *field);
+    if (!field) {
+        scap_fail(error, "out of memory");
+        return NULL;
+    }
+    *field = (struct script_field){script->fields, found, delivery_of(name)};
+    script->fields = field;
+    script->session->plan_stale = true;
+    return field;
+}
+
 void script_read_anything(struct script *script)
 {
     script->session->plan_stale |= !script->reads_anything;
@@ -156,11 +190,30 @@ static bool read_source(struct script *script, struct sinsp_text *source, struct
     return true;
 }
 
+/*
+ * Many chisels first ask for a field, or for the tables, in the middle of a capture, when it is too late to
+ * start keeping the state behind them. So whatever the text mentions is asked for from the start.
+ */
+static void foresee_requests(struct script *script, const char *source)
+{
+    static const char name_characters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.[]";
+    script->reads_anything = strstr(source, "get_thread_table") != NULL;
+    for (const char *at = source; (at = strpbrk(at, "\"'"));) {
+        char quote = *at++, name[64];
+        size_t size = strspn(at, name_characters);
+        if (at[size] != quote || size >= sizeof name || !memchr(at, '.', size))
+            continue;
+        snprintf(name, sizeof name, "%.*s", (int)size, at);
+        struct scap_error ignored;
+        script_field(script, name, &ignored);
+    }
+}
+
 static bool run_source(struct script *script, const struct sinsp_text *source, struct scap_error *error)
 {
-    /* By the time of the call it would be too late to start keeping the tables. */
-    script->reads_anything = strstr(source->data, "get_thread_table") != NULL;
-
+    if (!script->is_stock)
+        foresee_requests(script, source->data);
     const char *chunk_name = lua_pushfstring(script->lua, "@%s", script->path);
     int status = luaL_loadbufferx(script->lua, source->data, source->size, chunk_name, "t");
     lua_remove(script->lua, -2);

@@ -98,6 +98,8 @@ bool script_call(struct script *script, int argument_count, bool *result, struct
 bool script_fail(const struct script *script, struct scap_error *error, const char *format, ...)
     SCAP_PRINTF(3, 4);
 
+/* Adds a field to those that the chisel reads. NULL on a mistake. */
+struct script_field *script_field(struct script *script, const char *name, struct scap_error *error);
 /* From now on the source is asked for all that the tables, or any field, could need. */
 void script_read_anything(struct script *script);
 
