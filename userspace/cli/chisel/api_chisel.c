@@ -92,8 +92,8 @@ static int set_interval(lua_State *lua, uint64_t unit, bool is_precise)
     if (period == script->interval.period && is_precise == script->interval.is_precise)
         return 0;
     script->interval = (struct script_interval){.period = period, .is_precise = is_precise};
-    if (script->deadline)
-        *script->deadline = 0;
+    if (script->clock)
+        script->clock->deadline = 0;
     return 0;
 }
 

@@ -140,7 +140,7 @@ static int get_evtsource_name(lua_State *lua)
 
 static int get_firstevent_ts(lua_State *lua)
 {
-    api_push_time(lua, sinsp_first_time(session_of(lua)->sinsp));
+    api_push_time(lua, script_first_time(api_script(lua)));
     return 1;
 }
 

@@ -14,7 +14,7 @@
 
 struct chisels {
     struct session *session;
-    uint64_t deadline;
+    struct script_clock clock;
     size_t count;
     struct script *scripts[CHISEL_LIMIT];
 };
@@ -24,7 +24,7 @@ struct chisels *chisels_new(struct session *session)
     struct chisels *chisels = calloc(1, sizeof *chisels);
     if (chisels) {
         chisels->session = session;
-        chisels->deadline = UINT64_MAX;
+        chisels->clock.deadline = UINT64_MAX;
     }
     return chisels;
 }
@@ -100,7 +100,7 @@ static bool init_script(struct chisels *chisels, struct script **place, struct s
 {
     for (unsigned execs = 0; execs <= EXEC_LIMIT; execs++) {
         struct script *script = *place;
-        script->deadline = &chisels->deadline;
+        script->clock = &chisels->clock;
         script->interval.due = script->interval.last_fired = 0;
         if (!call_init(script, error))
             return false;
@@ -125,11 +125,11 @@ static void note_event_callback(struct script *script)
 
 static void find_deadline(struct chisels *chisels)
 {
-    chisels->deadline = UINT64_MAX;
+    chisels->clock.deadline = UINT64_MAX;
     for (size_t i = 0; i < chisels->count; i++) {
         const struct script_interval *interval = &chisels->scripts[i]->interval;
-        if (interval->period && interval->due < chisels->deadline)
-            chisels->deadline = interval->due;
+        if (interval->period && interval->due < chisels->clock.deadline)
+            chisels->clock.deadline = interval->due;
     }
 }
 
@@ -140,7 +140,8 @@ bool chisels_init(struct chisels *chisels, struct scap_error *error)
             return false;
         note_event_callback(chisels->scripts[i]);
     }
-    find_deadline(chisels);
+    /* The first event always gives a tick. */
+    chisels->clock = (struct script_clock){.deadline = chisels->count ? 0 : UINT64_MAX};
     return true;
 }
 
@@ -172,7 +173,7 @@ static bool call_with_times(struct script *script, uint64_t time, uint64_t span,
 bool chisels_end(struct chisels *chisels, struct scap_error *error)
 {
     struct sinsp *sinsp = chisels->session->sinsp;
-    uint64_t first = sinsp_first_time(sinsp), last = sinsp_last_time(sinsp);
+    uint64_t last = sinsp_last_time(sinsp);
     /* Live, the last event that was asked for may lie long before the end. */
     uint64_t clock = sinsp_clock(sinsp);
     if (clock > last && clock != UINT64_MAX)
@@ -183,6 +184,7 @@ bool chisels_end(struct chisels *chisels, struct scap_error *error)
         struct script *script = chisels->scripts[i];
         struct scap_error later_error;
         bool ignored;
+        uint64_t first = script_first_time(script);
         script->event = sinsp_time_row(sinsp, last);
         if (script->started && script_push_callback(script, "on_capture_end") &&
             !call_with_times(script, last, last > first ? last - first : 0, &ignored,
@@ -316,7 +318,7 @@ bool chisels_rejected_event(struct chisels *chisels, struct sinsp_event *event, 
 
 const uint64_t *chisels_deadline(const struct chisels *chisels)
 {
-    return &chisels->deadline;
+    return &chisels->clock.deadline;
 }
 
 static bool call_interval(struct script *script, uint64_t time, uint64_t span, struct scap_error *error)
@@ -371,6 +373,8 @@ static bool tick_precise(struct script *script, uint64_t time, struct scap_error
 
 bool chisels_tick(struct chisels *chisels, uint64_t time, struct sinsp_event *event, struct scap_error *error)
 {
+    if (!chisels->clock.first_time)
+        chisels->clock.first_time = time;
     for (size_t i = 0; i < chisels->count; i++) {
         struct script *script = chisels->scripts[i];
         if (!script->interval.period || time < script->interval.due || time == 0)

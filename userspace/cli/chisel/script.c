@@ -80,6 +80,14 @@ struct script_field *script_field(struct script *script, const char *name, struc
     return field;
 }
 
+uint64_t script_first_time(const struct script *script)
+{
+    /* A file may open with container events from a later moment, which no chisel sees. */
+    const struct sinsp *sinsp = script->session->sinsp;
+    bool is_known = script->clock && script->clock->first_time && !sinsp_is_live(sinsp);
+    return is_known ? script->clock->first_time : sinsp_first_time(sinsp);
+}
+
 void script_read_anything(struct script *script)
 {
     script->session->plan_stale |= !script->reads_anything;

@@ -44,6 +44,12 @@ struct script_interval {
     uint64_t last_fired;
 };
 
+/* Shared by the chisels of a run. */
+struct script_clock {
+    uint64_t deadline;   /* of the next tick; set it to 0 when an interval changes */
+    uint64_t first_time; /* of the first event that was delivered; 0 until then */
+};
+
 /* Copies of words, followed by a NULL once there is one. */
 struct word_list {
     char **items;
@@ -67,8 +73,8 @@ struct script {
     struct sinsp_top *tops[SCRIPT_TOP_LIMIT];
     unsigned top_count;
     struct script_interval interval;
-    uint64_t *deadline; /* of all chisels; set it to 0 when `interval` changes */
-    int udp_socket;     /* -1 for none */
+    struct script_clock *clock; /* NULL until on_init */
+    int udp_socket;             /* -1 for none */
 
     bool in_init, started;
     bool takes_events;    /* it has an on_event or a formatter */
@@ -100,6 +106,8 @@ bool script_fail(const struct script *script, struct scap_error *error, const ch
 
 /* Adds a field to those that the chisel reads. NULL on a mistake. */
 struct script_field *script_field(struct script *script, const char *name, struct scap_error *error);
+/* When the capture began; 0 if that is not known yet. */
+uint64_t script_first_time(const struct script *script);
 /* From now on the source is asked for all that the tables, or any field, could need. */
 void script_read_anything(struct script *script);
 
