@@ -6,7 +6,8 @@ export SYSDRILL_SCOPED_ONLY := 1
 
 BUILD ?= build
 LIVE ?= 1
-LTO ?= 1
+LTO ?= $(if $(findstring Free Software Foundation,$(shell $(CC) --version 2>/dev/null)),1,0)
+LTO := $(LTO)
 PYTHON ?= python3
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -24,10 +25,11 @@ SCAP_GENERATED_SOURCES :=
 
 include $(wildcard driver/schema/schema.mk driver/driver.mk)
 include userspace/userspace.mk
-include $(wildcard test/test.mk test/*/*.mk docs/docs.mk examples/demo/demo.mk examples/examples.mk packaging/packaging.mk)
+include $(wildcard test/test.mk test/*/*.mk docs/docs.mk examples/demo/demo.mk \
+    packaging/*.mk packaging/*/*.mk)
 
 .PHONY: all clean
-all: $(BUILD)/sysdrill
+all: $(PROGRAM)
 
 clean:
 	rm -rf $(BUILD)

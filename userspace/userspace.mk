@@ -1,7 +1,9 @@
-# libscap, libsinsp and the command. Every .c file below their folders is built; those in a linux/ folder only
-# with LIVE=1, and those in a portable/ folder, which stand in for them, only with LIVE=0.
-LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux)
-sources_in = $(sort $(shell find $(1) -name '*.c' -not -path '*/$(LEFT_OUT)/*' 2>/dev/null))
+# libscap, libsinsp and the command. Every .c file below their folders is built, but for one of each pair of
+# folders: linux/ (LIVE=1) or portable/, and posix/ or windows/.
+FOR_WINDOWS := $(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null))
+PROGRAM := $(BUILD)/sysdrill$(if $(FOR_WINDOWS),.exe)
+LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows)
+sources_in = $(sort $(shell find $(1) -name '*.c' $(LEFT_OUT:%=-not -path '*/%/*')))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(patsubst $(BUILD)/%,%,$(1)))
 
 SCAP_SOURCES := $(call sources_in,userspace/libscap)
@@ -12,13 +14,13 @@ SINSP_OBJECTS := $(call objects_of,$(SINSP_SOURCES))
 CLI_OBJECTS := $(call objects_of,$(CLI_SOURCES))
 
 SCAP_PACKAGES += zlib libzstd libcjson
-SINSP_PACKAGES += libcjson libpcre2-8 yaml-0.1
+SINSP_PACKAGES += zlib libcjson libpcre2-8 yaml-0.1
 CLI_PACKAGES += luajit
 PACKAGES = $(sort $(SCAP_PACKAGES) $(SINSP_PACKAGES) $(CLI_PACKAGES))
 # Asked once, on first use: `make test` installs the packages before anything needs them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(if $(FOR_WINDOWS),-lws2_32,-pthread)
 
 # A layer sees its own private headers and the public ones of the layer below, so it cannot skip one.
 SCAP_PUBLIC := -Iuserspace/libscap/include -I$(GENERATED)/include
@@ -26,6 +28,8 @@ SINSP_PUBLIC := -Iuserspace/libsinsp/include $(SCAP_PUBLIC)
 SCAP_INCLUDES := -Iuserspace/libscap $(SCAP_PUBLIC) -Idriver -I$(GENERATED)
 SINSP_INCLUDES := -Iuserspace/libsinsp $(SINSP_PUBLIC)
 CLI_INCLUDES := -Iuserspace/cli $(SINSP_PUBLIC)
+# The same objects make the shared libraries.
+$(SCAP_OBJECTS) $(SINSP_OBJECTS): LIBRARY_FLAGS = $(if $(FOR_WINDOWS),,-fPIC -fno-semantic-interposition)
 $(SCAP_OBJECTS): INCLUDES = $(SCAP_INCLUDES)
 $(SINSP_OBJECTS): INCLUDES = $(SINSP_INCLUDES)
 $(CLI_OBJECTS): INCLUDES = $(CLI_INCLUDES)
@@ -35,7 +39,7 @@ DEFINES += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSDRILL_VERSION='"$(VERSION)"
 # The per-event path crosses all three layers, and link-time optimisation makes one loop of it.
 LTO_FLAGS := $(if $(filter 1,$(LTO)),-flto=auto -ffat-lto-objects)
 COMPILE = $(CC) -std=c11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
-    -fvisibility=hidden $(LTO_FLAGS) -MMD -MP
+    -fvisibility=hidden $(LIBRARY_FLAGS) $(LTO_FLAGS) -MMD -MP
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
@@ -54,7 +58,7 @@ $(LIBRARIES):
 	@echo "  AR  $@"
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/sysdrill: $(CLI_OBJECTS) $(LIBRARIES)
+$(PROGRAM): $(CLI_OBJECTS) $(LIBRARIES)
 	@echo "  LD  $@"
 	@$(CC) $(CFLAGS) $(LTO_FLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
 

@@ -11,14 +11,15 @@ static int write_failure; /* the errno of the first write that failed */
 
 static void note_failure(void)
 {
+    int failure = errno ? errno : EIO;
     if (!write_failure)
-        write_failure = errno ? errno : EIO;
+        write_failure = platform_reader_has_gone() ? EPIPE : failure;
 }
 
 void output_open(void)
 {
     static char buffer[1 << 16];
-    platform_binary_streams();
+    platform_prepare_streams();
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 }
 
@@ -36,8 +37,8 @@ bool output_flush(void)
     if (fflush(stdout) != 0) {
         note_failure();
     } else if (ferror(stdout) && !write_failure) {
-        /* A chisel's write failed, and its errno is long gone. */
-        write_failure = platform_reader_has_gone() ? EPIPE : EIO;
+        errno = 0; /* a chisel's write failed, and its cause is long gone */
+        note_failure();
     }
     return !write_failure;
 }

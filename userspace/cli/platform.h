@@ -16,8 +16,8 @@ extern volatile sig_atomic_t platform_stop_from_terminal;
 /* Also makes a closed pipe a failed write. A third signal ends the process, in case a chisel is stuck. */
 void platform_catch_signals(void);
 
-/* Stops the C library from translating line ends on the standard streams. */
-void platform_binary_streams(void);
+/* Makes the standard streams carry bytes unchanged, and a terminal take UTF-8 and colour. */
+void platform_prepare_streams(void);
 
 bool platform_is_terminal(FILE *stream);
 /* Whether stdout is a pipe that nobody reads any more. */

@@ -3,11 +3,19 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <syslog.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#define SYSLOG_SOCKET "/var/run/syslog"
+#else
+#define SYSLOG_SOCKET "/dev/log"
+#endif
 
 /* sudo and timeout pass on a signal that the process may also get directly, so two are not yet impatience. */
 #define SIGNALS_BEFORE_GIVING_UP 3
@@ -24,7 +32,7 @@ static void on_stop_signal(int number, siginfo_t *info, void *context)
         raise(number);
     }
     if (!platform_stop_signal) {
-        platform_stop_from_terminal = info->si_code == SI_KERNEL;
+        platform_stop_from_terminal = info->si_code != SI_USER;
         platform_stop_signal = number;
     }
 }
@@ -51,9 +59,9 @@ void platform_catch_signals(void)
     sigaction(SIGXFSZ, &carry_on, NULL);
 }
 
-void platform_binary_streams(void)
+void platform_prepare_streams(void)
 {
-    /* Linux never translates. */
+    /* They already do. */
 }
 
 bool platform_is_terminal(FILE *stream)
@@ -77,11 +85,21 @@ bool platform_terminal_size(int *width, int *height)
     return true;
 }
 
+static bool find_program(char path[PATH_MAX])
+{
+#ifdef __APPLE__
+    char link[PATH_MAX];
+    uint32_t size = sizeof link;
+    return _NSGetExecutablePath(link, &size) == 0 && realpath(link, path);
+#else
+    return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0;
+#endif
+}
+
 const char *platform_program_folder(void)
 {
     static char path[PATH_MAX];
-    ssize_t size = readlink("/proc/self/exe", path, sizeof path - 1);
-    char *slash = size > 0 ? memrchr(path, '/', (size_t)size) : NULL;
+    char *slash = find_program(path) ? strrchr(path, '/') : NULL;
     if (!slash)
         return ".";
     *slash = '\0';
@@ -97,9 +115,9 @@ uint64_t platform_monotonic_ns(void)
 
 bool platform_syslog_open(struct scap_error *error)
 {
-    if (access(_PATH_LOG, W_OK) != 0)
+    if (access(SYSLOG_SOCKET, W_OK) != 0)
         return scap_fail(error, "--syslog cannot reach %s: %s; start a syslog daemon or leave the option out",
-                         _PATH_LOG, strerror(errno));
+                         SYSLOG_SOCKET, strerror(errno));
     openlog("sysdrill", LOG_PID, LOG_USER);
     return true;
 }
