@@ -30,7 +30,8 @@ def calls_of_strace(text):
         tid, name, arguments, result, error = match.groups()
         if error or result != "?":
             result = -(RESTARTS.get(error) or getattr(errno, error)) if error else int(result, 0)
-            threads[int(tid)].append((OUR_NAMES.get(name, name), re.findall(r"\b(?:0x\w+|0)\b", arguments), result))
+            raw = re.findall(r"\b(?:0x\w+|0)\b", arguments)
+            threads[int(tid)].append((OUR_NAMES.get(name, name), raw, result))
     return threads
 
 
@@ -58,8 +59,8 @@ class AgainstStrace(GuestTest):
 
     def compare(self, workload):
         self.guest.write("/tmp/workload", workload)
-        self.guest.check("rm -f strace.*")
-        self.guest.check("sysdrill -w both.scap --run strace -ff -e raw=all -o strace bash workload", timeout=300)
+        traced = "strace -ff -e raw=all -o strace bash workload"
+        self.guest.check(f"rm -f strace.*; sysdrill -w both.scap --run {traced}", timeout=300)
         theirs = calls_of_strace(self.guest.check("grep '' strace.*"))
         replay = self.sysdrill("-r", self.guest.fetch("/tmp/both.scap"), "-j", "-p",
                                "*%thread.tid %evt.dir %evt.type %evt.params",

@@ -76,7 +76,7 @@ class Calls(GuestTest):
         if self.threads is None:
             names = {name for expectation in self.expectations for name in expectation.fields}
             fields = "thread.tid evt.dir evt.type evt.info".split() + [f"evt.arg.{name}" for name in names]
-            replay = self.sysdrill("-r", self.capture, "-j", "-p", "*" + " ".join(f"%{name}" for name in fields))
+            replay = self.sysdrill("-r", self.capture, "-j", "-p", "*%" + " %".join(fields))
             self.assertEqual(replay.status, 0, replay.stderr)
             type(self).threads = defaultdict(list)
             for event in map(json.loads, replay.stdout.splitlines()):

@@ -11,7 +11,8 @@ class Limits(GuestTest):
     def exits(self, options, test, command):
         """The parameters of the matching exits, by way of a file, which must keep the marks."""
         self.guest.check(f"sysdrill {options} -w x.scap --run {command}")
-        replay = self.sysdrill("-r", self.guest.fetch("/tmp/x.scap"), "-j", "-p", "%evt.params", f"evt.dir=< and {test}")
+        capture = self.guest.fetch("/tmp/x.scap")
+        replay = self.sysdrill("-r", capture, "-j", "-p", "%evt.params", f"evt.dir=< and {test}")
         self.assertEqual(replay.status, 0, replay.stderr)
         return [json.loads(line)["evt.params"] for line in replay.stdout.splitlines()]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from abi import ARM, ARM64, I386, X86_64, Abi, arguments
-from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema, Side
+from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema
 from sources import Sources, indented
 
 # These are too frequent, and change too little, to use the room that a ring keeps for state.
@@ -18,6 +18,10 @@ class Table:
     constant: str
     abi: Abi
     keys: tuple[str, ...]  # the schema's numbers that belong to it
+
+    @property
+    def event_flags(self) -> str:
+        return "0" if self.constant == "SD_ABI_NATIVE" else "SCAP_EVENT_COMPAT"
 
 
 MACHINES = {
@@ -87,17 +91,18 @@ class Machine:
         self.names[key] = name
         return True
 
-    def decoder(self, side: Side, sources: Sources, abi: Abi) -> str:
+    def decoder(self, sources: Sources, abi: Abi) -> str:
         body = tuple(decoder_body(sources))
-        name = f"decode_{sources.call.name}_{'exit' if side.is_exit else 'enter'}"
+        name = f"decode_{sources.call.name}_{'exit' if sources.side.is_exit else 'enter'}"
         if self.is_new(body, name, abi):
-            self.definitions += [f"static CALL_DECODER({self.names[body]})", "{", *indented(list(body)), "}", ""]
+            self.definitions.append(f"static CALL_DECODER({self.names[body]})")
+            self.definitions += ["{", *indented(list(body)), "}", ""]
         return self.names[body]
 
     def call(self, event: Event, call: Call, abi: Abi) -> str:
         """Defines NAME_PLAN and NAME_DECODERS, and returns the name."""
         sides = [Sources(side, call, abi) for side in event.sides()]
-        decoders = ", ".join(self.decoder(sources.side, sources, abi) for sources in sides)
+        decoders = ", ".join(f"{{{self.decoder(one, abi)}, {one.side.constant}, flags}}" for one in sides)
         plan = [
             f".type = {event.sides()[0].constant}",
             f".role = SD_ROLE_{call.options.get('role', 'plain').upper()}",
@@ -112,7 +117,7 @@ class Machine:
         if self.is_new(key, f"CALL_{call.name}", abi):
             members = ", \\\n      ".join(plan)
             self.definitions += [f"#define {self.names[key]}_PLAN \\\n    {{ {members} }}"]
-            self.definitions += [f"#define {self.names[key]}_DECODERS {{{decoders}}}", ""]
+            self.definitions += [f"#define {self.names[key]}_DECODERS(flags) {{{decoders}}}", ""]
         return self.names[key]
 
 
@@ -121,10 +126,10 @@ def slots(schema: Schema, machine: Machine, table: Table) -> Iterator[tuple[str,
     by_slot = {}
     for event in schema.events:
         for call in event.calls:
-            for key in table.keys:
-                if key in call.numbers:
-                    slot = f"SD_SOCKETCALL_SLOT({call.numbers[key]})" if key == "socketcall" else call.numbers[key]
-                    by_slot[str(slot)] = machine.call(event, call, table.abi)
+            for key, number in call.numbers.items():
+                if key in table.keys:
+                    slot = f"SD_SOCKETCALL_SLOT({number})" if key == "socketcall" else str(number)
+                    by_slot[slot] = machine.call(event, call, table.abi)
     unknown = next(event for event in schema.events if event.identifier == "unknown")
     fallback = machine.call(unknown, unknown.calls[0], table.abi)
     numbers = [str(number) for number in range(NUMBER_LIMIT)]
@@ -139,12 +144,13 @@ def emit(schema: Schema) -> Iterator[str]:
     yield from ('               "the generator must fill every slot");', "")
     for at, (macro, tables) in enumerate(MACHINES.items()):
         machine = Machine()
-        rows = [row for table in tables for row in slots(schema, machine, table)]
+        rows = [(table, *row) for table in tables for row in slots(schema, machine, table)]
         yield from (f"#{'elif' if at else 'if'} defined({macro})", "", *machine.definitions)
         yield "const struct sd_plan scap_plans[SD_SLOT_COUNT] = {"
-        yield from (f"    {slot} = {name}_PLAN," for slot, name in rows)
-        yield from ("};", "", "call_decoder *const scap_call_decoders[SD_SLOT_COUNT][2] = {")
-        yield from (f"    {slot} = {name}_DECODERS," for slot, name in rows)
+        yield from (f"    {slot} = {name}_PLAN," for _, slot, name in rows)
+        yield from ("};", "", "const struct call_decoding scap_call_decodings[SD_SLOT_COUNT][2] = {")
+        yield from (f"    {slot} = {name}_DECODERS({table.event_flags})," for table, slot, name in rows)
         yield from ("};", "")
-    yield from ("#else", '#error "Live capture needs x86-64 or arm64. Build the reader alone with make LIVE=0."')
+    yield "#else"
+    yield '#error "Live capture needs x86-64 or arm64. Build the reader alone with make LIVE=0."'
     yield "#endif"

@@ -69,6 +69,7 @@ def file_type(side: Side) -> int:
 def type_row(side: Side, params: str | None) -> str:
     event = side.event
     traits = sorted(event.traits) + ["syscall"] * event.is_syscall + ["live"] * event.is_live
+    formats = [param for param in side.params if not param.own]
     return initializer(
         {
             "name": quoted(event.name),
@@ -79,8 +80,8 @@ def type_row(side: Side, params: str | None) -> str:
             "category": f"SCAP_CATEGORY_{event.category.upper()}",
             "effect": f"SCAP_EFFECT_{event.effect.upper()}",
             "param_count": len(side.params),
-            "format_param_count": sum(not param.own for param in side.params),
-            "file_param_count": sum(not param.own and "unwritten" not in param.marks for param in side.params),
+            "format_param_count": len(formats),
+            "file_param_count": sum("unwritten" not in param.marks for param in formats),
             "result_param": index_marked(side.params, "result"),
             "fd_param": index_marked(side.params, "subject"),
             "name_size": len(event.name),

@@ -162,4 +162,5 @@ class Schema:
     events: list[Event] = field(default_factory=list)
 
     def sides(self) -> list[Side]:
-        return [side for event in sorted(self.events, key=lambda event: event.number) for side in event.sides()]
+        events = sorted(self.events, key=lambda event: event.number)
+        return [side for event in events for side in event.sides()]

@@ -102,7 +102,8 @@ def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Par
     else:
         param = parse_param_type(schema, line, name)
     param.own, param.marks, param.repeats = direction.endswith("+"), marks, repeats
-    param.relative_to = line.options.pop("relative_to", None) or param.relative_to
+    if "relative_to" in line.options:
+        param.relative_to = line.options.pop("relative_to")
     param.newer_name = line.options.pop("newer_name", None)
     param.source = line.source or param.source
     if repeats and original and not param.source:

@@ -19,7 +19,12 @@
               struct scap_event *restrict event)
 typedef CALL_DECODER(call_decoder);
 
+struct call_decoding {
+    call_decoder *decode;
+    uint16_t type, flags; /* of the event */
+};
+
 /* By SD_SLOT: of the enter, then of the exit. */
-extern call_decoder *const scap_call_decoders[SD_SLOT_COUNT][2];
+extern const struct call_decoding scap_call_decodings[SD_SLOT_COUNT][2];
 
 #endif

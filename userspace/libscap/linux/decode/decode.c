@@ -99,9 +99,10 @@ bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct sc
     }
     if (slot >= SD_SLOT_COUNT || record->size < sizeof(struct sd_call_record) || record->size % 8 != 0)
         return false;
-    event->type = (uint16_t)(scap_plans[slot].type + kind);
-    event->flags = record->abi == SD_ABI_NATIVE ? 0 : SCAP_EVENT_COMPAT;
-    scap_call_decoders[slot][kind]((const struct sd_call_record *)record, room, event);
+    const struct call_decoding *decoding = &scap_call_decodings[slot][kind];
+    event->type = decoding->type;
+    event->flags = decoding->flags;
+    decoding->decode((const struct sd_call_record *)record, room, event);
     return true;
 }
 
