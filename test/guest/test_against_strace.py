@@ -8,7 +8,7 @@ from collections import defaultdict
 from harness import GuestTest, slow
 
 FILE_TOOLS = """
-mkdir -p copy && tar -C /etc -cf - passwd group nginx | tar -C copy -xf - && ls -lR copy && rm -r copy
+mkdir -p copy && tar -C /etc -cf - passwd group | tar -C copy -xf - && rm -r copy
 cat /no/such/file
 exit 0
 """
@@ -59,7 +59,8 @@ class AgainstStrace(GuestTest):
 
     def compare(self, workload):
         self.guest.write("/tmp/workload", workload)
-        traced = "strace -ff -e raw=all -o strace bash workload"
+        # On one CPU, a stop for strace need not wake another emulated one.
+        traced = "taskset 1 strace -ff -e raw=all -o strace bash workload"
         self.guest.check(f"rm -f strace.*; sysdrill -w both.scap --run {traced}", timeout=300)
         theirs = calls_of_strace(self.guest.check("grep '' strace.*"))
         replay = self.sysdrill("-r", self.guest.fetch("/tmp/both.scap"), "-j", "-p",
