@@ -41,21 +41,14 @@ cp /usr/bin/tee many
 DATABASE_BYTES = """mariadb --no-defaults -N -S /run/mysqld/mysqld.sock -e "select lpad(sum(variable_value), 12, 0)
     from information_schema.global_status where variable_name in ('bytes_sent', 'bytes_received')" """
 
-STALLED_READ = f"""perl -e 'open LOG, "+<", "/dev/kmsg"; sysseek LOG, 0, 2; $reader = $$;
-    if (fork) {{ sysread LOG, $line, 4096; wait; exit }}
-    do {{ open CALL, "/proc/$reader/wchan" }} until <CALL> =~ /kmsg/;
-    select undef, undef, undef, {STALL_NANOSECONDS / 1e9}; open OUT, ">", "/dev/kmsg"; syswrite OUT, "wake up\\n"'"""
-
 LOAD = f"""
 set -e
 {"; ".join(f"{servers.ab(count, 1, f'-B {address}')}" for address, count in REQUESTS_FROM.items())}
-{servers.oltp(DATABASE_ROWS, 10, DATABASE_CLIENTS)}
+{servers.oltp(DATABASE_ROWS, 4, DATABASE_CLIENTS)}
 cp original copy
 ./few < /dev/null > /dev/null
 ./many file{{1..{MORE_FILES}}} < /dev/null > /dev/null
-echo "Before the stall: $(date +%s%N)"
-{STALLED_READ}
-echo "After the stall: $(date +%s%N)"
+stalled_read {STALL_NANOSECONDS // 1000}
 """
 
 
@@ -69,7 +62,7 @@ class Facts(NamedTuple):
 
 
 def start_servers(guest: Guest) -> None:
-    guest.check(PREPARE, timeout=600)
+    guest.check(PREPARE, timeout=300)
 
 
 def trace_load(guest: Guest, commands: dict[str, str]) -> Facts:
@@ -89,7 +82,7 @@ def trace_load(guest: Guest, commands: dict[str, str]) -> Facts:
         status=$?
         kill -INT ${{tracers[@]}}
         for tracer in ${{tracers[@]}}; do wait $tracer || status=1; done
-        ! grep -v 'capturing with' *.err >&2 && exit $status""", timeout=600)
+        ! grep -v 'capturing with' *.err >&2 && exit $status""", timeout=300)
     after, log_after = map(int, guest.check(counts).split())
 
     def reported(label: str) -> int:
@@ -97,7 +90,7 @@ def trace_load(guest: Guest, commands: dict[str, str]) -> Facts:
 
     return Facts(http_bytes=reported("Total transferred") + REQUESTS * len(REQUEST), log_bytes=log_after - log_before,
                  database_bytes=after - before - (before - calibration),
-                 stall_limit=reported("After the stall") - reported("Before the stall"))
+                 stall_limit=reported("Stalled for"))
 
 
 def last_table(output: str) -> dict[str, int]:
@@ -154,4 +147,4 @@ class RightAnswers(unittest.TestCase):
 
     def test_time_by_file_finds_the_stalled_read(self) -> None:
         stall = range(STALL_NANOSECONDS, self.facts.stall_limit)
-        self.check("file_time", lambda answer: self.assertIn(answer["/dev/kmsg"], stall))
+        self.check("file_time", lambda answer: self.assertIn(answer["/dev/ptmx"], stall))
