@@ -47,7 +47,7 @@ def highest_rate(tracer: list[str]) -> Figure:
     pace, _ = run_loop(tracer, "getppid", CALLS)
     pace *= 0.8
     while pace < 100_000:
-        rates = []
+        rates: list[float] = []
         while len(rates) < 3:
             time, report = run_loop(tracer, "getppid", int(RATE_SECONDS * 1e9 / pace), int(pace))
             if driver_count("Drops", report):

@@ -21,7 +21,7 @@ MANY_TERMS = " or ".join(f"proc.name=name{number}" for number in range(120))
 SYSDIG_PEAK_MB = 26
 
 # The arguments, and how many times faster than sysdig.
-AGAINST_SYSDIG = {
+AGAINST_SYSDIG: dict[str, tuple[list[str], int]] = {
     "replay/nothing": (NOTHING, 5),
     "replay/topprocs_net": (["-c", "topprocs_net"], 8),
     "replay/text": ([], 15),
@@ -40,11 +40,14 @@ class Usage(NamedTuple):
 
 
 def run_once(command: Sequence[Union[str, Path]]) -> Usage:
-    """GNU time finds the peak, because a child of ours would start with this interpreter's."""
+    """
+    GNU time finds the peak, because a child of ours would start with this interpreter's. The command runs outside
+    the checkout's top folder, where sysdig would find our chisels in place of its own.
+    """
     with tempfile.NamedTemporaryFile("r") as peak:
         started = time.perf_counter()
         done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], stdout=subprocess.DEVNULL,
-                              stderr=subprocess.PIPE, text=True)
+                              stderr=subprocess.PIPE, text=True, cwd=WORK)
         seconds = time.perf_counter() - started
         if done.returncode != 0:
             raise Invalid(f"{command[0]} failed: {done.stderr}")
