@@ -10,8 +10,11 @@ description, short_description, category, args = "Prints every event", "Prints e
 function on_init() chisel.set_event_formatter("{LINE}") return true end
 function on_event() return true end
 """
+NOT_TRACERS = "proc.name!=sysdrill"
 SHARED_FIELDS = "*%evt.rawtime|%thread.tid|%proc.name|%evt.dir|%fd.name|%evt.rawres"
-SHARED_CALLS = ("evt.type in (read, write, writev, openat, close, recvfrom, sendto, connect, accept, pread, pwrite) "
+# sysdig names the descriptor of a failed accept "NULL".
+SHARED_CALLS = ("(evt.type in (read, write, writev, openat, close, recvfrom, sendto, connect, pread, pwrite) or "
+                "(evt.type=accept and evt.failed=false)) "
                 "and evt.dir=< and proc.name in (nginx, ab, mariadbd, sysbench, cp, many)")
 
 
@@ -24,7 +27,7 @@ class Servers(GuestTest, known_load.RightAnswers):
         known_load.start_servers(cls.guest)
         commands = {name: f"-j {arguments}" for name, arguments in QUESTIONS.items()}
         commands["nginx"] = "-w nginx.scap proc.name=nginx"
-        commands["all"] = "-w all.scap -c ./print_all.lua proc.name!=sysdrill"
+        commands["all"] = f"-w all.scap -c ./print_all.lua {NOT_TRACERS}"
         cls.facts = known_load.trace_load(cls.guest, commands)
         cls.recording = cls.guest.fetch("all.scap")
 
@@ -53,7 +56,8 @@ class Servers(GuestTest, known_load.RightAnswers):
 
     def test_replay_prints_what_the_live_run_printed(self):
         live = self.guest.read("all.out").decode()
-        self.assert_same_lines(live, self.replay(self.recording, "-c", self.guest.fetch("print_all.lua")), 5000)
+        replayed = self.replay(self.recording, "-c", self.guest.fetch("print_all.lua"), NOT_TRACERS)
+        self.assert_same_lines(live, replayed, 5000)
         self.assertRegex(live, r"< rt_sigaction .*res=0 ")
 
     def test_sysdig_reads_the_recording_to_its_end_and_agrees(self):
