@@ -69,8 +69,8 @@ class Filtering(Recording):
 class Rotation(Recording):
     def test_each_file_stands_alone_wherever_it_starts(self):
         self.source = self.shared("captures/libs-single_ipv6_conn.scap")
-        for count, condition in [(61, CALLS), (1, "evt.type in (bind, connect, accept, execve, clone) and evt.dir=<"),
-                                 (1, "evt.type=close and evt.dir=< and fd.type=ipv6")]:
+        for count, condition in [(7, CALLS), (1, "evt.type in (bind, connect, accept, execve, clone) and evt.dir=<"),
+                                 (1, "evt.type=read and evt.dir=<")]:
             with self.subTest(condition):
                 files = self.record("-e", str(count), condition)
                 expected = self.lines([self.source], condition)
@@ -78,9 +78,14 @@ class Rotation(Recording):
                 self.assertEqual(len(self.lines(files[:1])), count)
                 self.assert_same(self.lines(files), expected)
 
+    def test_a_file_can_start_with_a_close_or_a_relative_step(self):
+        self.source = self.shared("captures/sysflow-files.scap")
+        condition = "evt.dir=< and (evt.type in (chdir, dup, execve, clone) or evt.type=close and fd.directory=/etc)"
+        self.assert_same(self.lines(self.record("-e", "1", condition)), self.lines([self.source], condition))
+
     def test_by_size(self):
         self.source = self.shared("captures/sysflow-nginx.scap")
-        files = self.record("-C", "1", "-W", "10")
+        files = self.record("-C", "1", "-W", "99")
         self.assertEqual([path.name for path in files[:2]], ["x00", "x01"])
         for path in files[:-1]:
             self.assertAlmostEqual(path.stat().st_size, 1_000_000, delta=10_000)

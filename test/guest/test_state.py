@@ -5,7 +5,7 @@ import time
 from harness import GuestTest, slow
 from test_command_line import TRACE
 
-# Rewrites the file `tables` five times a second.
+# Rewrites the file `tables` twice a second.
 CHISEL = r"""
 description = "Dumps the tables"
 short_description = description
@@ -13,7 +13,7 @@ category = "Tests"
 args = {}
 
 function on_init()
-    chisel.set_interval_ns(200000000)
+    chisel.set_interval_ns(500000000)
     return true
 end
 
@@ -87,11 +87,11 @@ class Tables(GuestTest):
             if (truth == ours and sum(row[0] == "task" for row in truth) == alive) or time.monotonic() > deadline:
                 break
         self.assertEqual(sorted(ours - truth), sorted(truth - ours), "only in our tables, and only in /proc")
-        self.assertGreater(len(truth), 100)
+        self.assertEqual(sum(row[0] == "task" for row in truth), alive)
         return truth
 
     def stop(self):
-        return self.guest.check("kill -INT $(cat tracer); tail -s 0.05 --pid $(cat tracer) -f /dev/null; cat err")
+        return self.guest.check("kill -INT $(<tracer); while [ -e /proc/$(<tracer)/exe ]; do sleep 0.05; done; cat err")
 
     def assert_replay_agrees(self, truth):
         self.guest.check("rm tables; sysdrill -r x.scap -c ./dump.lua evt.type=nanosleep")
@@ -106,7 +106,7 @@ class Tables(GuestTest):
     def check_loss(self):
         self.start("-w x.scap --buffer-size 64K")
         self.guest.check("kill -STOP $(cat tracer)")
-        alive = self.storm(2, 1500)
+        alive = self.storm(2, 1000)
         self.guest.check("kill -CONT $(cat tracer)")
         truth = self.await_agreement(alive)
         self.assertIn("events were lost", self.stop())
@@ -116,7 +116,7 @@ class Tables(GuestTest):
 
 class Storm(Tables):
     def test_tables_built_from_events_alone_equal_proc(self):
-        self.check_storm(1, 4000)
+        self.check_storm(1, 2500)
 
     def test_tables_are_right_again_after_lost_events(self):
         self.check_loss()

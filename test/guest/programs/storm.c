@@ -128,7 +128,7 @@ static void pass_descriptors(bool sends)
         recvmsg(MAILBOX_FD, &message, MSG_DONTWAIT | maybe(MSG_CMSG_CLOEXEC));
 }
 
-static void *work(void *first_seed);
+static _Noreturn void *work(void *first_seed);
 
 static void multiply(void)
 {
@@ -154,7 +154,7 @@ static void exec_self(void)
     snprintf(argument, sizeof argument, "%d", rand_r(&seed));
     board->alive -= own_threads - 1;
     board->busy -= own_busy - 1;
-    execl("/proc/self/exe", "storm", argument, NULL);
+    execlp("storm", "storm", argument, NULL);
     abort();
 }
 
@@ -198,7 +198,7 @@ static void step(void)
         end();
 }
 
-static void *work(void *first_seed)
+static _Noreturn void *work(void *first_seed)
 {
     seed = (unsigned)(size_t)first_seed;
     for (bool goes_on = true; goes_on; sched_yield()) {

@@ -212,7 +212,11 @@ static void fill_socket(struct tables *tables, struct sinsp_fd *fd, const struct
 
 static struct sinsp_fd *make_fd(struct loader *loader, const struct scap_fd *item)
 {
-    struct sinsp_fd *fd = fd_new(loader->tables, item->kind, item->name, item->raw_name);
+    struct scap_bytes name = item->name;
+    /* Older versions of sysdig kept the end of the line of /proc/net/unix. */
+    if (item->kind == SCAP_FD_UNIX && !item->marks && bytes_end_with(name, bytes_of("\n")))
+        name.size--;
+    struct sinsp_fd *fd = fd_new(loader->tables, item->kind, name, item->raw_name);
     if (!fd)
         return NULL;
     fd->protocol = item->protocol;

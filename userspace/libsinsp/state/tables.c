@@ -99,16 +99,3 @@ void tables_complete_address(const struct tables *tables, uint8_t *own, const ui
         }
     }
 }
-
-struct scap_bytes tables_ended_comm(const struct tables *tables, int64_t pid)
-{
-    const struct ended_parent *ended = &tables->ended_parents[(uint64_t)pid % ENDED_PARENT_COUNT];
-    return pid > 0 && ended->pid == pid ? bytes_of(ended->comm) : NO_BYTES;
-}
-
-void tables_note_ended(struct tables *tables, const struct sinsp_thread *leader)
-{
-    struct ended_parent *ended = &tables->ended_parents[(uint64_t)leader->tid % ENDED_PARENT_COUNT];
-    ended->pid = leader->tid;
-    memcpy(ended->comm, leader->comm_storage, sizeof ended->comm);
-}

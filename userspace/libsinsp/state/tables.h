@@ -6,13 +6,7 @@
 #include "state/users.h"
 
 #define TOMBSTONE_COUNT 1024
-#define ENDED_PARENT_COUNT 64
 #define CPU_LIMIT 8192
-
-struct ended_parent {
-    int64_t pid;
-    char comm[COMM_LIMIT + 1];
-};
 
 struct tables {
     struct sinsp *sinsp;
@@ -25,7 +19,6 @@ struct tables {
     uint64_t scan_end;         /* the scan may already show the effects of events up to this time */
     uint32_t pending_connects; /* while there are none, plain reads and writes cannot change state */
     int64_t tombstones[TOMBSTONE_COUNT]; /* children that ended before their parent's clone returned */
-    struct ended_parent ended_parents[ENDED_PARENT_COUNT];
     uint8_t served_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port that has had a listener */
     uint64_t switch_times[CPU_LIMIT];           /* of each CPU's latest context switch */
 };
@@ -51,10 +44,6 @@ bool tables_address_is_local(const struct tables *tables, const uint8_t *address
 /* If `own` is the wildcard and `peer` is on the network of an interface, sets it to that interface's address.
  */
 void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6);
-
-/* The name of a process that has ended and left children, whose events may still refer to it; or no value. */
-struct scap_bytes tables_ended_comm(const struct tables *tables, int64_t pid);
-void tables_note_ended(struct tables *tables, const struct sinsp_thread *leader);
 
 /* NULL if memory ran out. */
 struct tables *tables_new(struct sinsp *sinsp);

@@ -91,10 +91,8 @@ static void free_thread(struct tables *tables, struct sinsp_thread *thread)
 
 static void end_process(struct tables *tables, struct sinsp_process *process, int64_t reaper_tid)
 {
-    if (process->first_child) {
-        tables_note_ended(tables, process->leader);
-        reaper_tid = reaper_tid > 0 ? reaper_tid : find_reaper(process);
-    }
+    if (process->first_child && reaper_tid <= 0)
+        reaper_tid = find_reaper(process);
     while (process->leader->next_in_process != process->leader)
         free_thread(tables, process->leader->next_in_process);
     free_thread(tables, process->leader);
