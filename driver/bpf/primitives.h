@@ -88,7 +88,6 @@ static struct sd_capture *const capture = NULL;
 #define sd_is_in_exec(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)
 #define sd_peek(to, from, size) (bpf_probe_read_kernel(to, size, from) == 0)
 #define sd_read_user(to, address, size) ({ bpf_probe_read_user(to, size, (const void *)(address)) == 0; })
-#define sd_read_user_string(to, address, room) bpf_probe_read_user_str(to, room, (const void *)(address))
 #define sd_count(counter) __sync_fetch_and_add(counter, 1)
 #define sd_cgroups_of(task) SD_READ(task, cgroups)
 #define sd_kernfs_name(node) SD_READ(node, name)
@@ -108,6 +107,17 @@ SD_INLINE void sd_store_release(__u64 *word, __u64 value)
 #else
     __sync_lock_test_and_set(word, value);
 #endif
+}
+
+SD_INLINE long sd_read_user_string(char *to, __u64 address, __u64 room)
+{
+    long size = bpf_probe_read_user_str(to, room, (const void *)address);
+
+    if (size != 0)
+        return size;
+    /* Some releases from 6.11 on do not count the NUL of an empty string. */
+    *to = '\0';
+    return 1;
 }
 
 SD_INLINE __u64 sd_read_name(char *to, const char *name, __u32 room)
