@@ -3,8 +3,25 @@
 
 #include <sinsp/tables.h>
 
+/* Whether any of eight bytes is below the space or above the tilde. */
+static bool word_has_unprintable(const char *bytes)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (word | (word - ones * ' ') | (word + ones)) & (ones * 0x80);
+}
+
 static bool is_printable_ascii(struct scap_bytes text)
 {
+    if (text.size >= sizeof(uint64_t)) {
+        size_t last = text.size - sizeof(uint64_t);
+        for (size_t i = 0; i < last; i += sizeof(uint64_t)) {
+            if (word_has_unprintable(text.data + i))
+                return false;
+        }
+        return !word_has_unprintable(text.data + last);
+    }
     for (size_t i = 0; i < text.size; i++) {
         if ((unsigned char)(text.data[i] - ' ') > '~' - ' ')
             return false;
@@ -88,10 +105,15 @@ void api_push_field(struct script *script, lua_State *lua, const struct script_f
 static const struct script_field *check_handle(lua_State *lua, int index)
 {
     int type = lua_type(lua, index);
-    const struct script_field *field = type == LUA_TLIGHTUSERDATA ? lua_touserdata(lua, index) : NULL;
-    if (!field && type > LUA_TNIL)
+    if (type == LUA_TLIGHTUSERDATA) {
+        const struct script_field *field = lua_touserdata(lua, index);
+        /* A C module can make other light userdata, as cjson's null is. */
+        if (field)
+            return field;
+    }
+    if (type > LUA_TNIL)
         luaL_typerror(lua, index, "a handle from chisel.request_field");
-    return field;
+    return NULL;
 }
 
 static int field(lua_State *lua)

@@ -15,6 +15,7 @@
 struct chisels {
     struct session *session;
     struct script_clock clock;
+    bool wanted_types[SCAP_TYPE_LIMIT];
     size_t count;
     struct script *scripts[CHISEL_LIMIT];
 };
@@ -133,6 +134,28 @@ static void find_deadline(struct chisels *chisels)
     }
 }
 
+static bool wants_type(const struct script *script, unsigned type)
+{
+    for (unsigned i = 0; i < script->top_count; i++) {
+        if (sinsp_top_may_count(script->tops[i], type))
+            return true;
+    }
+    return script->takes_events;
+}
+
+static void find_wanted_types(struct chisels *chisels)
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
+        for (size_t i = 0; i < chisels->count && !chisels->wanted_types[type]; i++)
+            chisels->wanted_types[type] = wants_type(chisels->scripts[i], type);
+    }
+}
+
+const bool *chisels_wanted_types(const struct chisels *chisels)
+{
+    return chisels->wanted_types;
+}
+
 bool chisels_init(struct chisels *chisels, struct scap_error *error)
 {
     for (size_t i = 0; i < chisels->count; i++) {
@@ -157,6 +180,7 @@ bool chisels_start(struct chisels *chisels, struct scap_error *error)
         note_event_callback(script);
         script->started = true;
     }
+    find_wanted_types(chisels);
     return true;
 }
 
@@ -387,6 +411,8 @@ bool chisels_tick(struct chisels *chisels, uint64_t time, struct sinsp_event *ev
             return false;
         note_event_callback(script);
     }
+    if (chisels->session->plan_stale)
+        find_wanted_types(chisels);
     find_deadline(chisels);
     return true;
 }

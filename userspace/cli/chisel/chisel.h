@@ -29,6 +29,12 @@ bool chisels_end(struct chisels *chisels, struct scap_error *error);
 /* Adds a reader for each chisel, behind the session's filter. The plan is applied and freed straight away. */
 void chisels_plan(struct chisels *chisels, struct sinsp_plan *plan);
 
+/*
+ * By type, whether any chisel has a use for such events, its intervals aside. The pointer stays valid, and
+ * the values are right from chisels_start() on.
+ */
+const bool *chisels_wanted_types(const struct chisels *chisels);
+
 /* An event that has passed the session's filter. */
 bool chisels_event(struct chisels *chisels, struct sinsp_event *event, struct scap_error *error);
 /* An event with two sides that has not. The filter may yet pass when it looks at the other descriptor. */

@@ -2,6 +2,7 @@
 #include <sinsp/top.h>
 
 #include "fields/field.h"
+#include "filter/filter.h"
 #include "key_set.h"
 #include "text/append.h"
 
@@ -125,6 +126,11 @@ void sinsp_reader_top(struct sinsp_reader *reader, const struct sinsp_top *top)
         sinsp_reader_field(reader, top->keys.fields[i]);
     for (unsigned i = 0; i < top->distinct.count; i++)
         sinsp_reader_field(reader, top->distinct.fields[i]);
+}
+
+bool sinsp_top_may_count(const struct sinsp_top *top, unsigned type)
+{
+    return scap_type_info(type) && (!top->filter || expr_verdict(top->filter->root, type) != VERDICT_NEVER);
 }
 
 static void append_word(struct sinsp_text *key, key_word word)

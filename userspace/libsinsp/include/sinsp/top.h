@@ -40,6 +40,9 @@ SCAP_API void sinsp_top_free(struct sinsp_top *top);
 /* Tells the reader the table's filter and fields. */
 SCAP_API void sinsp_reader_top(struct sinsp_reader *reader, const struct sinsp_top *top);
 
+/* False only if no event of this type counts. */
+SCAP_API bool sinsp_top_may_count(const struct sinsp_top *top, unsigned type);
+
 /* Counts an event that has passed the caller's own filter, if it has one. */
 SCAP_API void sinsp_top_event(struct sinsp_top *top, struct sinsp_event *event);
 /* The same for an event with two sides, when the caller's filter may have passed only one of them. */
