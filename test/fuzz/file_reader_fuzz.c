@@ -1,4 +1,5 @@
-/* Any bytes as a capture file. Whatever can be read from them must also survive being written and read again.
+/*
+ * Any bytes as a capture file. Whatever can be read from them must also survive being written and read again.
  */
 #include "support/transcript.h"
 

@@ -273,7 +273,7 @@ static void cri_o(void **state)
                "{'annotations':{'io.kubernetes.cri-o.Labels':'{\\'app\\':\\'shop\\'}'}}");
     write_json(scratch_path("run/containers/storage/overlay-containers/" ID "/userdata/config.json"),
                "{" SPEC_PARTS ",'annotations':{'io.kubernetes.cri-o.ImageName':'quay.example/"
-                              "cart:3','io.kubernetes.cri-o.IP.0':'10.1.0.4',"
+               "cart:3','io.kubernetes.cri-o.IP.0':'10.1.0.4',"
                "'io.kubernetes.cri-o.SandboxID':'" POD
                "','io.kubernetes.cri-o.Labels':'{\\'io.kubernetes.container.name\\':\\'cart\\',"
                "\\'io.kubernetes.pod.name\\':\\'cart-1\\',\\'io.kubernetes.pod.namespace\\':\\'shop\\'}'}}");

@@ -286,8 +286,10 @@ static void put_private_block(struct handmade *file, int version)
 static void own_parameters_stay_put_as_the_format_grows(void **state)
 {
     (void)state;
-    /* The format gives an openat enter four. These are files from when it had three, and from when it has
-     * six. */
+    /*
+     * The format gives an openat enter four. These are files from when it had three, and from when it has
+     * six.
+     */
     struct handmade *file = handmade_file();
     put_private_block(file, 1);
     put_extended_close(file, SCAP_OPENAT_ENTER, 4, 1 << 4);

@@ -150,8 +150,10 @@ void transcript_section(struct transcript *transcript)
     end_line(begin_line(transcript, "section"));
 }
 
-/* Parameters go by name, and an empty one shows only if it is last, so a line outlives additions to the
- * schema. */
+/*
+ * Parameters go by name, and an empty one shows only if it is last, so a line outlives additions to the
+ * schema.
+ */
 void transcript_event(struct transcript *transcript, const struct scap_event *item)
 {
     const struct scap_type_info *info = scap_type_info(item->type);

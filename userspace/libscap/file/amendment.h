@@ -29,7 +29,8 @@ struct amendment_history {
 
 /* False if it overruns the block. */
 bool amendment_parse(struct cursor *body, struct amendment *amendment);
-/* `latest` holds the values given so far for this kind. A member that a later release has added is ignored.
+/*
+ * `latest` holds the values given so far for this kind. A member that a later release has added is ignored.
  */
 void amendment_apply(const struct amendment *amendment, struct scap_bytes latest[AMENDMENT_MEMBER_LIMIT],
                      struct item *item);

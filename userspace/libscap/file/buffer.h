@@ -1,5 +1,7 @@
-/* Bytes that grow. Once memory runs out a buffer is marked failed and takes no more, so one check follows
- * many puts. */
+/*
+ * Bytes that grow. Once memory runs out a buffer is marked failed and takes no more, so one check follows
+ * many puts.
+ */
 #ifndef SCAP_FILE_BUFFER_H
 #define SCAP_FILE_BUFFER_H
 

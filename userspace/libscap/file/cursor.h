@@ -1,5 +1,7 @@
-/* Reads untrusted bytes. Past the end a cursor gives zeros and is marked overrun, so one check follows many
- * reads. */
+/*
+ * Reads untrusted bytes. Past the end a cursor gives zeros and is marked overrun, so one check follows many
+ * reads.
+ */
 #ifndef SCAP_FILE_CURSOR_H
 #define SCAP_FILE_CURSOR_H
 

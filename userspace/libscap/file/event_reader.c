@@ -64,8 +64,10 @@ static enum event_outcome assemble(struct event_reader *reader, const struct par
     return EVENT_READ;
 }
 
-/* Moves our own parameters to follow today's list of the format's, which may be longer or shorter than the
- * file's. */
+/*
+ * Moves our own parameters to follow today's list of the format's, which may be longer or shorter than the
+ * file's.
+ */
 static void align_own_params(struct param_list *list, unsigned format_count, unsigned type,
                              uint32_t *truncated)
 {
@@ -86,8 +88,10 @@ static void align_own_params(struct param_list *list, unsigned format_count, uns
     }
 }
 
-/* Replaces the plain event, whose lengths have been validated, with the true one that its extension
- * describes. */
+/*
+ * Replaces the plain event, whose lengths have been validated, with the true one that its extension
+ * describes.
+ */
 static inline enum event_outcome extend(struct event_reader *reader, const uint8_t *extension, size_t size,
                                         struct scap_event *event)
 {
@@ -253,7 +257,8 @@ enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t 
                                             : EVENT_READ;
 }
 
-/* Whether all that follows the event in its block is one option of ours, and its extension has been applied.
+/*
+ * Whether all that follows the event in its block is one option of ours, and its extension has been applied.
  */
 __attribute__((noinline)) static bool read_sole_option(struct event_reader *reader, const uint8_t *option,
                                                        size_t room, struct scap_event *event)

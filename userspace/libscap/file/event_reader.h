@@ -1,4 +1,5 @@
-/* Turns event blocks into events. Most are views of the block; the rest are put together in a scratch area.
+/*
+ * Turns event blocks into events. Most are views of the block; the rest are put together in a scratch area.
  */
 #ifndef SCAP_FILE_EVENT_READER_H
 #define SCAP_FILE_EVENT_READER_H
@@ -12,7 +13,8 @@ struct event_reader {
     bool extended; /* the section has our private block, so its options and carriers are ours */
     /* By type: one more than the parameters that the format gives it; 0 if the type needs a closer look. */
     uint8_t count_bound[SCAP_GENERIC_BASE];
-    /* By true type, for extensions. `known_count` is one more than all of its parameters, or 0 for no type.
+    /*
+     * By true type, for extensions. `known_count` is one more than all of its parameters, or 0 for no type.
      */
     uint8_t format_count[SCAP_TYPE_LIMIT], known_count[SCAP_TYPE_LIMIT];
     struct file_buffer carried; /* the value of the latest carrier */

@@ -38,8 +38,10 @@ static inline size_t event_writer_size(const struct event_writer *writer)
  */
 bool event_write_usual(struct event_writer *writer, const struct scap_event *event);
 
-/* A stand-in is for other readers only. False for an event that no file can hold. Lack of memory shows in a
- * drain. */
+/*
+ * A stand-in is for other readers only. False for an event that no file can hold. Lack of memory shows in a
+ * drain.
+ */
 bool event_write_any(struct event_writer *writer, const struct scap_event *event, bool is_stand_in,
                      struct scap_error *error);
 

@@ -182,7 +182,8 @@ static size_t expand_gzip(struct file_input *input, uint8_t *to, size_t capacity
     return (size_t)(stream->next_out - to);
 }
 
-/* A failing call does not say how much it gave, so one call either hands over output or takes in one block.
+/*
+ * A failing call does not say how much it gave, so one call either hands over output or takes in one block.
  */
 static size_t expand_zstd(struct file_input *input, uint8_t *to, size_t capacity)
 {

@@ -70,8 +70,10 @@ struct list_layout {
 /* NULL if the block holds no items. */
 const struct list_layout *list_layout_of(uint32_t block_type);
 
-/* Reads one entry, whose texts stay in the list. A descriptor's thread is the block's to give. False if
- * damaged. */
+/*
+ * Reads one entry, whose texts stay in the list. A descriptor's thread is the block's to give. False if
+ * damaged.
+ */
 bool item_parse(const struct list_layout *layout, struct cursor *list, struct item *item);
 
 /* Appends an entry of the latest version that every reader accepts, losing what does not fit. */

@@ -1,4 +1,5 @@
-/* The numbers and sizes of the capture format and of our extension to it. docs/file-format.md explains them.
+/*
+ * The numbers and sizes of the capture format and of our extension to it. docs/file-format.md explains them.
  */
 #ifndef SCAP_FILE_LAYOUT_H
 #define SCAP_FILE_LAYOUT_H
@@ -53,7 +54,8 @@ enum {
 
 #define FILE_TYPE_GENERIC_EXIT 1
 
-/* A private block starts with the signature and a u32 version, which changes only if readers must not go on.
+/*
+ * A private block starts with the signature and a u32 version, which changes only if readers must not go on.
  */
 #define PRIVATE_SIGNATURE "sysdrill"
 #define PRIVATE_SIGNATURE_SIZE 8

@@ -36,7 +36,8 @@ static struct file_buffer *open_block(struct metadata_writer *writer, enum metad
     return buffer;
 }
 
-/* Reads its own entry back, and amends whatever differs: so nothing is lost, whatever the entry leaves out.
+/*
+ * Reads its own entry back, and amends whatever differs: so nothing is lost, whatever the entry leaves out.
  */
 static bool add(struct metadata_writer *writer, enum metadata_part part, const struct item *item)
 {

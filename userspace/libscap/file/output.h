@@ -16,8 +16,10 @@ struct file_output *file_output_open(const char *path, enum scap_compression com
 bool file_output_write(struct file_output *output, const uint8_t *blocks, size_t size,
                        struct scap_error *error);
 
-/* The size that the file would have, were `pending` more bytes of blocks written; a guess if it is
- * compressed. */
+/*
+ * The size that the file would have, were `pending` more bytes of blocks written; a guess if it is
+ * compressed.
+ */
 uint64_t file_output_size(const struct file_output *output, size_t pending);
 
 /* Ends the compressed stream, unless a write has failed, and frees the output whatever the result. */

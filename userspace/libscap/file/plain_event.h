@@ -1,4 +1,5 @@
-/* An event as other readers need it: an older type if they lack the true one, and no value empty or too big.
+/*
+ * An event as other readers need it: an older type if they lack the true one, and no value empty or too big.
  */
 #ifndef SCAP_FILE_PLAIN_EVENT_H
 #define SCAP_FILE_PLAIN_EVENT_H

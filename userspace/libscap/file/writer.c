@@ -178,7 +178,8 @@ bool scap_writer_invent_enter(struct scap_writer *writer, const struct scap_even
     return scap_writer_event(writer, &enter, error);
 }
 
-/* Other readers refuse a section with no event, and ours cannot tell without one that the metadata is whole.
+/*
+ * Other readers refuse a section with no event, and ours cannot tell without one that the metadata is whole.
  */
 static void ensure_an_event(struct scap_writer *writer)
 {

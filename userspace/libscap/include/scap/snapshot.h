@@ -50,7 +50,7 @@ struct scap_thread {
     struct scap_bytes comm, exe, exe_path, cwd, root;
     struct scap_bytes args, env, cgroups; /* items that each end in a NUL; the last NUL may be missing */
     uint32_t facts;                       /* enum scap_thread_fact */
-    uint32_t clone_flags;                 /* the format's; CLONE_FILES means the leader's descriptors */
+    uint32_t clone_flags;                 /* the format's */
     uint32_t exe_flags;                   /* the format's execve_flags */
     uint32_t uid, gid, login_uid, tty;
     uint32_t vm_size_kb, vm_rss_kb, vm_swap_kb;
@@ -59,10 +59,12 @@ struct scap_thread {
     uint64_t exe_inode, exe_ctime, exe_mtime;
     uint64_t start_time, pidns_start_time; /* ns since the epoch; 0 if unknown */
 
-    /* What only a program that has followed the events knows. A file keeps it; /proc and other writers give
-     * 0. */
-    uint64_t fd_table_id,
-        directories_id; /* threads with the same id above 0 share descriptors, or cwd and root */
+    /*
+     * Threads with the same id above 0 share descriptors, or cwd and root. With 0, a thread has its leader's.
+     */
+    uint64_t fd_table_id, directories_id;
+
+    /* What only a program that has followed the events knows. /proc and other writers give 0. */
     uint64_t exec_time;
     uint32_t marks; /* that program's own */
 };

@@ -10,8 +10,10 @@
 bool proc_visit_descriptors(int task, int64_t tid, struct socket_table *sockets,
                             const struct scap_snapshot_visitor *visitor);
 
-/* Follows a link of /proc to its file, from what the kernel has cached: a dead file server must not hang the
- * scan. */
+/*
+ * Follows a link of /proc to its file, from what the kernel has cached: a dead file server must not hang the
+ * scan.
+ */
 bool proc_stat_link(int folder, const char *path, struct statx *status);
 
 #endif

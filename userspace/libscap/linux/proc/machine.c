@@ -65,7 +65,8 @@ bool proc_visit_interfaces(const struct scap_snapshot_visitor *visitor)
     return whole;
 }
 
-/* False for a comment, a line with too few fields, and the + and - lines that stand for a directory service.
+/*
+ * False for a comment, a line with too few fields, and the + and - lines that stand for a directory service.
  */
 static bool split_account(const char *line, struct scap_bytes *fields, size_t count)
 {

@@ -32,8 +32,10 @@ struct scan {
     struct file_buffer
         pid_namespaces; /* struct pid_namespace, for those whose first process is in the scope */
 
-    /* The process being visited, as its first living thread shows it. That is the leader, unless it has
-     * exited. */
+    /*
+     * The process being visited, as its first living thread shows it. That is the leader, unless it has
+     * exited.
+     */
     struct scap_thread process;
     struct task_texts texts;
     char own_cwd[PATH_MAX + 1], own_root[PATH_MAX + 1];
@@ -94,6 +96,8 @@ static bool visit_other_thread(void *context, int tasks, int64_t tid)
     int task = proc_open_numbered_folder(tasks, tid);
     if (task < 0)
         return true;
+    thread.fd_table_id = shares_files ? 0 : (uint64_t)tid;
+    thread.directories_id = shares_directories ? 0 : (uint64_t)tid;
     thread.cwd = proc_read_link(task, "cwd", scan->own_cwd, sizeof scan->own_cwd);
     thread.root = proc_read_link(task, "root", scan->own_root, sizeof scan->own_root);
     bool whole = give_thread(scan, &thread) &&

@@ -17,13 +17,17 @@ struct proc_scope {
     const char *root; /* stands for "/" in /proc and /etc; NULL but in tests */
 };
 
-/* Start times are good to a clock tick. Gives the machine, interfaces, users and groups, then each process:
- * leader, descriptors, other threads. */
+/*
+ * Start times are good to a clock tick. Gives the machine, interfaces, users and groups, then each process:
+ * leader, descriptors, other threads.
+ */
 bool proc_snapshot(const struct proc_scope *scope, const struct scap_snapshot_visitor *visitor,
                    struct scap_error *error);
 
-/* Every thread that is in the scope now. A callback that returns false ends the visit, which then gives
- * false. */
+/*
+ * Every thread that is in the scope now. A callback that returns false ends the visit, which then gives
+ * false.
+ */
 bool proc_each_thread(const struct proc_scope *scope, bool (*visit)(void *context, int64_t pid, int64_t tid),
                       void *context);
 
@@ -35,7 +39,8 @@ struct proc_cpu_time {
 /* False if the thread has vanished. */
 bool proc_cpu_time(const struct proc_scope *scope, int64_t pid, int64_t tid, struct proc_cpu_time *time);
 
-/* Copies a process's NUL-terminated items, and returns their size: `capacity` if cut, 0 if it has vanished.
+/*
+ * Copies a process's NUL-terminated items, and returns their size: `capacity` if cut, 0 if it has vanished.
  */
 size_t proc_environment(const struct proc_scope *scope, int64_t pid, char *buffer, size_t capacity);
 

@@ -68,11 +68,17 @@ static bool parse_endpoint(const char *text, bool is_ipv6, struct scap_endpoint 
     return true;
 }
 
+static bool has_listener(const struct listing *listing, uint16_t port)
+{
+    return listing->listening[port / CHAR_BIT] >> port % CHAR_BIT & 1;
+}
+
 /* Where the listener has closed, or there never was one, the ports are the only clue. */
 static bool is_server(const struct listing *listing, uint16_t local, uint16_t remote)
 {
-    return (listing->listening[local / CHAR_BIT] >> local % CHAR_BIT & 1) ||
-           (local < FIRST_EPHEMERAL_PORT && remote >= FIRST_EPHEMERAL_PORT);
+    if (has_listener(listing, local) || has_listener(listing, remote))
+        return has_listener(listing, local);
+    return local < FIRST_EPHEMERAL_PORT && remote >= FIRST_EPHEMERAL_PORT;
 }
 
 /* sl local remote state queues timer retransmits uid timeout inode */

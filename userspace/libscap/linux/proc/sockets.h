@@ -20,8 +20,10 @@ void socket_table_free(struct socket_table *table);
 /* Makes sure of the namespace of the task whose folder this is. False if out of memory. */
 bool socket_table_load(struct socket_table *table, int task);
 
-/* Fills in the kind, ends and name of the socket with `fd->inode`, if it is listed. The name lives until a
- * load. */
+/*
+ * Fills in the kind, ends and name of the socket with `fd->inode`, if it is listed. The name lives until a
+ * load.
+ */
 bool socket_table_describe(const struct socket_table *table, struct scap_fd *fd);
 
 #endif

@@ -163,7 +163,8 @@ static void add_cgroup(struct task_texts *texts, size_t *size, struct scap_bytes
         *size += (size_t)length + 1;
 }
 
-/* Lines are ID:CONTROLLERS:PATH. The version 2 hierarchy names no controllers, and stands for the usual ones.
+/*
+ * Lines are ID:CONTROLLERS:PATH. The version 2 hierarchy names no controllers, and stands for the usual ones.
  */
 static struct scap_bytes read_cgroups(int task, struct task_texts *texts)
 {

@@ -36,8 +36,10 @@ bool task_read_stat(int folder, const char *path, struct task_stat *stat);
 bool task_read_thread(int tasks, int64_t tid, uint64_t boot_time, struct task_texts *texts,
                       struct scap_thread *thread);
 
-/* Fills in what the threads of a process share, from the folder of a living one. Needs the thread's uid and
- * gid. */
+/*
+ * Fills in what the threads of a process share, from the folder of a living one. Needs the thread's uid and
+ * gid.
+ */
 void task_read_process(int task, struct task_texts *texts, struct scap_thread *thread);
 
 /* The last id on a line of a status file such as "NSpid:", which is that in the task's own namespace. */

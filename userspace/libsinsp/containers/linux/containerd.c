@@ -37,7 +37,8 @@ static cJSON *read_record(const struct catalogue *catalogue, const char *kind, c
                             (const char *const[]){"v1", catalogue->name, kind, name, NULL}, 1);
 }
 
-/* An image's id is the digest of its configuration. Of an index's manifests, only this machine's was fetched.
+/*
+ * An image's id is the digest of its configuration. Of an index's manifests, only this machine's was fetched.
  */
 static void add_image_id(const struct catalogue *catalogue, const char *digest, unsigned depth,
                          cJSON *description)

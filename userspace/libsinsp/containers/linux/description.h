@@ -1,4 +1,5 @@
-/* Builds the object of the format's container event from the runtimes' own JSON. Every function takes NULL.
+/*
+ * Builds the object of the format's container event from the runtimes' own JSON. Every function takes NULL.
  */
 #ifndef SINSP_CONTAINERS_LINUX_DESCRIPTION_H
 #define SINSP_CONTAINERS_LINUX_DESCRIPTION_H

@@ -172,8 +172,10 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Started for the first container, so that a machine with none never has it. Signals are left to the
- * caller's. */
+/*
+ * Started for the first container, so that a machine with none never has it. Signals are left to the
+ * caller's.
+ */
 static bool start_thread(struct container_lookup *lookup)
 {
     if (lookup->has_thread)
