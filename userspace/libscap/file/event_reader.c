@@ -9,6 +9,7 @@
 #define SCRATCH_CAPACITY ((size_t)128 << 10)
 
 #define V1_LENGTH_EXCESS 3
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 static const struct scap_type_info *file_type_info(unsigned type)
 {
@@ -144,14 +145,15 @@ static inline bool can_extend(const struct event_reader *reader, const uint8_t *
     return type < SCAP_TYPE_LIMIT && reader->known_count[type];
 }
 
-static inline uint16_t generic_type(const struct event_reader *reader, const struct scap_event *event)
+static inline uint16_t generic_type(const struct event_reader *reader, unsigned file_type,
+                                    const uint8_t *params, size_t count)
 {
-    unsigned id = 0;
-    if (event->param_count && load16(event->params) == sizeof(uint16_t))
-        id = load16(event->params + event->param_count * sizeof(uint16_t));
-    if (id >= SCAP_SYSCALL_ID_LIMIT || !reader->known_count[SCAP_GENERIC_TYPE(id, event->type)])
-        id = 0;
-    return (uint16_t)SCAP_GENERIC_TYPE(id, event->type);
+    size_t id =
+        LIKELY(count && load16(params) == sizeof(uint16_t)) ? load16(params + count * sizeof(uint16_t)) : 0;
+    size_t type = SCAP_GENERIC_TYPE(id, file_type);
+    return (uint16_t)(LIKELY(type < SCAP_TYPE_LIMIT && reader->known_count[type])
+                          ? type
+                          : SCAP_GENERIC_TYPE(0, file_type));
 }
 
 /* The extension that an option holds or refers to; with `at` NULL if there is none. */
@@ -252,7 +254,7 @@ enum event_outcome event_reader_read(struct event_reader *reader, const uint8_t 
     if (has_extension)
         return extend(reader, extension.at, extension.left, event);
     if (event->type <= FILE_TYPE_GENERIC_EXIT)
-        event->type = generic_type(reader, event);
+        event->type = generic_type(reader, event->type, params.at, count);
     return count > info->format_param_count ? drop_surplus(reader, count, info->format_param_count, event)
                                             : EVENT_READ;
 }
@@ -272,45 +274,72 @@ __attribute__((noinline)) static bool read_sole_option(struct event_reader *read
            extend(reader, extension.at, extension.left, event) == EVENT_READ;
 }
 
-size_t event_reader_run(struct event_reader *reader, const uint8_t **at, const uint8_t *end,
-                        struct scap_event *events, size_t capacity)
+/* Most events have at most four parameters, and two additions sum their lengths. */
+static inline bool short_params_fill(const uint8_t *params, size_t size, size_t count)
+{
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    static const struct {
+        uint64_t even[5], odd[5];
+    } lanes = {
+        {0, 0xffff, 0xffff, 0xffff0000ffff, 0xffff0000ffff},
+        {0, 0, 0xffff, 0xffff, 0xffff0000ffff},
+    };
+    if (LIKELY(count <= 4)) {
+        uint64_t lengths = load64(params);
+        uint64_t pairs = (lengths & lanes.even[count]) + (lengths >> 16 & lanes.odd[count]);
+        return (uint32_t)(pairs + (pairs >> 32)) + count * sizeof(uint16_t) == size;
+    }
+#endif
+    return params_fill(params, size, count, sizeof(uint16_t));
+}
+
+_Static_assert(offsetof(struct scap_event, time) == EVENT_TIME &&
+                   offsetof(struct scap_event, tid) == EVENT_TID,
+               "the two are copied as one");
+
+/* Out of line, so that the loop has the registers to itself. */
+__attribute__((noinline)) size_t event_reader_run(struct event_reader *reader, const uint8_t **at,
+                                                  const uint8_t *end, struct scap_event *events,
+                                                  size_t capacity)
 {
     enum {
         PARAMS_AT = EVENT_AT + EVENT_HEADER_SIZE,
-        TRAILER_SIZE = 4
+        TRAILER_SIZE = 4,
+        LOOK_AHEAD = PARAMS_AT + sizeof(uint64_t)
     };
     const uint8_t *block = *at;
+    if (end - block < LOOK_AHEAD)
+        return 0;
+    /* A block is taken only if the next one's start can be looked at, so one comparison bounds both. */
+    size_t room = (size_t)(end - block) - LOOK_AHEAD;
     struct scap_event *event = events, *events_end = events + capacity;
-    for (; event < events_end; event++) {
-        size_t room = (size_t)(end - block);
-        if (room < PARAMS_AT || load32(block) != BLOCK_EVENT)
-            break;
+    for (; event < events_end && load32(block) == BLOCK_EVENT; event++) {
         const uint8_t *header = block + EVENT_AT, *params = block + PARAMS_AT;
-        size_t total = block_total(block), count = load32(header + EVENT_COUNT);
+        size_t total = block_total(block), count = load32(header + EVENT_COUNT),
+               type = load16(header + EVENT_TYPE);
         size_t size = load32(header + EVENT_LENGTH) - (uint32_t)EVENT_HEADER_SIZE;
         uint64_t bare_total = ((uint64_t)size + PARAMS_AT + TRAILER_SIZE + 3) & ~(uint64_t)3;
-        unsigned type = load16(header + EVENT_TYPE);
-        if (total > room || bare_total > total || load32(block + total - TRAILER_SIZE) != total ||
-            type >= SCAP_GENERIC_BASE || count >= reader->count_bound[type] ||
-            !params_fill(params, size, count, sizeof(uint16_t)))
+        if (!LIKELY(total <= room && bare_total <= total && load32(block + total - TRAILER_SIZE) == total &&
+                    type < SCAP_GENERIC_BASE && count < reader->count_bound[type] &&
+                    short_params_fill(params, size, count)))
             break;
 
-        *event = (struct scap_event){
-            .time = load64(header + EVENT_TIME),
-            .tid = (int64_t)load64(header + EVENT_TID),
-            .params = params,
-            .params_size = (uint32_t)size,
-            .type = (uint16_t)type,
-            .param_count = (uint16_t)count,
-            .cpu = load16(block + BLOCK_HEAD_SIZE),
-        };
-        if (total != bare_total) {
+        memcpy(event, header, EVENT_LENGTH);
+        event->params = params;
+        event->params_size = (uint32_t)size;
+        event->truncated = 0;
+        event->type = (uint16_t)type;
+        event->param_count = (uint16_t)count;
+        event->cpu = load16(block + BLOCK_HEAD_SIZE);
+        event->flags = 0;
+        if (!LIKELY(total == bare_total)) {
             if (!read_sole_option(reader, block + bare_total - TRAILER_SIZE, total - bare_total, event))
                 break;
         } else if (type <= FILE_TYPE_GENERIC_EXIT) {
-            event->type = generic_type(reader, event);
+            event->type = generic_type(reader, (unsigned)type, params, count);
         }
         block += total;
+        room -= total;
     }
     *at = block;
     return (size_t)(event - events);

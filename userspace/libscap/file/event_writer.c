@@ -153,6 +153,22 @@ static inline uint8_t *begin_usual(struct event_writer *writer, const struct sca
                     params_size);
 }
 
+/* A generic event from another writer's file, which is the same in ours. */
+static bool write_bare_generic(struct event_writer *writer, const struct write_plan *plan,
+                               const struct scap_event *event)
+{
+    size_t count = event->param_count;
+    if (!count || event->flags || event->truncated || event->params_size != 2 * count * sizeof(uint16_t) ||
+        load16(event->params) != sizeof(uint16_t))
+        return false;
+    unsigned id = load16(event->params + count * sizeof(uint16_t));
+    if (id >= PLAIN_SYSCALL_ID_LIMIT || event->type != SCAP_GENERIC_TYPE(id, plan->file_type))
+        return false;
+    uint8_t *at = begin_usual(writer, event, plan->file_type, count, event->params_size);
+    end_plainly(writer, put_bytes(at, event->params, event->params_size));
+    return true;
+}
+
 /* The extension repeats the two small parameters, so that the reader need not put the event together. */
 static bool write_generic(struct event_writer *writer, const struct write_plan *plan,
                           const struct scap_event *event)
@@ -162,16 +178,15 @@ static bool write_generic(struct event_writer *writer, const struct write_plan *
         SIZE = 2 * COUNT * sizeof(uint16_t),
         BOTH_LENGTHS = 0x00020002
     };
-    if (event->param_count < COUNT || load32(event->params) != BOTH_LENGTHS)
+    if (event->param_count <= COUNT)
+        return write_bare_generic(writer, plan, event);
+    if (load32(event->params) != BOTH_LENGTHS)
         return false;
     const uint8_t *ids = event->params + event->param_count * sizeof(uint16_t);
-    bool is_known = load16(ids) < PLAIN_SYSCALL_ID_LIMIT;
-    if (event->param_count == COUNT && is_known)
-        return false;
     uint8_t *at = begin_usual(writer, event, plan->file_type, COUNT, SIZE);
     store32(at, BOTH_LENGTHS);
     store32(at + SIZE / 2, load32(ids));
-    if (!is_known)
+    if (load16(ids) >= PLAIN_SYSCALL_ID_LIMIT)
         store16(at + SIZE / 2, 0);
     memcpy(end_with_extension(writer, at + SIZE, event, 0, COUNT, event->params_size), event->params,
            event->params_size);
