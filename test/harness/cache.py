@@ -3,7 +3,6 @@
 import fcntl
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,9 +43,12 @@ def run(command: Sequence[Word], cwd: Union[Path, None] = None) -> str:
 
 
 def remove(path: Path) -> None:
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        run(as_root(["rm", "-rf", "--one-file-system", path]))
+    """As root only if need be, and never into something that an interrupted build left mounted."""
+    command: list[Word] = ["rm", "-rf", "--one-file-system", path]
+    try:
+        run(command)
+    except SetupError:
+        run(as_root(command))
 
 
 def entry(name: str, recipe: object, make: Callable[[Path], None]) -> Path:
