@@ -113,7 +113,10 @@ static uint32_t open_flags(const struct sinsp_event *event)
         return 0;
     if (event->raw->type == SCAP_CREAT_EXIT)
         return SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_TRUNC;
-    return event_named_integer(event, SCAP_P_flags, &flags) ? (uint32_t)flags : 0;
+    if (!event_named_integer(event, SCAP_P_flags, &flags))
+        return 0;
+    /* Older drivers set O_TMPFILE on every open of a directory. A real one is for writing. */
+    return (uint32_t)flags & (flags & SCAP_FILE_FLAGS_O_WRONLY ? UINT32_MAX : ~SCAP_FILE_FLAGS_O_TMPFILE);
 }
 
 EXTRACTOR(opens_for)

@@ -1,8 +1,7 @@
-/* A format string becomes a list of pieces, each some literal text and then a field. */
-#include "format/format.h"
+/* Compiles a format string. */
+#include "format/pieces.h"
 
 #include "filter/transform.h"
-#include "format/value.h"
 #include "handle.h"
 #include "text/append.h"
 
@@ -10,34 +9,18 @@
 
 #define FORMAT_SIZE_LIMIT 65536
 #define WIDTH_LIMIT 4096
+#define RUN_LIMIT 8
 #define ESCAPE '\033'
-
-struct piece {
-    size_t literal_at, literal_size; /* in the format's `literals` */
-    field_printer *print;
-    struct sinsp_field *field;
-    size_t width; /* 0 for none */
-    /* A plain field is copied, so that what it remembers, such as the previous line's time, is this format's.
-     */
-    struct sinsp_field *copy;
-};
-
-struct sinsp_format {
-    struct piece *pieces; /* and one more, with no field, for the text after the last */
-    size_t count;
-    struct sinsp_text literals; /* with slack after them */
-    const char *absent;         /* what stands for an absent field; NULL to skip the line */
-    bool has_escape;
-};
 
 static void piece_free(struct piece *piece)
 {
-    if (!piece->copy) {
+    free(piece->run_cache);
+    if (!piece->is_copy) {
         transform_free(piece->field);
         return;
     }
-    sinsp_text_free(&piece->copy->scratch);
-    free(piece->copy);
+    sinsp_text_free(&piece->field->scratch);
+    free(piece->field);
 }
 
 void sinsp_format_free(struct sinsp_format *format)
@@ -51,13 +34,13 @@ void sinsp_format_free(struct sinsp_format *format)
     free(format);
 }
 
-/* Takes the text before the next % off `rest`, and expands its escapes. */
-static void take_literal(struct sinsp_format *format, struct piece *piece, struct scap_bytes *rest)
+/* Takes the text before the next % off `rest`, expands its escapes, and gives its new size. */
+static size_t take_literal(struct sinsp_format *format, struct scap_bytes *rest)
 {
     static const char letters[] = "nte\\", meanings[] = {'\n', '\t', ESCAPE, '\\'};
     struct scap_bytes literal = bytes_before(*rest, '%');
+    size_t start = format->literals.size;
     *rest = bytes_after(*rest, literal.size);
-    piece->literal_at = format->literals.size;
     for (size_t i = 0; i < literal.size; i++) {
         char byte = literal.data[i];
         const char *letter =
@@ -69,7 +52,7 @@ static void take_literal(struct sinsp_format *format, struct piece *piece, struc
         format->has_escape |= byte == ESCAPE;
         text_char(&format->literals, byte);
     }
-    piece->literal_size = format->literals.size - piece->literal_at;
+    return format->literals.size - start;
 }
 
 static bool take_width(struct piece *piece, struct scap_bytes *rest, struct scap_error *error)
@@ -92,21 +75,22 @@ static bool take_field(struct sinsp *sinsp, struct piece *piece, struct scap_byt
                        struct scap_error *error)
 {
     size_t used;
-    bool is_call = transform_starts(*rest);
-    piece->field = (is_call ? transform_parse : field_parse_shown)(sinsp, *rest, &used, error);
-    if (!piece->field)
+    piece->is_copy = !transform_starts(*rest);
+    struct sinsp_field *field =
+        (piece->is_copy ? field_parse_shown : transform_parse)(sinsp, *rest, &used, error);
+    if (!field)
         return false;
     *rest = bytes_after(*rest, used);
-    if (is_call)
-        return true;
-    piece->copy = malloc(sizeof *piece->copy);
-    if (!piece->copy)
+    piece->field = piece->is_copy ? malloc(sizeof *field) : field;
+    if (!piece->field)
         return scap_fail(error, "out of memory");
-    *piece->copy = *piece->field;
-    piece->field = piece->copy;
-    piece->field->scratch = (struct sinsp_text){0};
-    piece->field->memory = 0;
-    piece->field->nth = FIELD_NTH_SHOWN;
+    if (piece->is_copy) {
+        *piece->field = *field;
+        piece->field->scratch = (struct sinsp_text){0};
+        piece->field->memory = 0;
+        piece->field->nth = FIELD_NTH_SHOWN;
+    }
+    piece->print = field_text_printer(piece->field);
     return true;
 }
 
@@ -119,16 +103,15 @@ static bool parse(struct sinsp *sinsp, struct sinsp_format *format, struct scap_
     format->pieces = calloc(signs + 1, sizeof *format->pieces);
     if (!format->pieces)
         return scap_fail(error, "out of memory");
-    for (;; format->count++) {
+    format->opening.size = take_literal(format, &rest);
+    for (; rest.size; format->count++) {
         struct piece *piece = &format->pieces[format->count];
-        take_literal(format, piece, &rest);
-        if (!rest.size)
-            return true;
         rest = bytes_after(rest, 1);
         if (!take_width(piece, &rest, error) || !take_field(sinsp, piece, &rest, error))
             return false;
-        piece->print = field_text_printer(piece->field);
+        piece->literal.size = take_literal(format, &rest);
     }
+    return true;
 }
 
 static int by_name(const void *one, const void *other)
@@ -136,33 +119,81 @@ static int by_name(const void *one, const void *other)
     return strcmp(((const struct piece *)one)->field->text, ((const struct piece *)other)->field->text);
 }
 
-/* Sorts the fields, drops those named twice, and replaces the literal text with the keys of an object. */
-static void turn_into_json(struct sinsp_format *format)
+static void sort_and_drop_repeats(struct sinsp_format *format)
 {
-    struct sinsp_text *literals = &format->literals;
     size_t kept = 0;
     qsort(format->pieces, format->count, sizeof *format->pieces, by_name);
-    literals->size = 0;
     for (size_t i = 0; i < format->count; i++) {
-        struct piece piece = format->pieces[i];
-        if (kept && !by_name(&piece, &format->pieces[kept - 1])) {
-            piece_free(&piece);
-            continue;
-        }
-        piece.literal_at = literals->size;
-        text_char(literals, kept ? ',' : '{');
-        sinsp_text_append_json(literals, piece.field->text, strlen(piece.field->text));
-        text_char(literals, ':');
-        piece.literal_size = literals->size - piece.literal_at;
-        piece.print = field_json_printer(piece.field);
-        piece.width = 0;
-        format->pieces[kept++] = piece;
+        if (kept && !by_name(&format->pieces[i], &format->pieces[kept - 1]))
+            piece_free(&format->pieces[i]);
+        else
+            format->pieces[kept++] = format->pieces[i];
     }
-    const char *ending = kept ? "}" : "{}";
-    format->pieces[kept] = (struct piece){.literal_at = literals->size, .literal_size = strlen(ending)};
-    text_string(literals, ending);
     format->count = kept;
+}
+
+/* Adds what comes before a piece in a JSON object, or after the last, and gives its size. */
+static size_t add_json_literal(struct sinsp_format *format, size_t index)
+{
+    struct sinsp_text *literals = &format->literals;
+    size_t start = literals->size;
+    if (index == format->count) {
+        text_string(literals, index ? "}" : "{}");
+    } else {
+        const char *key = format->pieces[index].field->text;
+        text_char(literals, index ? ',' : '{');
+        sinsp_text_append_json(literals, key, strlen(key));
+        text_char(literals, ':');
+    }
+    return literals->size - start;
+}
+
+static void turn_into_json(struct sinsp_format *format)
+{
+    sort_and_drop_repeats(format);
     format->has_escape = false;
+    format->literals.size = 0;
+    format->opening.size = add_json_literal(format, 0);
+    for (size_t i = 0; i < format->count; i++) {
+        struct piece *piece = &format->pieces[i];
+        piece->print = field_json_printer(piece->field);
+        piece->width = 0;
+        piece->literal.size = add_json_literal(format, i + 1);
+    }
+}
+
+/* The literals lie back to back, and can be pointed at once they have stopped moving. */
+static bool place_literals(struct sinsp_format *format)
+{
+    if (!text_reserve(&format->literals, 0) || format->literals.failed)
+        return false;
+    struct scap_bytes *previous = &format->opening;
+    previous->data = format->literals.data;
+    for (size_t i = 0; i < format->count; previous = &format->pieces[i++].literal)
+        format->pieces[i].literal.data = previous->data + previous->size;
+    return true;
+}
+
+static bool fits_in_run(const struct piece *piece)
+{
+    const struct field_row *row = piece->field->row;
+    return (row->scope == FIELD_OF_TYPE || row->scope == FIELD_OF_THREAD) && !(row->flags & FIELD_STATEFUL);
+}
+
+/* A run that finds no memory is only slower. */
+static void find_runs(struct sinsp_format *format)
+{
+    struct piece *piece = format->pieces, *end = piece + format->count;
+    for (size_t runs = 0; piece < end && runs < RUN_LIMIT; piece++) {
+        struct piece *first = piece;
+        while (piece < end && fits_in_run(piece))
+            piece++;
+        if (piece == first)
+            continue;
+        first->run_end = piece;
+        first->run_cache = calloc((size_t)1 << RUN_CACHE_BITS, sizeof *first->run_cache);
+        runs++;
+    }
 }
 
 static bool compile(struct sinsp *sinsp, struct sinsp_format *format, struct scap_bytes text, bool json,
@@ -180,8 +211,8 @@ static bool compile(struct sinsp *sinsp, struct sinsp_format *format, struct sca
         return false;
     if (json)
         turn_into_json(format);
-    return (text_reserve(&format->literals, 0) && !format->literals.failed) ||
-           scap_fail(error, "out of memory");
+    find_runs(format);
+    return place_literals(format) || scap_fail(error, "out of memory");
 }
 
 struct sinsp_format *sinsp_format_new(struct sinsp *sinsp, const char *text, bool json,
@@ -194,59 +225,6 @@ struct sinsp_format *sinsp_format_new(struct sinsp *sinsp, const char *text, boo
     sinsp_format_free(format);
     scap_fail(error, "in the output format: %s", cause.message);
     return NULL;
-}
-
-/* Pads or cuts what was appended since `start`. The remains of a character that is cut in two become dots. */
-static void fit_width(struct sinsp_text *text, size_t start, size_t width)
-{
-    size_t size = text->size - start;
-    if (size < width) {
-        char *at = text_reserve(text, width - size);
-        if (at)
-            text_commit(text, (char *)memset(at, ' ', width - size) + (width - size));
-        return;
-    }
-    char *first = text->data + start, *cut = first + width;
-    bool splits = size > width && (*cut & 0xc0) == 0x80;
-    for (char *at = cut; splits && at > first;) {
-        splits = (*--at & 0xc0) == 0x80;
-        *at = '.';
-    }
-    text_commit(text, cut);
-}
-
-static inline void append_literal(const struct sinsp_format *format, const struct piece *piece,
-                                  struct sinsp_text *text)
-{
-    const char *literal = format->literals.data + piece->literal_at;
-    char *at = text_reserve(text, piece->literal_size);
-    if (!at)
-        return;
-    if (piece->literal_size <= TEXT_SLACK)
-        memcpy(at, literal, TEXT_SLACK);
-    else
-        memcpy(at, literal, piece->literal_size);
-    text_commit(text, at + piece->literal_size);
-}
-
-bool sinsp_format_event(struct sinsp_format *format, struct sinsp_event *event, struct sinsp_text *text)
-{
-    size_t line_start = text->size;
-    for (const struct piece *piece = format->pieces;; piece++) {
-        append_literal(format, piece, text);
-        if (!piece->field)
-            return true;
-        size_t start = text->size;
-        if (!piece->print(piece->field, event, text)) {
-            if (!format->absent) {
-                text->size = line_start;
-                return false;
-            }
-            text_string(text, format->absent);
-        }
-        if (piece->width)
-            fit_width(text, start, piece->width);
-    }
 }
 
 bool sinsp_format_has_escape(const struct sinsp_format *format)

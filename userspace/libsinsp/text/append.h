@@ -61,6 +61,7 @@ static inline char *put_string(char *at, const char *string)
     return put_bytes(at, string, strlen(string));
 }
 
+/* For a number from 10. It may scribble on the slack after its digits. */
 char *put_long_unsigned(char *at, uint64_t number);
 
 static inline char *put_unsigned(char *at, uint64_t number)

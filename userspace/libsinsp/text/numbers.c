@@ -1,69 +1,66 @@
 /* Numbers as digits, several times cheaper than printf. */
 #include "text/append.h"
 
-#define TEN_PAIRS(tens)                                                                                      \
-    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+#define EIGHT_DIGITS 100000000
+#define EIGHT_ZEROS 0x3030303030303030ULL
 
-static const char PAIRS[] = TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3") TEN_PAIRS("4")
-    TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are stored a word at a time");
 
 char *put_two_digits(char *at, unsigned number)
 {
-    memcpy(at, PAIRS + 2 * (size_t)number, 2);
+    at[0] = (char)('0' + number / 10);
+    at[1] = (char)('0' + number % 10);
     return at + 2;
 }
 
-static inline char *put_four_digits(char *at, uint32_t number)
+/*
+ * One digit in each byte, the first in the lowest. The number is split in two, four and then eight, all parts
+ * at once: the multiplications and shifts divide each by 100 and by 10.
+ */
+static inline uint64_t eight_digits(uint32_t number)
 {
-    return put_two_digits(put_two_digits(at, number / 100), number % 100);
+    uint64_t halves = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = halves * 10486 >> 20 & 0x0000007f0000007fULL;
+    uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000fULL;
+    return tens | (pairs - 10 * tens) << 8;
 }
 
 static inline char *put_eight_digits(char *at, uint32_t number)
 {
-    return put_four_digits(put_four_digits(at, number / 10000), number % 10000);
+    uint64_t characters = eight_digits(number) | EIGHT_ZEROS;
+    memcpy(at, &characters, sizeof characters);
+    return at + sizeof characters;
 }
 
 char *put_nine_digits(char *at, uint32_t number)
 {
-    *at = (char)('0' + number / 100000000);
-    return put_eight_digits(at + 1, number % 100000000);
+    *at = (char)('0' + number / EIGHT_DIGITS);
+    return put_eight_digits(at + 1, number % EIGHT_DIGITS);
 }
 
-static inline char *put_up_to_two_digits(char *at, uint32_t number)
-{
-    if (number >= 10)
-        return put_two_digits(at, number);
-    *at = (char)('0' + number);
-    return at + 1;
-}
-
-static inline char *put_up_to_four_digits(char *at, uint32_t number)
-{
-    if (number < 100)
-        return put_up_to_two_digits(at, number);
-    return put_two_digits(put_up_to_two_digits(at, number / 100), number % 100);
-}
-
+/* Not for 0. It writes eight bytes, however few of them count. */
 static inline char *put_up_to_eight_digits(char *at, uint32_t number)
 {
-    if (number < 10000)
-        return put_up_to_four_digits(at, number);
-    return put_four_digits(put_up_to_four_digits(at, number / 10000), number % 10000);
+    uint64_t digits = eight_digits(number);
+    unsigned leading_zeros = (unsigned)__builtin_ctzll(digits) / 8;
+    uint64_t characters = (digits | EIGHT_ZEROS) >> 8 * leading_zeros;
+    memcpy(at, &characters, sizeof characters);
+    return at + sizeof characters - leading_zeros;
 }
 
 char *put_long_unsigned(char *at, uint64_t number)
 {
-    const uint64_t group = 100000000;
-    if (number < group)
+    if (number < EIGHT_DIGITS)
         return put_up_to_eight_digits(at, (uint32_t)number);
-    uint64_t high = number / group;
-    if (high < group) {
+    uint64_t high = number / EIGHT_DIGITS;
+    if (high < EIGHT_DIGITS) {
         at = put_up_to_eight_digits(at, (uint32_t)high);
     } else {
-        at = put_up_to_four_digits(at, (uint32_t)(high / group));
-        at = put_eight_digits(at, (uint32_t)(high % group));
+        at = put_up_to_eight_digits(at, (uint32_t)(high / EIGHT_DIGITS));
+        at = put_eight_digits(at, (uint32_t)(high % EIGHT_DIGITS));
     }
-    return put_eight_digits(at, (uint32_t)(number % group));
+    return put_eight_digits(at, (uint32_t)(number % EIGHT_DIGITS));
 }
 
 static inline char *put_power_of_two_digits(char *at, uint64_t number, unsigned digit_bits,
