@@ -16,6 +16,10 @@
 #define SHORTEST_WORD 3
 #define WORD_BYTES_BUDGET 16384
 
+/* Beyond this size, a longer word is no rarer. */
+#define TELLING_WORD 6
+#define POPULARITY_SLOTS 4096
+
 /* A signature is a sequence of these, with a number in the bits above. */
 enum word_tag {
     TAG_FAMILY, /* starts the words of a value */
@@ -164,26 +168,58 @@ static uint32_t sort_without_repeats(void *items, uint32_t count, size_t size,
     return kept;
 }
 
-/* On a tie the later run wins: paths differ more towards their ends. */
-static struct scap_bytes longest_literal(struct scap_bytes glob, struct scap_bytes longest)
+/* Walks the runs of bytes that every text which matches a pattern holds. */
+struct literals {
+    enum check_op op;
+    struct scap_bytes rest, component;
+};
+
+static struct literals literals_of(const struct pattern *pattern)
 {
-    struct scap_bytes literal;
-    while (glob_next_literal(&glob, &literal))
-        if (literal.size >= longest.size)
-            longest = literal;
-    return longest;
+    return (struct literals){.op = pattern->op, .rest = pattern->constant->value.bytes};
 }
 
-/* Bytes that every text which matches the pattern holds; none if there are no such bytes. */
-static struct scap_bytes word_of(const struct pattern *pattern, size_t size_limit)
+static bool next_literal(struct literals *literals, struct scap_bytes *literal)
 {
-    struct scap_bytes text = pattern->constant->value.bytes, word = {text.data, 0}, component;
-    if (pattern->op == OP_GLOB || pattern->op == OP_IGLOB)
-        word = longest_literal(text, word);
-    else if (pattern->op != OP_PMATCH)
-        word = text;
-    while (pattern->op == OP_PMATCH && bytes_next_item(&text, '/', &component))
-        word = longest_literal(component, word);
+    if (literals->op == OP_GLOB || literals->op == OP_IGLOB)
+        return glob_next_literal(&literals->rest, literal);
+    if (literals->op != OP_PMATCH) {
+        *literal = literals->rest;
+        literals->rest.size = 0;
+        return literal->size > 0;
+    }
+    while (!literals->component.size || !glob_next_literal(&literals->component, literal))
+        if (!bytes_next_item(&literals->rest, '/', &literals->component))
+            return false;
+    return true;
+}
+
+/* How many patterns hold a literal. Two literals may share a count, which only makes a choice less good. */
+struct popularity {
+    uint32_t counts[POPULARITY_SLOTS];
+};
+
+static uint32_t *count_of(struct popularity *popularity, struct scap_bytes literal)
+{
+    return &popularity->counts[text_hash(literal) % POPULARITY_SLOTS];
+}
+
+/*
+ * The literal that is least likely to be in a text which does not match: a long one that few patterns share, as
+ * many share /usr/lib/. Paths differ most towards their ends, so the end is kept, and the later one wins a tie.
+ */
+static struct scap_bytes word_of(const struct pattern *pattern, struct popularity *popularity, size_t size_limit)
+{
+    struct scap_bytes word = NO_BYTES, literal;
+    double best = 0;
+    for (struct literals literals = literals_of(pattern); next_literal(&literals, &literal);) {
+        double size = (double)(literal.size < TELLING_WORD ? literal.size : TELLING_WORD);
+        double merit = size * size * size / *count_of(popularity, literal);
+        if (merit >= best) {
+            best = merit;
+            word = literal;
+        }
+    }
     return word.size > size_limit ? bytes_after(word, word.size - size_limit) : word;
 }
 
@@ -204,10 +240,16 @@ static bool index_patterns(struct classifier *classifier, struct arena *arena)
     classifier->automaton = arena_take(arena, sizeof *classifier->automaton);
     if (!words || !indexed->items || !classifier->automaton)
         return false;
+    struct popularity popularity = {0};
+    struct scap_bytes literal;
+    for (uint32_t i = 0; i < all.count; i++)
+        for (struct literals literals = literals_of(&all.items[i]); next_literal(&literals, &literal);)
+            ++*count_of(&popularity, literal);
+
     classifier->loose.count = 0;
     for (uint32_t i = 0; i < all.count; i++) {
         struct pattern pattern = all.items[i];
-        struct scap_bytes word = word_of(&pattern, word_size_limit(all.count));
+        struct scap_bytes word = word_of(&pattern, &popularity, word_size_limit(all.count));
         if (!word.size) {
             classifier->loose.items[classifier->loose.count++] = pattern;
             continue;

@@ -89,6 +89,20 @@ static bool take_element(struct scap_bytes pattern, size_t *at, char byte, bool 
     return in_range(sought, wanted, wanted);
 }
 
+static bool is_plain(char byte)
+{
+    return byte != '*' && byte != '?' && byte != '[' && byte != '\\';
+}
+
+static inline bool take_matching(struct scap_bytes pattern, size_t *at, char byte, bool any_case)
+{
+    char wanted = pattern.data[*at];
+    if (!is_plain(wanted))
+        return take_element(pattern, at, byte, any_case);
+    ++*at;
+    return wanted == byte || (any_case && lower_case(wanted) == lower_case(byte));
+}
+
 bool glob_matches(struct scap_bytes pattern, struct scap_bytes text, bool any_case)
 {
     /* Only the latest star ever needs to take more of the text. */
@@ -99,11 +113,14 @@ bool glob_matches(struct scap_bytes pattern, struct scap_bytes text, bool any_ca
             star_end = read;
             if (at == pattern.size)
                 return true;
-        } else if (at < pattern.size && take_element(pattern, &at, text.data[read], any_case)) {
+        } else if (at < pattern.size && take_matching(pattern, &at, text.data[read], any_case)) {
             read++;
         } else if (after_star) {
             at = after_star;
-            read = ++star_end;
+            star_end++;
+            if (!any_case && is_plain(pattern.data[at]))
+                star_end += bytes_before(bytes_after(text, star_end), pattern.data[at]).size;
+            read = star_end;
         } else {
             return false;
         }
@@ -129,11 +146,6 @@ bool glob_matches_path_prefix(struct scap_bytes prefix, struct scap_bytes path)
             (!bytes_equal(wanted, found) && !glob_matches(wanted, found, false)))
             return false;
     return true;
-}
-
-static bool is_plain(char byte)
-{
-    return byte != '*' && byte != '?' && byte != '[' && byte != '\\';
 }
 
 bool glob_next_literal(struct scap_bytes *pattern, struct scap_bytes *literal)

@@ -283,5 +283,8 @@ struct expr *parse_check(struct parser *parser)
         return NULL;
     written.quantifier = written.spelling->op == OP_DIFFERENT ? ALL_OF : ANY_OF;
     struct expr *expr = parse_right_side(parser, &written, field_at);
-    return expr && negated ? not_in(parser, written.field, expr) : expr;
+    if (expr && negated)
+        expr = not_in(parser, written.field, expr);
+    struct scap_bytes text = {scanner->text.data + field_at, scanner->at - field_at};
+    return expr ? pool_share(parser->pool, text, expr) : NULL;
 }

@@ -27,6 +27,7 @@ void pool_free(struct pool *pool)
 {
     for (const struct pool_resource *resource = pool->resources; resource; resource = resource->next)
         release(resource);
+    text_map_free(&pool->by_text);
     arena_free(&pool->arena);
     *pool = (struct pool){0};
 }
@@ -161,4 +162,16 @@ struct expr *expr_joining(struct pool *pool, enum expr_kind kind, struct expr *c
         i += length ? length : 1;
     }
     return expr->child_count == 1 ? expr->children[0] : expr;
+}
+
+struct expr *pool_share(struct pool *pool, struct scap_bytes text, struct expr *expr)
+{
+    struct expr *first = text_map_get(&pool->by_text, text);
+    if (first)
+        return first;
+    /* Without the memory to remember it, the expression is merely not shared. */
+    text.data = expr->stateful ? NULL : arena_copy(&pool->arena, text);
+    if (text.data)
+        text_map_put(&pool->by_text, text, expr);
+    return expr;
 }
