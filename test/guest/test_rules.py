@@ -36,9 +36,11 @@ container() {
 }
 container a false shop:1 shop
 container b true tools:1 kube-system
+container c false falcosecurity/falco:1 shop
 inside() { (echo $BASHPID >/sys/fs/cgroup/docker/$(printf "$1%.0s" {1..64})/cgroup.procs; shift; exec "$@"); }
 step() { cd "/step/$1" 2>/dev/null; }
 
+echo 0 >/proc/self/loginuid
 cp /etc/hosts hosts.saved
 echo 127.0.0.9 kubernetes.default.svc.cluster.local >>/etc/hosts
 ip address add 192.0.2.1/32 dev lo
@@ -47,7 +49,7 @@ sysdrill --log-level info -j --rules marker.yaml --rules rules.yaml -w matches.s
 until grep -qs 'capturing with' err; do kill -0 $tracer || { cat err >&2; exit 1; }; sleep 0.05; done
 mkfifo wake
 named/nginx -c 'until ((SECONDS > 6)); do sleep 0.2; done; read <wake; : </etc/shadow' & old_server=$!
-for box in a b; do
+for box in a b c; do
     until grep -q box$box alerts; do inside $box sh -c 'cd /step/start' 2>/dev/null; sleep 0.1; done
 done
 """
@@ -98,7 +100,8 @@ FALCO_STEPS = {
     "Directory traversal monitored file read": ("timeout 60 cat /tmp/../tmp/../etc/passwd",
                                                 "timeout 60 cat /tmp/../etc/passwd"),
     "Read sensitive file untrusted": ("cat /etc/shadow", "cat /etc/passwd; : </etc/shadow"),
-    "Run shell untrusted": ("named/nginx -c 'sh -c :; :'", "named/nginx -c 'sh -c whoami; :'"),
+    "Run shell untrusted": ("timeout 60 " * 5 + "named/nginx -c 'sh -c :; :'",
+                            "named/nginx -c 'sh -c whoami; :'"),
     "System user interactive": ("named/sshd -c 'setpriv --reuid 33 true; :'", "named/sshd -c '/bin/true; :'"),
     "Terminal shell in container": ("inside a named/runc -u 'EXEC:sh -c true,pty,setsid,ctty' -",
                                     "inside a named/runc -u 'EXEC:sh -c true' -"),
@@ -122,7 +125,7 @@ FALCO_STEPS = {
     "PTRACE attached to process": ("perl -e 'syscall 101, 16, -1, 0, 0'", "perl -e 'syscall 101, 17, -1, 0, 0'"),
     "PTRACE anti-debug attempt": ("perl -e 'syscall 101, 0, 0, 0, 0'", "perl -e 'syscall 101, 7, -1, 0, 0'"),
     "Find AWS Credentials": ("grep aws_access_key_id /dev/null", "grep aws_region /dev/null"),
-    "Execution from /dev/shm": ("ln -s /bin/true /dev/shm/probe; /dev/shm/probe", "/bin/true /dev/probe"),
+    "Execution from /dev/shm": ("ln -s /bin/true /dev/shm/probe; /dev/shm/probe", "inside c /dev/shm/probe"),
     "Disallowed SSH Connection Non Standard Port": (SSH_TO_SELF % 4444, SSH_TO_SELF % 2222),
     "Fileless execution via memfd_create": (FROM_MEMORY % "/proc/self/fd/$fd", FROM_MEMORY % "/bin/true"),
     "Drop and execute new binary in container": (
@@ -200,4 +203,4 @@ class FalcoRules(Scenario, GuestTest):
     def test_every_output_field_has_a_value_in_some_alert(self):
         fields = [item for alerts in self.alerts.values() for alert in alerts for item in alert["output_fields"].items()]
         never_set = {name for name, _ in fields} - {name for name, value in fields if value not in (None, "")}
-        self.assertLessEqual(never_set, {f"proc.aname[{depth}]" for depth in (5, 6, 7)})
+        self.assertEqual(never_set, set())
