@@ -163,7 +163,9 @@ static void paths_resolve_against_the_base_of_the_moment(void **state)
     (void)state;
     assert_string_equal(opened(-100, "./a//b/../c/"), "/home/a/c");
     assert_string_equal(opened(-100, "../../.."), "/");
-    opens(SHELL, 3, "/etc", SCAP_FILE_FLAGS_O_DIRECTORY);
+    unsigned both = SCAP_FILE_FLAGS_O_DIRECTORY | SCAP_FILE_FLAGS_O_TMPFILE;
+    assert_shows(opens(SHELL, 3, "/tmp", both | SCAP_FILE_FLAGS_O_RDWR), "%fd.type", "file");
+    assert_shows(opens(SHELL, 3, "/etc", both | SCAP_FILE_FLAGS_O_RDONLY), "%fd.type", "directory");
     assert_string_equal(opened(3, "hosts"), "/etc/hosts");
     assert_string_equal(opened(3, ""), "/etc");
     assert_string_equal(opened(3, "/var/x"), "/var/x");

@@ -229,6 +229,22 @@ static void names_and_ids_follow_the_thread(void **state)
     assert_thread(SHELL, "%user.uid", "1000");
 }
 
+static void counters_follow_switches_mappings_and_samples(void **state)
+{
+    (void)state;
+    ENTER(INIT, SWITCH, "next=100");
+    ENTER(SHELL, SWITCH, "next=1|pgft_maj=2|pgft_min=3|vm_size=4|vm_rss=5|vm_swap=6");
+    assert_thread(SHELL, "%thread.pfmajor %thread.pfminor %proc.vmsize %proc.vmrss %proc.vmswap",
+                  "2 3 4 5 6");
+    assert_int_equal(thread_of(SHELL)->total_run_time, SCRIPT_STEP);
+    EXIT(SHELL, BRK, "res=0|vm_size=7|vm_rss=8|vm_swap=9");
+    assert_thread(SHELL, "%proc.vmsize %proc.vmrss %proc.vmswap", "7 8 9");
+    ENTER(SHELL, PROCINFO, "cpu_usr=100|cpu_sys=100");
+    script_wait(machine, 2 * SCAP_NS_PER_SECOND);
+    ENTER(SHELL, PROCINFO, "cpu_usr=150|cpu_sys=120");
+    assert_true(thread_of(SHELL)->cpu_user == 25 && thread_of(SHELL)->cpu_system == 10);
+}
+
 static void a_scanned_child_keeps_its_descriptors_when_its_birth_arrives(void **state)
 {
     (void)state;
@@ -272,6 +288,7 @@ int main(void)
         MACHINE_TEST(orphans_stay_in_their_pid_namespace),
         MACHINE_TEST(a_loop_of_parents_is_cut),
         MACHINE_TEST(names_and_ids_follow_the_thread),
+        MACHINE_TEST(counters_follow_switches_mappings_and_samples),
         MACHINE_TEST(a_scanned_child_keeps_its_descriptors_when_its_birth_arrives),
         MACHINE_TEST(a_leader_that_the_scan_missed_is_stood_in_for),
     };

@@ -17,7 +17,7 @@ uint64_t sinsp_event_number(const struct sinsp_event *event)
 
 /* When the kernel leaves events out, a thread's last enter may be that of an earlier call of the same type.
  */
-static bool repeats_differ(const struct sinsp_event *event)
+static __attribute__((noinline)) bool repeats_differ(const struct sinsp_event *event)
 {
     for (unsigned i = 0; i < event->raw->param_count; i++) {
         const struct scap_param_info *param = &event->info->params[i];
@@ -29,7 +29,7 @@ static bool repeats_differ(const struct sinsp_event *event)
     return false;
 }
 
-const struct scap_event *event_enter(const struct sinsp_event *event)
+static inline const struct scap_event *own_enter(const struct sinsp_event *event)
 {
     const struct scap_event *enter = event->enter;
     if (!enter)
@@ -43,12 +43,17 @@ const struct scap_event *event_enter(const struct sinsp_event *event)
     return event->sinsp->selective && repeats_differ(event) ? NULL : enter;
 }
 
+const struct scap_event *event_enter(const struct sinsp_event *event)
+{
+    return own_enter(event);
+}
+
 /* The enter that has the parameter which this exit lacks at `index`, or NULL. */
-static const struct scap_event *enter_with(const struct sinsp_event *event, unsigned index)
+static inline const struct scap_event *enter_with(const struct sinsp_event *event, unsigned index)
 {
     if (index >= event->info->param_count || event->info->params[index].enter_param == SCAP_NO_PARAM)
         return NULL;
-    const struct scap_event *enter = event_enter(event);
+    const struct scap_event *enter = own_enter(event);
     return enter && enter->type + 1 == event->raw->type ? enter : NULL;
 }
 
@@ -68,10 +73,21 @@ bool event_integer(const struct sinsp_event *event, unsigned index, int64_t *val
     return enter && scap_event_integer(enter, event->info->params[index].enter_param, value);
 }
 
-/* The event that holds a named parameter, which is this one or its enter, and its index there. */
-static const struct scap_event *find_named(const struct sinsp_event *event, unsigned name_id, unsigned *index)
+/* scap_param_index(), remembered. An entry is the index plus two, so that 0 is neither one nor SCAP_NO_PARAM.
+ */
+static inline unsigned param_index(struct sinsp *sinsp, unsigned type, unsigned name_id)
 {
-    *index = scap_param_index(event->info, name_id);
+    uint8_t *entry = &sinsp->param_indexes[type][name_id];
+    if (!*entry)
+        *entry = (uint8_t)(scap_param_index(sinsp->rules[type].info, name_id) + 2);
+    return (uint8_t)(*entry - 2);
+}
+
+/* The event that holds a named parameter, which is this one or its enter, and its index there. */
+static inline __attribute__((always_inline)) const struct scap_event *
+find_named(const struct sinsp_event *event, unsigned name_id, unsigned *index)
+{
+    *index = param_index(event->sinsp, event->raw->type, name_id);
     if (*index < event->raw->param_count)
         return event->raw;
     const struct scap_event *enter = enter_with(event, *index);
@@ -81,7 +97,7 @@ static const struct scap_event *find_named(const struct sinsp_event *event, unsi
     }
     if (!event->enter)
         return NULL;
-    *index = scap_param_index(event->sinsp->rules[event->enter->type].info, name_id);
+    *index = param_index(event->sinsp, event->enter->type, name_id);
     return *index == SCAP_NO_PARAM ? NULL : event_enter(event);
 }
 
@@ -106,10 +122,13 @@ bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int6
 
 static bool subject_number(const struct sinsp_event *event, int64_t *number)
 {
-    if (event_integer(event, event->info->fd_param, number))
-        return true;
-    const struct scap_event *enter = event_enter(event);
-    return enter && scap_event_integer(enter, scap_type_info(enter->type)->fd_param, number);
+    if (event->info->fd_param < event->raw->param_count)
+        return raw_integer(event->raw, event->info, event->info->fd_param, number);
+    const struct scap_event *enter = own_enter(event);
+    if (!enter)
+        return false;
+    const struct scap_type_info *info = event->sinsp->rules[enter->type].info;
+    return raw_integer(enter, info, info->fd_param, number);
 }
 
 void event_find_fd(struct sinsp_event *event)

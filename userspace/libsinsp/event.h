@@ -55,10 +55,23 @@ struct scap_bytes event_named_param(const struct sinsp_event *event, unsigned na
 struct scap_bytes event_named_text(const struct sinsp_event *event, unsigned name_id);
 bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int64_t *value);
 
+/* As scap_event_integer(), but quick for the commonest case: 64 bits, as the first parameter. */
+static inline bool raw_integer(const struct scap_event *raw, const struct scap_type_info *info,
+                               unsigned index, int64_t *value)
+{
+    if (index || !raw->param_count || info->params->size != sizeof *value)
+        return scap_event_integer(raw, index, value);
+    struct scap_bytes bytes = scap_event_param(raw, 0);
+    if (bytes.size != sizeof *value)
+        return false;
+    memcpy(value, bytes.data, sizeof *value);
+    return true;
+}
+
 /* False if the event has no return value. */
 static inline bool event_result(const struct sinsp_event *event, int64_t *result)
 {
-    return scap_event_integer(event->raw, event->info->result_param, result);
+    return raw_integer(event->raw, event->info, event->info->result_param, result);
 }
 
 void event_find_fd(struct sinsp_event *event);

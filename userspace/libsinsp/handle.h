@@ -53,6 +53,7 @@ struct sinsp {
     size_t idle_containers;
     struct container_lookup *lookup; /* NULL unless the source is live */
     struct type_rule rules[SCAP_TYPE_LIMIT];
+    uint8_t param_indexes[SCAP_TYPE_LIMIT][SCAP_PARAM_NAME_COUNT]; /* filled on demand */
 };
 
 static inline uint64_t next_serial(struct sinsp *sinsp)

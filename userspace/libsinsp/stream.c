@@ -16,7 +16,8 @@ void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
         const struct scap_type_info *info = scap_type_info(type);
         if (!info)
             continue;
-        rules[type] = (struct type_rule){info, parser_for(type), PAIRING_NONE, SCAP_NO_PARAM};
+        rules[type] = (struct type_rule){info, parser_for(type), PAIRING_NONE, SCAP_NO_PARAM,
+                                         (uint8_t)scap_param_index(info, SCAP_P_tuple)};
         if (info->flags & SCAP_TYPE_SYSCALL)
             rules[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
         if (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD))

@@ -19,6 +19,7 @@ struct type_rule {
     event_parser *parse; /* or NULL */
     uint8_t pairing;     /* enum pairing */
     uint8_t data_param;  /* the I/O data, or SCAP_NO_PARAM */
+    uint8_t tuple_param;
 };
 
 struct stream {

@@ -43,12 +43,23 @@ void parse_switch(struct sinsp_event *event)
     thread->run_time = run_time;
     thread->total_run_time += run_time;
 
-    int64_t faults;
-    if (scap_event_integer(raw, SCAP_SWITCH_ENTER_pgft_maj, &faults))
-        thread->major_faults = (uint64_t)faults;
-    if (scap_event_integer(raw, SCAP_SWITCH_ENTER_pgft_min, &faults))
-        thread->minor_faults = (uint64_t)faults;
-    read_memory(raw, SCAP_SWITCH_ENTER_vm_size, thread->process->leader);
+    /* One comparison checks all six lengths, and so where the values lie. */
+    static const uint16_t lengths[] = {8, 8, 8, 4, 4, 4};
+    struct {
+        uint64_t next, major_faults, minor_faults;
+        uint32_t size_kb, rss_kb, swap_kb;
+    } values;
+    if (raw->param_count < sizeof lengths / sizeof *lengths || (raw->flags & SCAP_EVENT_WIDE) ||
+        memcmp(raw->params, lengths, sizeof lengths) != 0)
+        return;
+    memcpy(&values, raw->params + raw->param_count * sizeof *lengths,
+           3 * sizeof(uint64_t) + 3 * sizeof(uint32_t));
+    thread->major_faults = values.major_faults;
+    thread->minor_faults = values.minor_faults;
+    struct sinsp_thread *leader = thread->process->leader;
+    leader->vm_size_kb = values.size_kb;
+    leader->vm_rss_kb = values.rss_kb;
+    leader->vm_swap_kb = values.swap_kb;
 }
 
 static double percent(uint64_t ticks, uint64_t earlier_ticks, uint64_t seconds)

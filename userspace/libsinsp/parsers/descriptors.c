@@ -143,7 +143,8 @@ static struct sinsp_fd *opened_file(const struct sinsp_event *event)
     bool by_handle = event->raw->type == SCAP_OPEN_BY_HANDLE_AT_EXIT;
     struct scap_bytes given = event_named_text(event, by_handle ? SCAP_P_path : SCAP_P_name);
     uint32_t flags = open_flags(event);
-    bool is_directory = (flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(flags & SCAP_FILE_FLAGS_O_TMPFILE);
+    /* O_TMPFILE includes O_DIRECTORY. Some drivers report either as both, but only a file can be written. */
+    bool is_directory = (flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(flags & SCAP_FILE_FLAGS_O_WRONLY);
     enum scap_fd_kind kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), NO_BYTES,
                                           is_directory ? SCAP_FD_DIRECTORY : SCAP_FD_FILE);
     struct path_buffer buffer;

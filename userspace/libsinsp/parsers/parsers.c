@@ -14,8 +14,8 @@ static event_parser *const by_effect[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_CONNECT] = parse_connect,
     [SCAP_EFFECT_ACCEPT] = parse_accept,
     [SCAP_EFFECT_GETSOCKOPT] = parse_getsockopt,
-    [SCAP_EFFECT_SEND] = parse_send,
-    [SCAP_EFFECT_RECEIVE] = parse_receive,
+    [SCAP_EFFECT_SEND] = parse_message,
+    [SCAP_EFFECT_RECEIVE] = parse_message,
     [SCAP_EFFECT_TRANSFER] = parse_plain_io,
     [SCAP_EFFECT_PIPE] = parse_pipe,
     [SCAP_EFFECT_EVENTFD] = parse_special_fd,
@@ -68,6 +68,9 @@ event_parser *parser_for(unsigned type)
         return parse_switch;
     case SCAP_NOTIFICATION_ENTER:
         return parse_notification;
+    case SCAP_RECVMSG_EXIT:
+    case SCAP_RECVMMSG_EXIT:
+        return parse_recvmsg;
     case SCAP_IO_URING_ENTER_EXIT:
         return parse_io_uring;
     default:

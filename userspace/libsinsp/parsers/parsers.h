@@ -12,7 +12,7 @@ event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl,
     parse_special_fd, parse_io_uring, parse_getfd;
 /* sockets.c */
 event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
-    parse_getsockopt, parse_send, parse_receive, parse_plain_io;
+    parse_getsockopt, parse_message, parse_recvmsg, parse_plain_io;
 /* births.c, exec.c */
 event_parser parse_clone, parse_procexit, parse_exec;
 /* attributes.c */

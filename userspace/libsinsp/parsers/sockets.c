@@ -286,7 +286,7 @@ static enum scap_role datagram_role(const struct sinsp_fd *fd, const struct ip_e
     return fd->role;
 }
 
-static void follow_datagram(struct sinsp_event *event, bool is_incoming)
+static void follow_datagram(struct sinsp_event *event, struct scap_bytes value, bool is_incoming)
 {
     struct sinsp_fd *fd = event_fd(event);
     if (!fd || (fd->protocol == SCAP_PROTOCOL_TCP && fd->has_ends))
@@ -295,8 +295,7 @@ static void follow_datagram(struct sinsp_event *event, bool is_incoming)
         return;
     int64_t result;
     struct socket_address tuple;
-    if (!socket_tuple_parse(event_named_param(event, SCAP_P_tuple), &tuple) ||
-        !event_result(event, &result) || (is_incoming && result < 0))
+    if (!socket_tuple_parse(value, &tuple) || !event_result(event, &result) || (is_incoming && result < 0))
         return;
     if (fd_is_ip(fd) && tuple.family != SCAP_SOCKET_FAMILIES_AF_UNIX) {
         struct ip_ends *ends = &tuple.ends;
@@ -311,18 +310,17 @@ static void follow_datagram(struct sinsp_event *event, bool is_incoming)
     note_rename(event, socket_take_tuple(event_tables(event), fd, &tuple, client_is_first));
 }
 
-void parse_send(struct sinsp_event *event)
+void parse_message(struct sinsp_event *event)
 {
-    follow_datagram(event, false);
+    struct scap_bytes tuple = event_param(event, event->sinsp->rules[event->raw->type].tuple_param);
+    if (tuple.size)
+        follow_datagram(event, tuple, event->info->effect == SCAP_EFFECT_RECEIVE);
     parse_plain_io(event);
 }
 
-void parse_receive(struct sinsp_event *event)
+void parse_recvmsg(struct sinsp_event *event)
 {
-    follow_datagram(event, true);
-    parse_plain_io(event);
-    if (event->raw->type != SCAP_RECVMSG_EXIT && event->raw->type != SCAP_RECVMMSG_EXIT)
-        return;
+    parse_message(event);
     int64_t result, number = event_fd_number(event);
     if (!succeeded(event, &result) || (event->fd && fd_is_ip(event->fd)))
         return;

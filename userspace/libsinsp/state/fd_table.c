@@ -137,7 +137,8 @@ static bool edit_range(struct tables *tables, struct fd_table *table, int64_t fi
 
 bool fd_table_close(struct tables *tables, struct fd_table *table, int64_t first, int64_t last)
 {
-    return edit_range(tables, table, first, last, EDIT_CLOSE);
+    return first == last ? edit_one(tables, table, first, EDIT_CLOSE)
+                         : edit_range(tables, table, first, last, EDIT_CLOSE);
 }
 
 bool fd_table_mark(struct tables *tables, struct fd_table *table, int64_t first, int64_t last,
