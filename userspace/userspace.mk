@@ -20,7 +20,7 @@ PACKAGES = $(sort $(SCAP_PACKAGES) $(SINSP_PACKAGES) $(CLI_PACKAGES))
 # Asked once, on first use: `make test` installs the packages before anything needs them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(if $(FOR_WINDOWS),-lws2_32,-pthread)
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread $(if $(FOR_WINDOWS),-lws2_32)
 
 # A layer sees its own private headers and the public ones of the layer below, so it cannot skip one.
 SCAP_PUBLIC := -Iuserspace/libscap/include -I$(GENERATED)/include

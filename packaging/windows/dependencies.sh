@@ -37,7 +37,7 @@ enter() {
         private apt-get source --only-source "$1=$version" >/dev/null && break
         echo "The source of $1 $version cannot be fetched; trying the version before it" >&2
     done
-    cd ./*/
+    cd ./*/ || { echo "This mirror has no source of $1: point apt at one that has" >&2 && exit 1; }
     cp debian/copyright "$prefix/licenses/$1.txt"
 }
 
@@ -98,7 +98,9 @@ cp src/libluajit.a "$prefix/lib"
 cp src/lua.h src/lualib.h src/lauxlib.h src/luaconf.h src/luajit.h "$prefix/include"
 describe luajit luajit
 
-enter lua-dkjson
-cp dkjson.lua "$prefix/lib"
+# Plain Lua, so the installed copy will do.
+cp /usr/share/lua/5.1/dkjson.lua "$prefix/lib"
+cp /usr/share/doc/lua-dkjson/copyright "$prefix/licenses/dkjson.txt"
+cp /usr/share/doc/mingw-w64-common/copyright "$prefix/licenses/mingw-w64.txt"
 
 rm -rf "$work"

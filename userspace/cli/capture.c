@@ -33,6 +33,13 @@ static bool counts_events(const struct capture *capture)
            (options->seconds_limit && !options_are_live(options));
 }
 
+bool capture_feeds_only_chisels(const struct capture *capture)
+{
+    const struct options *options = &capture->session->options;
+    return chisels_count(capture->session->chisels) && !counts_events(capture) && !capture->alerts.rules &&
+           !options->recording.path && !options->no_pushdown && !options_are_live(options);
+}
+
 static struct sinsp_plan *make_plan(struct capture *capture)
 {
     struct session *session = capture->session;

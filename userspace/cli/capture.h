@@ -24,6 +24,9 @@ bool capture_run(struct session *session, int *status, struct scap_error *error)
 /* Prints what capture_run() would ask of the kernel. */
 bool capture_explain(struct session *session, struct scap_error *error);
 
+/* Whether a replay may pass over the types of event that no chisel wants. */
+bool capture_feeds_only_chisels(const struct capture *capture);
+
 /* Tells the open source what the consumers need, as that now stands. */
 bool capture_push_down(struct capture *capture, struct scap_error *error);
 

@@ -15,7 +15,8 @@ struct loop {
     struct session *session;
     struct scap_error *error;
     const uint64_t *chisel_deadline;
-    uint64_t end_time; /* of -M; UINT64_MAX while it is unknown */
+    const bool *wanted_types; /* NULL if all are */
+    uint64_t end_time;        /* of -M; UINT64_MAX while it is unknown */
     uint64_t flushed_at;
     uint64_t events_left; /* of -n */
     bool is_live, has_chisels;
@@ -151,6 +152,9 @@ static enum scap_status run_burst(struct loop *loop)
         enum scap_status status = sinsp_next(sinsp, &event, loop->error);
         if (status != SCAP_EVENTS)
             return status;
+        const struct scap_event *raw = sinsp_event_raw(event);
+        if (loop->wanted_types && !loop->wanted_types[raw->type] && raw->time < *loop->chisel_deadline)
+            continue;
         if (!on_event(loop, event))
             return SCAP_ERROR;
         if (session->end_requested || session->plan_stale)
@@ -168,6 +172,7 @@ bool event_loop_run(struct capture *capture, struct scap_error *error)
         .session = session,
         .error = error,
         .chisel_deadline = chisels_deadline(session->chisels),
+        .wanted_types = capture_feeds_only_chisels(capture) ? chisels_wanted_types(session->chisels) : NULL,
         .events_left = options->event_limit ? options->event_limit : UINT64_MAX,
         .is_live = options_are_live(options),
         .has_chisels = chisels_count(session->chisels) > 0,
