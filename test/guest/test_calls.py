@@ -12,11 +12,11 @@ from parse import parse  # noqa: E402
 
 PROGRAMS = sorted(path.stem for path in (ROOT / "test/guest/programs").glob("calls_*.c"))
 NOT_CALLS = {"switch", "signaldeliver", "page_fault", "procexit"}
-CANNOT_FAIL = {"brk", "exit", "exit_group", "getuid", "geteuid", "getgid", "getegid", "munlockall"}
-# These need a newer kernel, a boot option, or a module to spare.
+CANNOT_FAIL = set("alarm brk exit exit_group getuid geteuid getgid getegid munlockall umask".split())
+# These need a newer kernel, a boot option, or a module or swap space to spare.
 MAY_NOT_SUCCEED = {
     *("fchmodat2", "setxattrat", "getxattrat", "listxattrat", "removexattrat", "open_tree_attr"),
-    *("memfd_secret", "init_module", "finit_module", "delete_module"),
+    *("memfd_secret", "init_module", "finit_module", "delete_module", "swapon", "swapoff"),
 }
 
 Expectation = namedtuple("Expectation", "program tid marker call result lines fields")

@@ -196,6 +196,21 @@ static void sessions(void)
     SHOWS("setsid < res=-1*");
 }
 
+static void settings(void)
+{
+    uint64_t cpus[16] = {1};
+    CALL(umask, 027);
+    SHOWS("umask mask=027 < res=0");
+    CALL(sched_setaffinity, 0, sizeof cpus, cpus);
+    SHOWS("sched_setaffinity pid=0 first_cpus=1 < res=0");
+    CALL(sched_setaffinity, 0, sizeof cpus, BAD_POINTER);
+    SHOWS("sched_setaffinity pid=0 first_cpus=<NA> < res=-14(EFAULT)");
+    CALL(sched_getaffinity, 0, sizeof cpus, cpus);
+    SHOWS("sched_getaffinity pid=0 < res=$");
+    CALL(sched_getaffinity, NO_PID, sizeof cpus, cpus);
+    SHOWS("sched_getaffinity pid=999999 < res=-3(ESRCH)");
+}
+
 static void confining(void)
 {
     struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
@@ -313,6 +328,7 @@ int main(int count, char **arguments)
     in_child(limits);
     tracing();
     in_child(sessions);
+    in_child(settings);
     in_child(confining);
     process_descriptors();
     in_child(identities);

@@ -43,6 +43,11 @@ static void mapping(void)
         SHOWS("mprotect addr=%lX length=%ld prot=1(PROT_READ) < res=$", address, size);
         CALL(madvise, address, size, MADV_DONTDUMP);
         SHOWS("madvise addr=%lX length=%ld advice=16(MADV_DONTDUMP) < res=$", address, size);
+        CALL(msync, address, size, MS_SYNC);
+        SHOWS("msync addr=%lX length=%ld flags=4(MS_SYNC) < res=$", address, size);
+        CALL(mremap, address, size, 1, MREMAP_MAYMOVE);
+        SHOWS("mremap addr=%lX length=%ld new_length=1 flags=1(MREMAP_MAYMOVE) < res=%s", address, size,
+              i ? "-14(EFAULT)" : "*");
         CALL(mlock, address, 1);
         SHOWS("mlock < res=$ addr=%lX len=1", address);
         CALL(mlock2, address, 2, MLOCK_ONFAULT);
@@ -64,6 +69,14 @@ static void other_memory(void)
     SHOWS("mlockall < res=-22(EINVAL) flags=0");
     CALL(munlockall);
     SHOWS("munlockall < res=0");
+    CALL(swapon, "file", 0x8001);
+    SHOWS("swapon path=file flags=8001 < res=-22(EINVAL)");
+    CALL(swapoff, "none");
+    SHOWS("swapoff path=none < res=-2(ENOENT)");
+    CALL(getrandom, (char[3]){0}, 3, 4);
+    SHOWS("getrandom size=3 flags=4(GRND_INSECURE) < res=3");
+    CALL(getrandom, NULL, 3, 0x80);
+    SHOWS("getrandom size=3 flags=128* < res=-22(EINVAL)");
     CALL(userfaultfd, O_CLOEXEC);
     SHOWS("userfaultfd < res=3 flags=4096(O_CLOEXEC)");
     close_result();
@@ -130,6 +143,8 @@ static void mounting_by_descriptor(void)
     SHOWS("move_mount olddirfd=11 oldpath=none newdirfd=11 newpath=m flags=0 < res=-2(ENOENT)");
     close_range(3, 4, 0);
     for (const char *const *path = (const char *const[]){"m", "none", NULL}; *path; path++) {
+        CALL(mount_setattr, FOLDER_FD, *path, AT_NO_AUTOMOUNT, (uint64_t[4]){MOUNT_ATTR_NOEXEC}, 32);
+        SHOWS("mount_setattr dirfd=11 path=%s flags=2048(AT_NO_AUTOMOUNT) < res=$", *path);
         CALL(fspick, FOLDER_FD, *path, 0);
         SHOWS("fspick dirfd=11 path=%s flags=0 < fd=$", *path);
         close_result();
@@ -218,7 +233,7 @@ static void undecoded(void)
 
 #ifdef __x86_64__
 /* The ABI belongs to the call, not to the program. 6 is close on i386, and lstat here. */
-static void through_the_32_bit_gate(void)
+static void through_other_gates(void)
 {
     long result;
     syscall(SYS_sched_get_priority_max, 1000 + ++marker);
@@ -226,6 +241,12 @@ static void through_the_32_bit_gate(void)
     last_call = "int80";
     last_result = (int)result;
     SHOWS("close fd=99 < res=-9(EBADF)");
+
+    /* x32's writev, with 32-bit iovecs. Most kernels refuse the ABI, but the call is still shown. */
+    static char text[] = "x32";
+    uint32_t part[] = {(uint32_t)(uintptr_t)text, 3};
+    make_call("x32", 0x40000000 | 516, ARGUMENTS(FILE_FD, part, 1));
+    SHOWS("writev fd=10 size=3 < res=$ data=x32");
 }
 #endif
 
@@ -238,7 +259,7 @@ int main(void)
     extending_the_kernel();
     undecoded();
 #ifdef __x86_64__
-    through_the_32_bit_gate();
+    through_other_gates();
 #endif
     mounting();
     mounting_by_descriptor();

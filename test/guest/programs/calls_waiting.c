@@ -170,6 +170,28 @@ static void signalling(void)
     close((int)fd);
 }
 
+static void handling_signals(void)
+{
+    unsigned long ignore[5] = {1};
+    uint64_t mask = interrupt_mask | 1ULL << 33;
+    CALL(rt_sigaction, SIGUSR2, ignore, NULL, sizeof mask);
+    SHOWS("rt_sigaction sig=12(SIGUSR2) handler=1 < res=0");
+    CALL(rt_sigaction, SIGKILL, NULL, ignore, 1);
+    SHOWS("rt_sigaction sig=9(SIGKILL) < res=-22(EINVAL)");
+    CALL(rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    SHOWS("rt_sigprocmask how=1(SIG_UNBLOCK) set=SIGINT realtime=2 < res=0");
+    CALL(rt_sigprocmask, SIG_BLOCK, NULL, BAD_POINTER, sizeof mask);
+    SHOWS("rt_sigprocmask how=0(SIG_BLOCK) < res=-14(EFAULT)");
+#ifdef SYS_alarm
+    CALL(alarm, JUNK(1000));
+    SHOWS("alarm seconds=1000 < res=0");
+#endif
+    CALL(setitimer, ITIMER_REAL, ((long[]){1, 2, 3000, 4}), NULL);
+    SHOWS("setitimer which=0(ITIMER_REAL) value=3000000004000* interval=1000002000* < res=0");
+    CALL(setitimer, 9, ((long[4]){0}), NULL);
+    SHOWS("setitimer which=9 value=0* interval=0* < res=-22(EINVAL)");
+}
+
 static void notifying(void)
 {
     CALL(eventfd2, JUNK(7), EFD_CLOEXEC | EFD_SEMAPHORE);
@@ -189,7 +211,11 @@ static void notifying(void)
     SHOWS("inotify_init1 < res=-22(EINVAL) flags=0(O_NONE) other_flags=1");
     CALL(fanotify_init, FAN_CLOEXEC, O_RDWR);
     SHOWS("fanotify_init flags=1 file_flags=2 < fd=3 | cloexec=1 kernel_path=[fanotify]");
-    close_result();
+    CALL(fanotify_mark, 3, FAN_MARK_ADD, WIDE(FAN_OPEN), FOLDER_FD, "file");
+    SHOWS("fanotify_mark fd=3 flags=1 mask=20 dirfd=11 path=file < res=0");
+    CALL(fanotify_mark, 3, FAN_MARK_ADD, WIDE(0x100000000), FOLDER_FD, "none");
+    SHOWS("fanotify_mark fd=3 flags=1 mask=100000000 dirfd=11 path=none < res=-22(EINVAL)");
+    close(3);
     CALL(fanotify_init, 0xc, 0);
     SHOWS("fanotify_init flags=C file_flags=0 < fd=-22(EINVAL)");
 }
@@ -204,7 +230,19 @@ static void timers(void)
     SHOWS("timerfd_settime fd=3 flags=0 value=3000000004* interval=1000000002* < res=0");
     CALL(timerfd_settime, 3, TFD_TIMER_ABSTIME, BAD_POINTER, NULL);
     SHOWS("timerfd_settime fd=3 flags=1(TIMER_ABSTIME) value=<NA> interval=<NA> < res=-14(EFAULT)");
+    CALL(timerfd_gettime, 3, (long[4]){0});
+    SHOWS("timerfd_gettime fd=3 < res=0");
+    CALL(timerfd_gettime, CLOSED_FD, NULL);
+    SHOWS("timerfd_gettime fd=99 < res=-9(EBADF)");
+    CALL(clock_gettime, CLOCK_MONOTONIC_RAW, (long[2]){0});
+    SHOWS("clock_gettime clockid=4(CLOCK_MONOTONIC_RAW) < res=0");
+    CALL(clock_gettime, 77, NULL);
+    SHOWS("clock_gettime clockid=77 < res=-22(EINVAL)");
 #ifdef __i386__
+    CALL(timerfd_gettime64, 3, (int64_t[4]){0});
+    SHOWS("timerfd_gettime fd=3 < res=0");
+    CALL(clock_gettime64, CLOCK_TAI, (int64_t[2]){0});
+    SHOWS("clock_gettime clockid=11(CLOCK_TAI) < res=0");
     CALL(timerfd_settime64, 3, 0, ((int64_t[]){1, 2, 3, 4}), NULL);
     SHOWS("timerfd_settime fd=3 flags=0 value=3000000004* interval=1000000002* < res=0");
 #endif
@@ -244,6 +282,7 @@ int main(void)
     epolling();
     sleeping();
     signalling();
+    handling_signals();
     notifying();
     timers();
 #ifndef __aarch64__

@@ -92,6 +92,11 @@ DECODER_STEP uint64_t timespec_at(const struct sd_item *item, size_t offset, siz
     return nanoseconds(long_at(item, offset, long_size), u32_at(item, offset + long_size));
 }
 
+DECODER_STEP uint64_t timeval_at(const struct sd_item *item, size_t offset, size_t long_size)
+{
+    return nanoseconds(long_at(item, offset, long_size), u32_at(item, offset + long_size) * 1000);
+}
+
 /* These two take a copy of just the struct, whose size gives the width. */
 DECODER_STEP uint64_t timespec(const struct sd_item *item)
 {
@@ -101,8 +106,8 @@ DECODER_STEP uint64_t timespec(const struct sd_item *item)
 
 DECODER_STEP uint64_t timeval(const struct sd_item *item)
 {
-    size_t long_size = item->size == 2 * sizeof(int32_t) ? sizeof(int32_t) : sizeof(int64_t);
-    return nanoseconds(long_at(item, 0, long_size), u32_at(item, long_size) * 1000);
+    return item->size == 2 * sizeof(int32_t) ? timeval_at(item, 0, sizeof(int32_t))
+                                             : timeval_at(item, 0, sizeof(int64_t));
 }
 
 /* Programs once had to put a magic number in the upper half, and the kernel still discards it. */
