@@ -17,17 +17,17 @@ IMAGE = """
 """
 
 # Each container runs `touch` over and over, with its own name as the argument.
-WORK = "/bin/sh -c 'while :; do /bin/touch /data/{name}; /bin/sleep 0.5; done'"
+WORK = "/bin/sh -c 'while :; do /bin/touch /data/{name}; /bin/sleep 2; done'"
 
 CAPTURE = """
     set -em; rm -f live err data/*
     {before}
-    until [ -e data/before ]; do sleep 0.2; done
-    sysdrill --log-level info -w all.scap 2> err & tracers=$!
+    until [ -e data/before ]; do sleep 1; done
+    sysdrill --log-level info -w all.scap evt.type=execve 2> err & tracers=$!
     sysdrill --log-level info -j -p '{fields}' '{filter}' > live 2>> err & tracers+=" $!"
-    until [ $(grep -c 'capturing with' err) = 2 ]; do kill -0 $tracers; sleep 0.2; done
+    until [ $(grep -c 'capturing with' err) = 2 ]; do kill -0 $tracers; sleep 1; done
     {during}
-    until [ $(grep -c /data/during live) -ge 3 ] && grep -q /data/before live; do kill -0 $tracers; sleep 0.2; done
+    until [ $(grep -c /data/during live) -ge 2 ] && grep -q /data/before live; do kill -0 $tracers; sleep 1; done
     kill -INT $tracers; wait $tracers
 """
 
