@@ -116,6 +116,8 @@ static void buffers_in_each_mode(void **state)
                         "\n\t0x0000: 3031 3233 3435 3637 3839 6162 6364 6566\n\t0x0010: 0a00 7a\n");
     assert_string_equal(buffer(SINSP_BUFFER_HEX_ASCII, BYTES("\nabc")),
                         "\n\t0x0000: 0a61 6263                                .abc\n");
+    assert_string_equal(buffer(SINSP_BUFFER_HEX_ASCII, BYTES("a")),
+                        "\n\t0x0000: 61                                     a\n");
     assert_string_equal(buffer(SINSP_BUFFER_BASE64, BYTES("f")), "Zg==");
     assert_string_equal(buffer(SINSP_BUFFER_BASE64, BYTES("fo")), "Zm8=");
     assert_string_equal(buffer(SINSP_BUFFER_BASE64, BYTES("foo\xff\xfe\xfd")), "Zm9v//79");

@@ -173,37 +173,49 @@ EXTRACTOR(is_probe)
                            runs_command(field, root, details->probes[field->row->variant]));
 }
 
-static struct scap_bytes label_value(const struct sinsp_event *event, struct scap_bytes key)
+static struct scap_bytes label_value(const struct container_label *labels, size_t count,
+                                     struct scap_bytes key)
 {
-    const struct container_details *details = details_of(event);
-    for (size_t i = 0; details && i < details->label_count; i++)
-        if (bytes_equal(details->labels[i].key, key))
-            return details->labels[i].value;
+    for (size_t i = 0; i < count; i++)
+        if (bytes_equal(labels[i].key, key))
+            return labels[i].value;
     return NO_BYTES;
 }
 
 EXTRACTOR(label)
 {
-    return give_bytes(field, value, label_value(event, field->key));
+    const struct container_details *details = details_of(event);
+    return details &&
+           give_bytes(field, value, label_value(details->labels, details->label_count, field->key));
 }
 
-/* With a variant, without those that Kubernetes adds for its own use. */
-BUILDER(all_labels)
+static bool is_for_kubernetes(struct scap_bytes key)
 {
-    const struct container_details *details = details_of(event);
+    return bytes_start_with(key, bytes_of("io.kubernetes.")) ||
+           bytes_start_with(key, bytes_of("annotation."));
+}
+
+/* False if there are none to show. */
+static bool append_labels(struct sinsp_text *text, const struct container_label *labels, size_t count,
+                          bool all)
+{
     size_t start = text->size;
-    for (size_t i = 0; details && i < details->label_count; i++) {
-        struct scap_bytes key = details->labels[i].key;
-        if (field->row->variant && (bytes_start_with(key, bytes_of("io.kubernetes.")) ||
-                                    bytes_start_with(key, bytes_of("annotation."))))
+    for (size_t i = 0; i < count; i++) {
+        if (!all && is_for_kubernetes(labels[i].key))
             continue;
         if (text->size > start)
             text_string(text, ", ");
-        append_value(text, key);
+        append_value(text, labels[i].key);
         text_char(text, ':');
-        append_value(text, details->labels[i].value);
+        append_value(text, labels[i].value);
     }
     return text->size > start;
+}
+
+BUILDER(all_labels)
+{
+    const struct container_details *details = details_of(event);
+    return details && append_labels(text, details->labels, details->label_count, true);
 }
 
 #define DETAIL(member) .variant = offsetof(struct container_details, member)
@@ -275,11 +287,21 @@ enum pod_label {
     POD_SANDBOX,
 };
 
+/* The pod's own label, or else the container's. */
+static struct scap_bytes pod_label_named(const struct sinsp_event *event, struct scap_bytes key)
+{
+    const struct container_details *details = details_of(event);
+    if (!details)
+        return NO_BYTES;
+    struct scap_bytes own = label_value(details->pod_labels, details->pod_label_count, key);
+    return own.data ? own : label_value(details->labels, details->label_count, key);
+}
+
 static struct scap_bytes pod_label_value(const struct sinsp_event *event, enum pod_label which)
 {
     static const char *const keys[] = {"io.kubernetes.pod.name", "io.kubernetes.pod.uid",
                                        "io.kubernetes.pod.namespace", "io.kubernetes.sandbox.id"};
-    return label_value(event, bytes_of(keys[which]));
+    return pod_label_named(event, bytes_of(keys[which]));
 }
 
 static bool is_in_pod(const struct sinsp_event *event)
@@ -310,7 +332,7 @@ EXTRACTOR(sandbox_id)
 
 EXTRACTOR(pod_label)
 {
-    return is_in_pod(event) && label(field, event, value);
+    return is_in_pod(event) && give_bytes(field, value, pod_label_named(event, field->key));
 }
 
 EXTRACTOR(pod_detail)
@@ -320,7 +342,9 @@ EXTRACTOR(pod_detail)
 
 BUILDER(pod_labels)
 {
-    return is_in_pod(event) && all_labels(field, event, text);
+    const struct container_details *details = details_of(event);
+    return is_in_pod(event) && (append_labels(text, details->pod_labels, details->pod_label_count, false) ||
+                                append_labels(text, details->labels, details->label_count, false));
 }
 
 BUILDER(pod_address)
@@ -338,7 +362,7 @@ static const struct field_row POD_ROWS[] = {
     FIELD("k8s.pod.full_sandbox_id", STRING, THREAD, full_sandbox_id, "The whole of that id."),
     FIELD("k8s.pod.label", STRING, THREAD, pod_label, "The value of one label.", .argument = ARGUMENT_KEY),
     BUILT_FIELD("k8s.pod.labels", THREAD, pod_labels,
-                "The labels, without those that Kubernetes adds for its own use.", .variant = true),
+                "The labels, without those that Kubernetes adds for its own use."),
     BUILT_FIELD("k8s.pod.ip", THREAD, pod_address, "Its IPv4 address."),
     FIELD("k8s.pod.cni.json", STRING, THREAD, pod_detail, "What its network plugin reported, as JSON text.",
           DETAIL(cni_json)),

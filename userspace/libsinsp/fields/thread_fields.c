@@ -174,7 +174,7 @@ EXTRACTOR(run_time)
 {
     unsigned type = event->raw->type;
     bool is_switch = type == SCAP_SWITCH_ENTER || type == SCAP_SWITCH_146_ENTER;
-    return give_number(field, value, is_switch && event->thread ? (int64_t)event->thread->run_time : 0);
+    return give_number(field, value, is_switch ? (int64_t)event->sinsp->last_run_time : 0);
 }
 
 EXTRACTOR(total_run_time)

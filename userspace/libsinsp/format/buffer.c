@@ -51,7 +51,8 @@ static char *put_hex_row(char *at, size_t offset, struct scap_bytes row, bool wi
         at = put_lower_hex(at, offset >> 16);
     at = put_hex_byte(put_hex_byte(at, (uint8_t)(offset >> 8)), (uint8_t)offset);
     *at++ = ':';
-    char *column = at + ROW_HEX_WIDTH + 2;
+    /* sysdig pads a lone last byte as if it were a pair, and scripts cut these lines by column. */
+    char *column = at + ROW_HEX_WIDTH + (row.size % 2 ? 0 : 2);
     for (size_t i = 0; i < row.size; i++) {
         if (i % 2 == 0)
             *at++ = ' ';
