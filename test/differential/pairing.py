@@ -5,13 +5,15 @@ import re
 from contextlib import closing
 
 from harness import ROOT, SHARED, SYSDRILL
+from history import History, parameter
 from peer import peer_program, table
 
 ABSENT = "<NA>"
 
 # These identify an event, and tell the known differences what they need to know.
 CONTEXT = ["evt.rawtime", "evt.dir", "evt.type", "evt.num", "thread.tid", "proc.pid", "proc.ppid", "proc.sid",
-           "container.id", "fd.num", "fd.name", "fd.type", "evt.res", "evt.args"]
+           "container.id", "fd.num", "fd.name", "fd.type", "fd.dev", "evt.res", "evt.args", "evt.latency",
+           "evt.category"]
 
 WITH_ARGUMENTS = ["proc.args", "proc.env", "proc.apid[0]", "proc.apid[2]", "proc.aname[1]", "proc.aname[3]",
                   "thread.cgroup.cpu", "thread.cgroup.blkio", "evt.abspath", "evt.abspath.src", "evt.abspath.dst",
@@ -23,6 +25,20 @@ WITH_ARGUMENTS = ["proc.args", "proc.env", "proc.apid[0]", "proc.apid[2]", "proc
 
 # Calls that only we name: sysdig skips these types in a file.
 NEWER_TYPES = {"accept4", "dup", "dup2", "dup3", "pipe2"}
+
+
+# Captures that other tools saved again, leaving events out.
+ORIGINALS = {"state-only-tcp.scap": "sysflow-client-server-tcp-client-server.scap",
+             "exit-only-tcp.scap": "sysflow-client-server-tcp-client-server.scap",
+             "exit-only-httpd.scap": "sysflow-mpm-preforked-cold_start_capture.scap"}
+
+
+def is_exit_only(capture):
+    return capture.name.startswith("exit-only")
+
+
+def original_of(capture):
+    return capture.parent.parent / ORIGINALS[capture.name] if capture.name in ORIGINALS else None
 
 
 def common_fields():
@@ -45,26 +61,6 @@ class Texts:
         return self.row[self.columns[field]]
 
 
-class History:
-    """What sysdig's own output has shown so far in a capture: evidence against its later values."""
-
-    def __init__(self):
-        self.accepted = set()
-        self.connected = set()
-        self.working_directories = set()
-
-    def note(self, theirs):
-        if theirs["evt.dir"] != "<":
-            return
-        call = theirs["evt.type"]
-        if call == "accept":
-            self.accepted.add((theirs["proc.pid"], theirs["fd.name"]))
-        elif call in ("connect", "sendto"):
-            self.connected.add((theirs["proc.pid"], theirs["fd.name"]))
-        elif call in ("execve", "clone"):
-            self.working_directories.add(parameter(theirs["evt.args"], "cwd"))
-
-
 class Event:
     def __init__(self, capture, theirs, ours, history):
         self.capture = capture.name
@@ -82,16 +78,13 @@ class Event:
         return f"{self.capture} #{self.theirs['evt.num']} {self.theirs['evt.dir']}{self.type}"
 
 
-def parameter(arguments, name):
-    found = re.search(rf"(?:^| ){name}=(\S*)", arguments)
-    return found and found[1]
-
-
 def paired_events(capture, fields, *words, limit=None):
     """Both show the same events in the same order, but for the types that sysdig does not know."""
     fields = list(dict.fromkeys(CONTEXT + fields))
     columns = {field: column for column, field in enumerate(fields)}
     history = History()
+    for row in table(peer_program(), original_of(capture), CONTEXT) if original_of(capture) else []:
+        history.note(Texts(columns, row))
     with closing(table(peer_program(), capture, fields, *words, limit=limit)) as their_rows, \
             closing(table(SYSDRILL, capture, fields, *words)) as our_rows:
         count = 0

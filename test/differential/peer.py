@@ -80,8 +80,8 @@ class DifferentialTest(HostTest):
 
     @classmethod
     def peer(cls, capture, *words):
-        """The peer only ever reads files."""
-        return cls.command(peer_program(), "-r", capture, *words, env=ENVIRONMENT)
+        """It only ever reads files, and runs elsewhere because it would load the checkout's ./chisels."""
+        return cls.command(peer_program(), "-r", capture, *words, env=ENVIRONMENT, cwd=Path(scratch.name))
 
     @classmethod
     def ours(cls, capture, *words):

@@ -203,11 +203,22 @@ static enum field_plurality plurality_of(const struct sinsp_field *field)
     return walks && field->index == FIELD_NO_INDEX && !field->key.data ? FIELD_ANY_VALUE : FIELD_ONE_VALUE;
 }
 
+/* A large rule set names the same few fields thousands of times. */
+static struct sinsp_field *find_parsed(const struct sinsp *sinsp, struct scap_bytes text)
+{
+    struct scap_bytes word = {text.data, word_size(text, ".-/[")};
+    struct sinsp_field *field = field_store_find(sinsp, word);
+    return field && !(field->row->flags & FIELD_STATEFUL) ? field : NULL;
+}
+
 static struct sinsp_field *parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
                                  bool always_shared, struct scap_error *error)
 {
+    struct sinsp_field *field = find_parsed(sinsp, text);
+    *used = field ? strlen(field->text) : 0;
+    if (field)
+        return field;
     struct field_row row;
-    *used = 0;
     if (!find_row(text, &row)) {
         field_fail_unknown(text, error);
         return NULL;
@@ -222,8 +233,7 @@ static struct sinsp_field *parse(struct sinsp *sinsp, struct scap_bytes text, si
         return NULL;
     parsed.plurality = plurality_of(&parsed);
     text.size -= rest.size;
-    struct sinsp_field *field =
-        field_store_keep(sinsp, &parsed, text, always_shared || !(row.flags & FIELD_STATEFUL));
+    field = field_store_keep(sinsp, &parsed, text, always_shared || !(row.flags & FIELD_STATEFUL));
     if (!field)
         scap_fail(error, "out of memory");
     *used = text.size;

@@ -63,8 +63,9 @@ BUILDER(service)
 
 EXTRACTOR(protocol)
 {
-    const struct sinsp_fd *fd = event_fd(event);
-    return fd && fd_is_ip(fd) && fd->has_ends && give_string(field, value, protocol_name(fd->protocol));
+    const struct sinsp_fd *fd = event_open_fd(event);
+    const char *name = fd && fd_is_ip(fd) && fd->has_ends ? protocol_name(fd->protocol) : NULL;
+    return fd && give_string(field, value, name ? name : "<NA>");
 }
 
 EXTRACTOR(family)
@@ -120,7 +121,8 @@ static const struct field_row ROWS[] = {
     HOST_NAME_FIELD("fd.sip.name", END_SERVER, "The same for the server."),
     HOST_NAME_FIELD("fd.lip.name", END_LOCAL, "The same for this process's end."),
     HOST_NAME_FIELD("fd.rip.name", END_REMOTE, "The same for the other end."),
-    FIELD("fd.l4proto", STRING, FD, protocol, "tcp, udp, icmp or raw.", .style = STYLE_WORD),
+    FIELD("fd.l4proto", STRING, FD, protocol,
+          "tcp, udp, icmp or raw. Any other descriptor has the text <NA>.", .style = STYLE_WORD),
     FIELD("fd.sockfamily", STRING, FD, family, "ip or unix.", .style = STYLE_WORD),
     FIELD("fd.is_server", BOOL, FD, is_server, "Whether this process holds the server's end."),
     FIELD("fd.connected", BOOL, FD, is_connected,

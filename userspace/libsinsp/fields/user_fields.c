@@ -22,7 +22,8 @@ EXTRACTOR(login_uid)
 EXTRACTOR(user_name)
 {
     const struct scap_user *user = user_of(field, event);
-    return user && give_bytes(field, value, user->name);
+    /* Some writers record a user whom they could not look up under this name. */
+    return user && !bytes_equal(user->name, bytes_of("<NA>")) && give_bytes(field, value, user->name);
 }
 
 EXTRACTOR(home)
