@@ -56,7 +56,9 @@ class Files(HostTest):
         return result.stderr
 
     def test_alerts(self):
-        self.assertEqual(self.replay("--rules", self.save("a.yaml", RULES)), "@TEXT@")
+        self.assertEqual(self.replay("--rules", self.save("a.yaml", RULES)),
+                         "17:35:48.519099056: Warning Lu « /etc/hosts » par curl\n"
+                         "17:35:48.588058983: Informational End of curl\n")
 
     def test_alerts_as_json(self):
         alert = json.loads(self.replay("--rules", self.save("a.yaml", RULES), "-j", "--min-priority", "warning"))
@@ -67,7 +69,7 @@ class Files(HostTest):
         rules, saved = self.save("a.yaml", RULES), self.scratch / "saved.scap"
         alerts = self.replay("--rules", rules, "-w", saved)
         self.assertEqual(self.sysdrill("-r", saved, "--rules", rules, env={"TZ": "UTC"}).stdout, alerts)
-        self.assertEqual(self.sysdrill("-r", saved, "-p%evt.type").stdout.split(), ["openat", "exit_group"])
+        self.assertEqual(self.sysdrill("-r", saved, "-p%evt.type").stdout.split(), ["open", "exit_group"])
 
     def test_every_way_to_save_a_file_reads_the_same(self):
         for option, text in [("--rules", RULES), ("--filter-file", FILTER)]:

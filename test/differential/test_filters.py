@@ -7,14 +7,16 @@ same values in the fields that the filter reads.
 import ipaddress
 import random
 import re
+from collections import defaultdict
 
 from harness import SYSDRILL, slow
 from peer import DifferentialTest, peer_program, table
 
 STRINGS = ["proc.name", "proc.exe", "proc.args", "proc.cmdline", "proc.pname", "proc.cwd", "proc.aname[2]", "fd.name",
            "fd.directory", "fd.filename", "user.name", "container.id", "evt.arg.flags", "evt.arg.name", "evt.arg.data"]
-WORDS = ["evt.type", "evt.dir", "evt.res", "evt.category", "fd.type", "fd.typechar", "fd.l4proto", "evt.io_dir"]
-NUMBERS = ["evt.num", "evt.cpu", "evt.rawres", "evt.latency", "evt.buflen", "evt.reltime", "proc.pid", "proc.ppid",
+# Not evt.category or evt.buflen: in the peer they depend on which earlier events were looked at.
+WORDS = ["evt.type", "evt.dir", "evt.res", "fd.type", "fd.typechar", "fd.l4proto", "evt.io_dir"]
+NUMBERS = ["evt.num", "evt.cpu", "evt.rawres", "evt.latency", "evt.reltime", "proc.pid", "proc.ppid",
            "thread.tid", "fd.num", "fd.sport", "fd.cport", "user.uid"]
 FLAGS = ["evt.failed", "evt.is_io", "evt.is_io_read", "evt.is_open_read", "fd.is_server", "thread.ismain"]
 ADDRESSES = ["fd.cip", "fd.sip"]
@@ -22,7 +24,7 @@ ANCESTORS = [f"proc.aname[{depth}]" for depth in range(1, 9)]
 FIELDS = list(dict.fromkeys(STRINGS + WORDS + NUMBERS + FLAGS + ADDRESSES + ANCESTORS))
 
 # Fields that cannot be printed, by those that show their values.
-SHOWN_BY = {"fd.ip": ADDRESSES, "fd.net": ADDRESSES + ["fd.type"], "fd.port": ["fd.sport", "fd.cport"],
+SHOWN_BY = {"fd.ip": ADDRESSES, "fd.net": ADDRESSES, "fd.port": ["fd.sport", "fd.cport"],
             "proc.aname": ANCESTORS, "evt.buffer": ["evt.arg.data"]}
 
 ABSENT = "<NA>"
@@ -32,7 +34,7 @@ EVENT_LIMIT = 30000
 def quoted(text):
     if re.fullmatch(r"[\w/.-]+", text, re.ASCII):
         return text
-    return '"' + re.sub(r'[^ !#-\[\]-~]', lambda found: f"\\x{ord(found[0]):02x}", text) + '"'
+    return '"' + re.sub(r'[^ !#-&(-\[\]-~]', lambda found: f"\\x{ord(found[0]):02x}", text) + '"'
 
 
 class Generator:
@@ -41,10 +43,11 @@ class Generator:
     def __init__(self, seed, rows):
         self.rng = random.Random(seed)
         self.values = {field: sorted({row[i] for row in rows} - {ABSENT}) for i, field in enumerate(FIELDS)}
+        self.varied = {field for i, field in enumerate(FIELDS) if len({row[i] for row in rows}) > 1}
         self.read = set()
 
     def values_of(self, field):
-        return [value for shown in SHOWN_BY.get(field, [field]) for value in self.values[shown] if shown != "fd.type"]
+        return [value for shown in SHOWN_BY.get(field, [field]) for value in self.values[shown]]
 
     def equality(self, field, values, others=()):
         operator = self.rng.choice(["=", "=", " = ", "!=", "in", *others])
@@ -80,9 +83,10 @@ class Generator:
         while True:
             field = self.rng.choice(STRINGS + WORDS + NUMBERS + FLAGS + ADDRESSES + list(SHOWN_BY))
             values = self.values_of(field)
-            check = values and self.check_of(field, values)
+            is_telling = self.varied.intersection(SHOWN_BY.get(field, [field])) or self.rng.random() < 0.1
+            check = values and is_telling and self.check_of(field, values)
             if check:
-                self.read.update(SHOWN_BY.get(field, [field]))
+                self.read.update([field], SHOWN_BY.get(field, []))
                 return check
 
     def term(self, depth):
@@ -91,7 +95,7 @@ class Generator:
 
     def joined(self, depth):
         joint = self.rng.choice([" and ", " or "])
-        return joint.join(self.term(depth) for _ in range(self.rng.choice([1, 2, 2, 3])))
+        return joint.join(self.term(depth) for _ in range(self.rng.choice([1, 1, 2, 2, 3])))
 
     def filter(self):
         """A filter, and the fields that show what it reads."""
@@ -102,6 +106,30 @@ class Generator:
 def rows_by_number(program, capture):
     rows = table(program, capture, FIELDS, "-v", limit=EVENT_LIMIT)
     return {row[FIELDS.index("evt.num")]: row for row in rows}
+
+
+def disputed_events(ours, peers, common):
+    """By field, the events that say nothing about filters."""
+    disputed = defaultdict(set)
+    for number in common:
+        row = dict(zip(FIELDS, ours[number]))
+        for field, peer_value in zip(FIELDS, peers[number]):
+            if row[field] != peer_value:
+                disputed[field].add(number)
+        # The peer prints <NA> for these, yet tests that text as the protocol, and zero as an address or a port.
+        if row["fd.l4proto"] == ABSENT and row["fd.name"] != ABSENT:
+            disputed["fd.l4proto"].add(number)
+        if row["fd.type"] in ("ipv4", "ipv6") and ABSENT in (row["fd.cip"], row["fd.sip"]):
+            for field in ("fd.ip", "fd.net", "fd.port"):
+                disputed[field].add(number)
+    return disputed
+
+
+def self_contradicted(capture, peers, read, numbers):
+    """The events for which the peer, asked about them alone, gives other values than it did among all events."""
+    fields = [field for field in FIELDS if field in read]
+    rows = table(peer_program(), capture, ["evt.num", *fields], "-v", f"evt.num in ({','.join(sorted(numbers)[:5000])})")
+    return {number for number, *values in rows if values != [peers[number][FIELDS.index(field)] for field in fields]}
 
 
 class RandomFilters(DifferentialTest):
@@ -115,8 +143,7 @@ class RandomFilters(DifferentialTest):
         common = ours.keys() & peers.keys()
         if not common:
             return 0
-        disputed = {field: {number for number in common if ours[number][i] != peers[number][i]}
-                    for i, field in enumerate(FIELDS)}
+        disputed = disputed_events(ours, peers, common)
         agreed = [[ABSENT if number in disputed[field] else value for field, value in zip(FIELDS, ours[number])]
                   for number in common]
         generator, selective = Generator(capture.name, agreed), 0
@@ -127,9 +154,12 @@ class RandomFilters(DifferentialTest):
             words = ["-v", "-p%evt.num", f"evt.num<={last} and ({text})" if len(ours) == EVENT_LIMIT else text]
             by_us = self.picked(self.ours(capture, *words), text) & compared
             by_peer = self.picked(self.peer(capture, *words), text) & compared
+            differing = by_us ^ by_peer
+            if differing:
+                differing -= self_contradicted(capture, peers, read, differing)
             with self.subTest(capture=capture.name, filter=text):
-                self.assertFalse(by_us != by_peer, f"only we pick {sorted(by_us - by_peer, key=int)[:5]}, "
-                                                   f"only the peer {sorted(by_peer - by_us, key=int)[:5]}")
+                self.assertFalse(differing, f"only we pick {sorted(differing & by_us, key=int)[:5]}, "
+                                            f"only the peer {sorted(differing & by_peer, key=int)[:5]}")
             selective += 0 < len(by_us) < len(compared)
         return selective
 

@@ -22,7 +22,8 @@ struct automaton {
 bool automaton_build(struct automaton *automaton, struct arena *arena, const struct scap_bytes *words,
                      uint32_t count);
 
-/* Reads on from `*at` and `*state`, both 0 at first, to the next place where words end. False at the end. */
+/* Reads on from `*at` and `*state`, which is 0 at first, to the next place where words end. False at the end.
+ */
 static inline bool automaton_advance(const struct automaton *automaton, struct scap_bytes text, size_t *at,
                                      uint32_t *state)
 {

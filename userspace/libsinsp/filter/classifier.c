@@ -4,6 +4,7 @@
 #include "filter/ascii.h"
 #include "filter/check.h"
 #include "filter/glob.h"
+#include "filter/sieve.h"
 #include "map.h"
 
 #include <stdlib.h>
@@ -60,6 +61,7 @@ struct classifier {
     struct patterns loose;   /* tried on every value */
     struct patterns indexed; /* tried when the automaton finds their word */
     struct automaton *automaton;
+    struct sieve sieve;
     size_t scan_limit; /* no word can count beyond this much of a text */
     uint64_t values_seen;
 };
@@ -205,10 +207,12 @@ static uint32_t *count_of(struct popularity *popularity, struct scap_bytes liter
 }
 
 /*
- * The literal that is least likely to be in a text which does not match: a long one that few patterns share, as
- * many share /usr/lib/. Paths differ most towards their ends, so the end is kept, and the later one wins a tie.
+ * The literal that is least likely to be in a text which does not match: a long one that few patterns share,
+ * as many share /usr/lib/. Paths differ most towards their ends, so the end is kept, and the later one wins a
+ * tie.
  */
-static struct scap_bytes word_of(const struct pattern *pattern, struct popularity *popularity, size_t size_limit)
+static struct scap_bytes word_of(const struct pattern *pattern, struct popularity *popularity,
+                                 size_t size_limit)
 {
     struct scap_bytes word = NO_BYTES, literal;
     double best = 0;
@@ -260,7 +264,8 @@ static bool index_patterns(struct classifier *classifier, struct arena *arena)
         if (classifier->scan_limit < reach)
             classifier->scan_limit = reach;
     }
-    return automaton_build(classifier->automaton, arena, words, indexed->count);
+    return automaton_build(classifier->automaton, arena, words, indexed->count) &&
+           sieve_build(&classifier->sieve, arena, words, indexed->count);
 }
 
 struct classifier *classifier_new(struct arena *arena, const struct expr *const *checks, size_t count)
@@ -337,15 +342,16 @@ static void classify_number(const struct classifier *classifier, const struct si
     add_word(signature, TAG_RANK, rank);
 }
 
-static void try_indexed_patterns(struct classifier *classifier, const struct sinsp_value *value,
-                                 struct signature *signature)
+static __attribute__((noinline)) void try_indexed_patterns(struct classifier *classifier,
+                                                           const struct sinsp_value *value,
+                                                           struct signature *signature)
 {
     const struct automaton *automaton = classifier->automaton;
     struct scap_bytes text = value->bytes;
     if (text.size > classifier->scan_limit)
         text.size = classifier->scan_limit;
     uint64_t serial = ++classifier->values_seen;
-    size_t at = 0;
+    size_t at = sieve_skip(&classifier->sieve, text);
     uint32_t state = 0;
     while (automaton_advance(automaton, text, &at, &state)) {
         uint32_t word = automaton_first_word(automaton, state);

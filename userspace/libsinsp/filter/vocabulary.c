@@ -126,6 +126,9 @@ bool names_event_types(const struct sinsp_field *field)
 bool check_vocabulary(struct parser *parser, const struct sinsp_field *field, const struct literal *literal,
                       struct scap_bytes value)
 {
+    /* Filters that were written for sysdig or Falco use this text to leave out what is unknown. */
+    if (bytes_are(value, "<NA>"))
+        return true;
     for (size_t i = 0; i < sizeof vocabularies / sizeof *vocabularies; i++) {
         const struct vocabulary *vocabulary = &vocabularies[i];
         if (!strcmp(field->row->name, vocabulary->field))
