@@ -6,7 +6,8 @@ import re
 from harness import ROOT, HostTest
 
 MARKER = "<!-- The rest is written by `make docs`. -->\n\n"
-LEFT_OUT = re.compile(r"span\.|evtin\.|evt\.plugin|mesos\.|marathon\.|k8s\.(rc|svc|rs|deployment)\.|k8s\.ns\.(id|label)")
+LEFT_OUT = re.compile(r"span\.|evtin\.|evt\.plugin|mesos\.|marathon\.|"
+                      r"k8s\.(rc|svc|rs|deployment)\.|k8s\.ns\.(id|label)")
 
 
 class ReferencePages(HostTest):

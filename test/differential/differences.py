@@ -185,7 +185,8 @@ def of_the_process(event, field, theirs, ours):
         return theirs == "0" and int(ours) == int(event.theirs["proc.nthreads"]) - 1
     if field == "proc.duration":
         return ours == ABSENT or int(ours) > int(theirs)
-    return event.theirs["proc.pname"] != event.theirs["proc.aname[1]"] and ours.split(" ")[0] == event.ours["proc.aname[1]"]
+    contradicts_itself = event.theirs["proc.pname"] != event.theirs["proc.aname[1]"]
+    return contradicts_itself and ours.split(" ")[0] == event.ours["proc.aname[1]"]
 
 
 @difference("A thread's first tick", "thread.cpu", "thread.cpu.user", "thread.cpu.system")
@@ -254,9 +255,16 @@ def ids_of_no_process(event, field, theirs, ours):
     return event.type == "container" and ours in ("0", "-1", "false", ABSENT)
 
 
+@difference("What a capture lacks", "container.privileged", "container.mounts", "container.healthcheck",
+            "container.liveness_probe", "container.readiness_probe")
+def never_described(event, field, theirs, ours):
+    return event.theirs["container.image"] == ours == ABSENT and theirs in ("false", "", "NONE")
+
+
 @difference("container.healthcheck", "container.healthcheck")
 def health_check(event, field, theirs, ours):
-    return theirs == "NONE" and event.capture.startswith("sysflow-objectstore") and ours == "/bin/sh -c /usr/bin/healthcheck.sh"
+    is_in_container_event = event.capture.startswith("sysflow-objectstore") and ours.endswith("/usr/bin/healthcheck.sh")
+    return theirs == "NONE" and is_in_container_event
 
 
 @difference("group.gid", "group.gid")

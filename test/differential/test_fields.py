@@ -12,7 +12,8 @@ SWITCH_FIELDS = ["thread.exectime", "thread.totexectime"]
 SAMPLE_FIELDS = ["thread.cpu", "thread.cpu.user", "thread.cpu.system", "evt.count.procinfo", "evt.count.threadinfo"]
 
 # Without enter events, sysdig takes each call for one on the descriptor of some earlier call.
-NEEDS_ENTERS = re.compile(r"fd\.|fdlist\.|proc\.fd(opencount|usage)|evt\.(arg|rawarg|info|category|buflen|count\.error\.)")
+NEEDS_ENTERS = re.compile(r"fd\.|fdlist\.|proc\.fd(opencount|usage)|"
+                          r"evt\.(arg|rawarg|info|category|buflen|count\.error\.)")
 # These count from the event before, and sysdig leaves out the types that it does not know.
 NEEDS_EVERY_EVENT = re.compile(r"evt\.(num|deltatime)|util\.cnt")
 
@@ -22,16 +23,17 @@ class Fields(DifferentialTest):
     bench_limit = 6000
 
     def check(self, capture, fields, *words, limit):
-        unexplained = {}
+        unexplained, wanted = {}, set(fields)
         for event in paired_events(capture, fields, *words, limit=limit):
             for field, theirs, ours in zip(event.ours.columns, event.theirs.row, event.ours.row):
-                if theirs != ours and field in fields and not explain(event, field, theirs, ours):
+                if theirs != ours and field in wanted and not explain(event, field, theirs, ours):
                     unexplained.setdefault(field, f"{event}: sysdig {theirs!r}, we {ours!r}")
         self.assertEqual(unexplained, {})
 
     def test_shared_captures(self):
         fields = [field for field in common_fields() if field not in SWITCH_FIELDS]
-        without_enters = [field for field in fields if not NEEDS_ENTERS.match(field) and not NEEDS_EVERY_EVENT.match(field)]
+        without_enters = [field for field in fields
+                          if not NEEDS_ENTERS.match(field) and not NEEDS_EVERY_EVENT.match(field)]
         for capture in self.captures():
             with self.subTest(capture.name):
                 self.check(capture, without_enters if is_exit_only(capture) else fields, limit=self.limit)

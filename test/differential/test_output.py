@@ -107,7 +107,8 @@ class Corners(DifferentialTest):
         self.capture = self.shared("captures/libs-test_ipv6_client.scap")
 
     def test_comments_change_nothing(self):
-        commented, plain = (self.ours(self.shared(f"captures/libs-curl_google{suffix}.scap")) for suffix in ("_comments", ""))
+        commented, plain = (self.ours(self.shared(f"captures/libs-curl_google{suffix}.scap"))
+                            for suffix in ("_comments", ""))
         self.assertEqual((commented.status, commented.stdout), (0, plain.stdout))
 
     def test_exit_only_lines_add_what_the_enter_would_have_shown(self):
@@ -117,15 +118,18 @@ class Corners(DifferentialTest):
                 # sysdig shows neighbouring bytes for a parameter that is empty.
                 pattern = re.escape(ours).replace(ABSENT, r"\S*")
                 prefixes = [pattern[:found.start()] for found in re.finditer(r"(?<=\\ )(?=\w+=)|$|^", pattern)]
-                self.assertTrue(any(re.fullmatch(prefix, theirs) for prefix in prefixes), f"{event}: {theirs!r} {ours!r}")
+                self.assertTrue(any(re.fullmatch(prefix, theirs) for prefix in prefixes),
+                                f"{event}: {theirs!r} {ours!r}")
 
     def test_format_strings(self):
-        for layout in ("%proc.namexyz", "%12proc.name|%2evt.type|%0evt.dir", "*%9fd.name|%2fd.sip", "%fd.name", "no fields",
-                       r"%evt.num\n\t\\\q", r"\e[1m%evt.type", "%evt.arg.res,%evt.arg[0]", "%proc.pid.%thread.tid",
-                       "", "%", "%%", "%-3proc.name", "%fd.ip", "%nothing", "%evt.arg.nothing", "%evt.arg"):
+        for layout in ("%proc.namexyz", "%12proc.name|%2evt.type|%0evt.dir", "*%9fd.name|%2fd.sip", "%fd.name",
+                       "no fields", r"%evt.num\n\t\\\q", r"\e[1m%evt.type", "%evt.arg.res,%evt.arg[0]",
+                       "%proc.pid.%thread.tid", "", "%", "%%", "%-3proc.name", "%fd.ip", "%nothing",
+                       "%evt.arg.nothing", "%evt.arg"):
             for mode in ([], ["-j"]) if "%" in layout and r"\e" not in layout else ([],):
                 with self.subTest(f"{layout} {mode}"):
-                    theirs, ours = (run(self.capture, *mode, "-p", layout, "evt.num<220") for run in (self.peer, self.ours))
+                    theirs, ours = (run(self.capture, *mode, "-p", layout, "evt.num<220")
+                                    for run in (self.peer, self.ours))
                     self.assertEqual((ours.status, ours.stdout), (theirs.status, theirs.stdout))
 
     def test_json_types_and_nulls_of_every_field(self):
@@ -144,7 +148,8 @@ class Corners(DifferentialTest):
 
     def test_a_time_zone(self):
         words = ("-p", "%evt.time %evt.datetime %evt.time.iso8601 %evt.outputtime")
-        theirs, ours = (list(records(program, self.capture, *words, env={"TZ": "IST-5:30"})) for program in (peer_program(), SYSDRILL))
+        theirs, ours = (list(records(program, self.capture, *words, env={"TZ": "IST-5:30"}))
+                        for program in (peer_program(), SYSDRILL))
         self.assertEqual(ours, theirs)
 
 

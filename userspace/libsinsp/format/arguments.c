@@ -91,12 +91,11 @@ static void render_integer_meaning(struct sinsp_event *event, struct sinsp_text 
     }
 }
 
-/* A relative path means the absolute one. Older tracers wrote these two words for a path that they lacked. */
+/* A relative path means the absolute one. Older tracers wrote NO_VALUE for a path that they lacked. */
 static void render_path_meaning(struct sinsp_event *event, struct sinsp_text *text, const struct param *param)
 {
     struct scap_bytes path = param_text(param);
-    if (!path.data || bytes_start_with(path, bytes_of("/")) || bytes_equal(path, bytes_of(NO_VALUE)) ||
-        bytes_equal(path, bytes_of("(NULL)")))
+    if (!path.data || bytes_start_with(path, bytes_of("/")) || bytes_equal(path, bytes_of(NO_VALUE)))
         return;
     const struct scap_bytes unknown = bytes_of(UNKNOWN_BASE "/");
     path = param_resolve_path(event, path, param->info->dirfd_param);
