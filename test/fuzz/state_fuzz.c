@@ -3,7 +3,7 @@
  * printed and recorded, and at the end all counted memory must have come back.
  */
 #include "built_event.h"
-#include "handle.h"
+#include "parsers/parsers.h"
 #include "support/script.h"
 
 #include <sinsp/format.h>
@@ -59,6 +59,8 @@ static int64_t take_integer(struct scap_bytes *input)
 {
     static const int64_t samples[] = {-1, -9, -100, -115, 10, 15, 26, 36, 0x1000, 0x2000, 0x2003, 0x80001};
     uint8_t choice = take_byte(input);
+    if (choice < 60)
+        return 0;
     if (choice < 160)
         return choice % ID_COUNT;
     if (choice < 240)
@@ -94,10 +96,23 @@ static void add_snapshot_item(struct script *script, struct scap_bytes *input)
     }
 }
 
+/* Mostly those that change state, and above all the births, execs and deaths of threads. */
+static unsigned take_type(struct scap_bytes *input)
+{
+    static const unsigned lives[] = {SCAP_CLONE_EXIT, SCAP_EXECVE_ENTER, SCAP_EXECVE_EXIT,
+                                     SCAP_PROCEXIT_ENTER};
+    unsigned choice = take_byte(input), type = (choice << 8 | take_byte(input)) % SCAP_TYPE_LIMIT;
+    if (choice >= 192)
+        return lives[type % (sizeof lives / sizeof *lives)];
+    while (choice >= 48 &&
+           !(scap_type_info(type % SCAP_GENERIC_BASE) && parser_for(type % SCAP_GENERIC_BASE)))
+        type++;
+    return choice >= 48 ? type % SCAP_GENERIC_BASE : type;
+}
+
 static struct built_event *take_event(struct scap_bytes *input)
 {
-    unsigned type = take_byte(input);
-    type = (type << 8 | take_byte(input)) % SCAP_TYPE_LIMIT;
+    unsigned type = take_type(input);
     const struct scap_type_info *info = scap_type_info(type);
     if (!info)
         return NULL;

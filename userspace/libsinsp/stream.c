@@ -268,6 +268,9 @@ static void read_initial_state(struct sinsp *sinsp)
             count_and_apply(sinsp, raw);
             stream->initial_count++;
         }
+        /* The recorder's own marker comes last. */
+        if (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & SCAP_EVENT_INVENTED))
+            return;
     }
 }
 
