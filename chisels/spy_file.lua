@@ -38,6 +38,7 @@ payloads.define(function()
         filter = files .. DIRECTION_FILTERS[given.read_or_write],
         print = print_payload,
         buffer_mode = "ascii",
+        with_empty = true,
         snap_length = 8000,
     }
 end)

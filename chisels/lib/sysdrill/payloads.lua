@@ -22,8 +22,9 @@ local function record_of(read, data)
 end
 
 -- Sets the chisel's callbacks. `describe` is called from on_init. It returns `filter` and `print`, and may add
--- `disable_color`, `snap_length`, a `buffer_mode`, and `raw` for the data as it is. `print` gets the readers of the
--- event's fields and the data, which is nil for a call such as sendfile that never shows it to the process.
+-- `disable_color`, `snap_length`, a `buffer_mode`, `with_empty` for calls that move nothing too, and `raw` for the data
+-- as it is. `print` gets the readers of the event's fields and the data, which is nil for a call such as sendfile that
+-- never shows it to the process.
 function payloads.define(describe)
     local read, style
 
@@ -33,7 +34,8 @@ function payloads.define(describe)
         sysdig.set_snaplen(style.snap_length or SNAP_LENGTH)
         sysdig.set_output_format(style.buffer_mode or "normal")
         sysdrill.take_each_side()
-        chisel.set_filter(calls.IO .. " and evt.io_bytes>0" .. (style.filter and " and " .. style.filter or ""))
+        local sizes = style.with_empty and " and evt.io_bytes>=0" or " and evt.io_bytes>0"
+        chisel.set_filter(calls.IO .. sizes .. (style.filter and " and " .. style.filter or ""))
         read = fields.request({
             data = style.raw and "evt.rawarg.data" or "evt.arg.data",
             bytes = "evt.io_bytes",
