@@ -2,6 +2,7 @@
 """Builds and runs tests: all of them, or the files and folders given."""
 
 import argparse
+import itertools
 import multiprocessing
 import os
 import sys
@@ -65,6 +66,15 @@ def files_named(pattern: str, paths: Sequence[Path]) -> list[Path]:
     return sorted({file.resolve() for file in found if file.match(pattern)})
 
 
+def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, str]]:
+    """The pairs of a kernel and an engine on which to run a class."""
+    chosen_kernels = [kernel for kernel in arguments.kernel if case.suits(kernel)]
+    engines = [engine for engine in arguments.engine if engine in case.engines]
+    if case.costly and not arguments.slow and len(chosen_kernels) >= len(engines):
+        return list(zip(chosen_kernels, itertools.cycle(engines)))
+    return list(itertools.product(chosen_kernels, engines))
+
+
 def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
     """The guests come first, because they take longest."""
     host_jobs = []
@@ -74,11 +84,10 @@ def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
         on_host = [group for group in groups if not isinstance(group[0], GuestTest)]
         if on_host:
             host_jobs.append(Job(str(path.relative_to(TESTS)), partial(python_tests.run_on_host, on_host)))
-        for kernel in arguments.kernel:
-            for engine in arguments.engine:
-                for group in groups:
-                    if isinstance(group[0], GuestTest) and python_tests.applies(group[0], kernel, engine):
-                        by_guest[group[0].guest_setup(kernel), engine].append(group)
+        for group in groups:
+            if isinstance(group[0], GuestTest):
+                for kernel, engine in places(group[0], arguments):
+                    by_guest[group[0].guest_setup(kernel), engine].append(group)
     guest_jobs = [Job(f"guest {setup.describe()}, {engine}",
                       partial(python_tests.run_in_guest, groups, setup, engine), setup.kernel)
                   for (setup, engine), groups in sorted(by_guest.items(), key=lambda item: -len(item[1]))]
@@ -102,13 +111,19 @@ def build(arguments: argparse.Namespace, units: Sequence[Path], fuzzers: Sequenc
         checkout.make("fuzz-programs", subjects(fuzzers))
 
 
+def processor_seconds() -> float:
+    """Of this process and its finished children."""
+    return sum(os.times()[:4])
+
+
 def run_job(verbose: bool, index: int) -> Tally:
-    job, tally, started = jobs[index], Tally(verbose), time.monotonic()
+    job, tally, started, used = jobs[index], Tally(verbose), time.monotonic(), processor_seconds()
     try:
         job.run(tally)
     except Exception:
         tally.add_failure(job.name, traceback.format_exc())
-    say(f"{job.name}: {tally.passed} ok, {len(tally.failed)} not, in {time.monotonic() - started:.0f} s")
+    say(f"{job.name}: {tally.passed} ok, {len(tally.failed)} not, in {time.monotonic() - started:.0f} s "
+        f"({processor_seconds() - used:.0f} s of CPU)")
     return tally
 
 

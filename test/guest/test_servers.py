@@ -21,6 +21,8 @@ SHARED_CALLS = ("(evt.type in (read, write, writev, openat, close, recvfrom, sen
 class Servers(GuestTest, known_load.RightAnswers):
     """Each question is asked live and of the recording, and both must give the right answer."""
 
+    costly = True
+
     @classmethod
     def setUpClass(cls):
         cls.guest.write("print_all.lua", PRINTING_CHISEL)

@@ -9,6 +9,7 @@ from typing import Callable, Mapping, Optional, Sequence, TypeVar, Union
 
 from . import checkout
 from .guest import ENGINES, Guest, Result
+from .kernels import SOURCES
 from .machine import Setup
 
 Marked = TypeVar("Marked")
@@ -76,11 +77,16 @@ class GuestTest(HostTest):
     image = Setup.image
     icount = Setup.icount
     spoils_guest = False  # the next class gets a new one
+    costly = False  # `make test` runs it on each kernel and with each engine, but not on every pair of them
 
     # Where the class has a meaning. It is not counted anywhere else.
     engines: Sequence[str] = ENGINES
     kernels: Optional[Sequence[str]] = None
     architectures: Sequence[str] = ("amd64", "arm64")
+
+    @classmethod
+    def suits(cls, kernel: str) -> bool:
+        return (cls.kernels is None or kernel in cls.kernels) and SOURCES[kernel].architecture in cls.architectures
 
     @classmethod
     def guest_setup(cls, kernel: str) -> Setup:

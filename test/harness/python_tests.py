@@ -8,8 +8,8 @@ import unittest
 from pathlib import Path
 from typing import Any, Optional, Sequence
 
-from . import checkout, kernels
-from .cases import CurrentGuest, GuestTest
+from . import checkout
+from .cases import CurrentGuest
 from .guest import Guest
 from .machine import GuestError, Setup
 from .outcomes import Tally
@@ -36,11 +36,6 @@ def load(path: Path, patterns: Sequence[str], with_slow: bool) -> list[Group]:
     groups = ([test for test in map(each, unittest.defaultTestLoader.getTestCaseNames(each)) if chosen(test)]
               for each in classes)
     return [group for group in groups if group]
-
-
-def applies(case: GuestTest, kernel: str, engine: str) -> bool:
-    return (engine in case.engines and (case.kernels is None or kernel in case.kernels)
-            and kernels.SOURCES[kernel].architecture in case.architectures)
 
 
 class GuestKeeper:
