@@ -83,6 +83,25 @@ static void an_absent_field_skips_the_line_unless_starred(void **state)
     assert_string_equal(printed_json(event, "*%fd.name %fd.sip"), "{\"fd.name\":null,\"fd.sip\":null}");
 }
 
+static void cached_parts_follow_the_thread_and_the_type(void **state)
+{
+    (void)state;
+    struct sinsp_format *format =
+        sinsp_format_new(script_handle(script), "%proc.name %evt.type;", false, NULL);
+    struct sinsp_text lines = {0};
+    sinsp_format_event(format, script_bare(script, CURL, SCAP_GETUID_ENTER), &lines);
+    sinsp_format_event(format, script_bare(script, CURL, SCAP_GETUID_ENTER), &lines);
+    sinsp_format_event(format, script_bare(script, CURL, SCAP_GETGID_ENTER), &lines);
+    sinsp_format_event(format, script_bare(script, 99, SCAP_GETUID_ENTER), &lines);
+    script_event(script, CURL, SCAP_PRCTL_EXIT, "res=0|option=%u|arg2_str=worker",
+                 SCAP_PRCTL_OPTIONS_PR_SET_NAME);
+    sinsp_format_event(format, script_bare(script, CURL, SCAP_GETUID_ENTER), &lines);
+    sinsp_text_append(&lines, "", 1);
+    assert_string_equal(lines.data, "curl getuid;curl getuid;curl getgid;<NA> getuid;worker getuid;");
+    sinsp_text_free(&lines);
+    sinsp_format_free(format);
+}
+
 static void mistakes_name_their_cause(void **state)
 {
     (void)state;
@@ -280,6 +299,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(format_strings),
         TEST(an_absent_field_skips_the_line_unless_starred),
+        TEST(cached_parts_follow_the_thread_and_the_type),
         TEST(mistakes_name_their_cause),
         TEST(times_in_each_mode),
         TEST(numbers_show_their_meaning),
