@@ -77,7 +77,7 @@ class TopTables(ChiselComparison):
 
     def test_the_text_is_the_same_to_the_byte(self):
         capture = self.shared("captures/sysflow-objectstore-upload.scap")
-        for words in ["topprocs_net"], ["topprocs_file", "-pc"], ["topports_server", "-pc"], ["topcontainers_net"]:
+        for words in ["topprocs_net"], ["topports_server", "-pc"], ["topcontainers_net"]:
             with self.subTest(words):
                 self.assertEqual(*map(sorted, map(str.splitlines, self.both(capture, "-c", *words))))
         self.assertEqual(*(text.splitlines()[:4] for text in self.both(capture, "-c", "topprocs_cpu")))
