@@ -1,0 +1,130 @@
+"""Choosing and loading an engine, and several captures at once."""
+
+import io
+import re
+import tarfile
+from collections import defaultdict
+
+from capturing import CAPTURING
+from harness import BUILD, ROOT, GuestTest, slow
+
+WITHOUT_MODULE = """
+[ ! -d /sys/module/sysdrill ] || rmmod sysdrill
+unshare --mount sh -c 'mount -t tmpfs none /lib/modules; {}'
+"""
+
+
+def lines_by_thread(text):
+    threads = defaultdict(list)
+    for line in text.splitlines():
+        threads[line.split(" ", 1)[0]].append(line)
+    return threads
+
+
+class Together(GuestTest):
+    engines = ("bpf",)
+
+    def test_both_engines_tell_each_thread_the_same_story(self):
+        calls = "not evt.type in (switch, procinfo)"
+        line = "*%thread.tid %proc.name %evt.dir %evt.type %evt.info %fd.name %proc.exepath %proc.cwd %thread.cgroups"
+        compat = "bad_pointers32;" if self.guest.architecture == "amd64" else ""
+        self.guest.check(f"""{CAPTURING}
+            mkfifo go shapes
+            sh -c ': > started; read line < go; echo > shapes & shapeshifter shapes; bad_pointers; {compat}
+                   tar -c /etc/passwd | gzip | wc; :' > /dev/null 2>&1 &
+            root=$!
+            until [ -e started ] && grep -q '(sh) S' /proc/$root/stat; do sleep 0.05; done
+            capture kmod --engine kmod --pid $root -p '{line}' '{calls}'
+            capture bpf --engine bpf --pid $root -p '{line}' '{calls}'
+            capture execs --engine kmod --pid $root -p %proc.name 'evt.type=execve and evt.res=SUCCESS'
+            ready kmod bpf execs
+            echo > go
+            ended kmod bpf execs
+            grep -c 'Drops:0$' kmod.err bpf.err execs.err | (! grep :0)""", timeout=300)
+        module, bpf = (lines_by_thread(self.guest.read(f"{name}.out").decode()) for name in ("kmod", "bpf"))
+        self.assertGreater(sum(map(len, module.values())), 3000)
+        self.assertEqual(module.keys(), bpf.keys())
+        for tid, lines in module.items():
+            for ours, theirs in zip(lines, bpf[tid], strict=True):
+                self.assertEqual(ours, theirs)
+        self.assertLessEqual({"shapeshifter", "bad_pointers", "tar", "gzip", "wc"},
+                             set(self.guest.read("execs.out").decode().split()))
+
+
+class Loading(GuestTest):
+    engines = ("kmod",)
+
+    def test_the_installed_module_is_loaded_and_leaves_out_its_reader(self):
+        self.guest.check(f"""{CAPTURING}
+            [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
+            capture all --engine auto -p '%proc.name'; ready all
+            ls > /dev/null
+            finish all
+            grep 'capturing with the kmod' all.err
+            rmmod sysdrill""")
+        names = set(self.guest.read("all.out").decode().split())
+        self.assertIn("ls", names)
+        self.assertNotIn("sysdrill", names)
+
+    def test_a_missing_module_is_named_with_its_remedy(self):
+        result = self.guest.run(WITHOUT_MODULE.format("sysdrill --run true"))
+        self.assertNotEqual(result.status, 0)
+        self.assertRegex(result.stderr, r"module is not installed .* linux-headers-\d.* and sysdrill-dkms")
+
+    def test_auto_gives_both_reasons(self):
+        hide_btf = "mount -t tmpfs none /sys/kernel/btf"
+        result = self.guest.run(WITHOUT_MODULE.format(f"{hide_btf}; sysdrill --engine auto --run true"))
+        self.assertNotEqual(result.status, 0)
+        self.assertRegex(result.stderr, r"kmod: the module is not installed.*\n *bpf: .*CONFIG_DEBUG_INFO_BTF")
+
+    def test_auto_falls_back_on_ebpf(self):
+        result = self.guest.run(WITHOUT_MODULE.format("sysdrill --engine auto --log-level info --run true"))
+        self.assertIn("capturing with the bpf engine", result.stderr)
+        self.assertIn("> exit_group", result.stdout)
+
+    def test_a_time_namespace_does_not_shift_the_clock(self):
+        before, event, after = self.guest.check("""
+            date +%s
+            unshare --time --fork --monotonic 1000000 sysdrill -p %evt.rawtime.s evt.type=exit_group --run true
+            date +%s""").split()
+        self.assertTrue(int(before) <= int(event) <= int(after), (before, event, after))
+
+
+@slow
+class Lockdown(GuestTest):
+    engines = ("kmod",)
+    kernels = ("6.1",)
+    spoils_guest = True
+
+    def test_lockdown_is_named_for_each_engine(self):
+        result = self.guest.run("""
+            [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
+            mountpoint -q /sys/kernel/security || mount -t securityfs none /sys/kernel/security
+            echo confidentiality > /sys/kernel/security/lockdown
+            sysdrill --engine auto --run true""")
+        self.assertNotEqual(result.status, 0)
+        self.assertRegex(result.stderr, r"kmod: .*only signed modules.*mokutil.*\n *bpf: kernel lockdown")
+
+
+@slow
+class Dkms(GuestTest):
+    engines = ("kmod",)
+    kernels = ("6.1", "6.12")
+    spoils_guest = True
+
+    def test_dkms_builds_a_module_that_captures(self):
+        made = self.command("make", "-C", ROOT, f"BUILD={BUILD}", "dkms-source")
+        self.assertEqual(made.status, 0, made)
+        source = max((BUILD / "dkms").iterdir(), key=lambda folder: folder.stat().st_mtime)
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w") as archive:
+            archive.add(source, source.name)
+        output = self.guest.check(f"""set -e
+            [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
+            rm "$(modinfo -n sysdrill)"
+            tar -x -m -C /usr/src
+            dkms install {source.name.replace("-", "/", 1)} || {{ cat /var/lib/dkms/sysdrill/*/build/make.log; false; }}
+            modinfo -n sysdrill
+            sysdrill --run true""", stdin=packed.getvalue(), timeout=1800)
+        self.assertIn("/updates/dkms/sysdrill.ko", output)
+        self.assertTrue(re.search(r"true \(\d+\) > exit_group", output), output)

@@ -1,0 +1,84 @@
+"""Loss is counted, told and recovered from, and an idle capture costs next to nothing."""
+
+import re
+
+from capturing import CAPTURING
+from harness import GuestTest, slow
+
+CALLS_PER_CPU = 6000
+
+
+class Overload:
+    def test_delivered_plus_dropped_is_what_the_workload_did(self):
+        """The reader is stopped for the first half, so that loss is certain, and competes for the second."""
+        self.guest.check(f"""{CAPTURING}
+            mkfifo go next last
+            bash -c '
+                burst() {{
+                    for cpu in $(seq 0 {self.cpus - 1}); do taskset -c $cpu measure wall getppid {CALLS_PER_CPU // 2} 0 & done
+                    wait
+                }}
+                : > started; read line < go; burst; echo > next; burst; echo > next; read line < last' > /dev/null &
+            root=$!
+            until [ -e started ]; do sleep 0.05; done
+            capture few --pid $root --buffer-size 256K -p '%evt.cpu %proc.name' evt.type=getppid; ready few
+            kill -STOP $(< few.pid); echo > go; read line < next
+            kill -CONT $(< few.pid); read line < next
+            echo > last; ended few""", timeout=300)
+        lines = self.guest.read("few.out").decode().splitlines()
+        report = self.guest.read("few.err").decode()
+        dropped = int(re.search(r"Driver Drops:(\d+)", report)[1])
+        self.assertGreater(dropped, 0)
+        self.assertEqual(len(lines) + dropped, 2 * CALLS_PER_CPU * self.cpus, report)
+        self.assertEqual(set(lines), {f"{cpu} measure" for cpu in range(self.cpus)})
+        self.assertIn("lost because the rings were full", report)
+        self.assertIn(f"{dropped} events were dropped", report)
+
+    def test_state_survives_a_full_ring_and_is_rescanned_beyond_that(self):
+        """The first file is opened in the room that is kept for state, and the second once that too is full."""
+        self.guest.write("busy.sh", """
+            : > started; read line < go
+            measure wall getppid 2000 0 > /dev/null; exec 7> reserved.txt; echo > next
+            read line < go; echo >&7; echo > next
+            read line < go
+            measure wall open-close 4000 0 > /dev/null; exec 8> lost.txt; echo > next
+            while [ ! -e enough ]; do echo >&8; sleep 0.2; done""")
+        self.guest.check(f"""{CAPTURING}
+            rm -f go next started; mkfifo go next
+            taskset -c 0 sh busy.sh & root=$!
+            until [ -e started ]; do sleep 0.05; done
+            capture full --pid $root --buffer-size 256K -p '%evt.type %fd.filename' 'evt.dir=< and evt.buflen>=0 or
+                (evt.dir=< and evt.type in (openat, getppid))'; ready full
+            stall() {{ kill -STOP $(< full.pid); echo > go; read line < next; kill -CONT $(< full.pid); }}
+            stall; until grep -q 'were full' full.err; do sleep 0.1; done
+            echo > go; read line < next; until grep -q 'write reserved.txt' full.out; do sleep 0.1; done
+            stall; until grep -q 'write lost.txt' full.out; do sleep 0.1; done
+            : > enough; ended full""")
+        lines = self.guest.read("full.out").decode().splitlines()
+        self.assertIn("openat reserved.txt", lines)
+        self.assertNotIn("openat lost.txt", lines)
+
+
+class OverloadOnTwoCpus(Overload, GuestTest):
+    pass
+
+
+@slow
+class OverloadOnFourCpus(Overload, GuestTest):
+    cpus = 4
+
+
+@slow
+class Idle(GuestTest):
+    """Counted in instructions, at one a nanosecond, so that the host's load has no say."""
+
+    icount = True
+    kernels = ("6.1",)
+
+    def test_an_idle_capture_takes_under_a_hundredth_of_a_cpu(self):
+        seconds = 10
+        before, after = self.guest.check(f"""{CAPTURING}
+            capture idle -w /dev/shm/idle.scap; ready idle; sleep 1
+            cut -d ' ' -f 1 /proc/$(< idle.pid)/schedstat; sleep {seconds}; cut -d ' ' -f 1 /proc/$(< idle.pid)/schedstat
+            finish idle""", timeout=600).split()
+        self.assertLess(int(after) - int(before), seconds * 10**9 / 100)
