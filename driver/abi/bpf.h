@@ -9,7 +9,8 @@
 struct sd_constants {
     __u64 ring_size;
     __u32 page_kb;
-    __u32 is_scoped;
+    __u16 is_scoped;
+    __u16 names_are_padded; /* with NULs, as they are since Linux 5.17 */
 };
 
 #define SD_SCOPE_PAGE_SIZE 4096 /* the scope is an array map with values of this size */

@@ -34,6 +34,7 @@ struct {
 
 #define SD_SUBROUTINE SD_INLINE /* a program has only eight frames */
 #define SD_FILLER __attribute__((noinline))
+#define SD_SMALL_FILLER SD_FILLER
 #define SD_CAPTURE_FILLER(type, name, ...) SD_FILLER type name(__VA_ARGS__)
 #define SD_STAGE SD_CAPTURE_FILLER
 #define SD_WITH_CAPTURE(name, ...) name(__VA_ARGS__)
@@ -83,6 +84,7 @@ static struct sd_capture *const capture = NULL;
 #define sd_user_registers(task) ((struct pt_regs *)bpf_task_pt_regs(task))
 #define sd_now() bpf_ktime_get_ns()
 #define sd_host_port(port) __builtin_bswap16(port)
+#define sd_names_are_padded() constants.names_are_padded
 #define sd_page_kb() constants.page_kb
 #define sd_is_subreaper(signal) BPF_CORE_READ_BITFIELD_PROBED(signal, is_child_subreaper)
 #define sd_is_in_exec(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)

@@ -5,6 +5,7 @@
 #define SD_COMPAT_STRUCTURES_H
 
 #include <linux/mount.h>
+#include <linux/version.h>
 
 #include "detected.h"
 
@@ -46,6 +47,9 @@ SD_INLINE struct file *sd_get_exe_file(struct mm_struct *mm)
     rcu_read_unlock();
     return file;
 }
+
+/* A matter of behaviour, which no compile test can see. Too low a version only costs a few instructions. */
+#define sd_names_are_padded() (LINUX_VERSION_CODE >= KERNEL_VERSION(5, 17, 0))
 
 #ifdef SD_HAS_KERNFS_RCU_PARENT
 #define sd_kernfs_parent(node) rcu_dereference_raw((node)->__parent)

@@ -33,7 +33,8 @@
 #endif
 
 #define SD_SUBROUTINE static noinline
-#define SD_FILLER static inline
+#define SD_FILLER static noinline
+#define SD_SMALL_FILLER static inline
 #define SD_CAPTURE_FILLER(type, name, ...) static noinline type name(struct sd_capture *capture, __VA_ARGS__)
 #define SD_STAGE(type, name, ...) SD_INLINE type name(struct sd_capture *capture, __VA_ARGS__)
 #define SD_WITH_CAPTURE(name, ...) name(capture, __VA_ARGS__)

@@ -60,7 +60,7 @@ SD_INLINE __u64 sd_argument(__u32 abi, __u32 index)
 }
 
 /* The low half of one of a call's values. */
-SD_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
+SD_SMALL_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
 {
     __u32 argument = ~0U;
 
@@ -74,7 +74,7 @@ SD_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
     return argument;
 }
 
-SD_FILLER __u32 sd_classify(int fd)
+SD_SMALL_FILLER __u32 sd_classify(int fd)
 {
     __u32 class;
 
@@ -319,10 +319,16 @@ SD_SUBROUTINE void sd_unusual_exit(struct sd_capture *capture, const struct pt_r
 SD_INLINE __u64 sd_first_gate(struct sd_capture *capture, const struct pt_regs *regs, __u64 number,
                               bool is_exit)
 {
+    struct task_struct *task = sd_current();
+    __u64 gate;
+
     SD_OPAQUE(number);
-    if (SD_RARELY(number >= SD_NUMBER_LIMIT || sd_is_compat_call(sd_current(), regs)))
+    if (SD_RARELY(number >= SD_NUMBER_LIMIT || sd_is_compat_call(task, regs)))
         return SD_GATE_ROLE;
-    return SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
+    gate = SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
+    if (gate && !(gate & (SD_GATE_OPEN | SD_GATE_ROLE)) && sd_is_plainly_unwanted(capture, gate, task))
+        return 0;
+    return gate;
 }
 
 SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs)

@@ -18,6 +18,13 @@ SD_INLINE __u64 sd_recorded_value(const struct sd_call_record *record, __u32 ind
     return record->values[sd_bounded(index, SD_RESULT)];
 }
 
+SD_INLINE sd_place sd_fill_payload(sd_place place, const struct sd_copy *copy,
+                                   const struct sd_call_record *record, __u32 how)
+{
+    return sd_fill_bytes(place, sd_recorded_value(record, copy->value),
+                         sd_not_negative(sd_recorded_value(record, copy->count)), how >> SD_HOW_SNAP_SHIFT);
+}
+
 /* The kinds that make sense only after a call. Leaving them out of the enter spares the verifier. */
 SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
                                   const struct sd_call_record *record, __u32 how)
@@ -57,7 +64,7 @@ SD_INLINE sd_place sd_fill_copy(sd_place place, const struct sd_copy *copy,
         (flags & (sd_is_error(result) ? SD_IF_SUCCEEDED : SD_IF_FAILED) || (flags & SD_IF_GIVEN && !count)))
         return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
     if (copy->kind == SD_COPY_PAYLOAD)
-        return sd_fill_bytes(place, value, sd_not_negative(count), how >> SD_HOW_SNAP_SHIFT);
+        return sd_fill_payload(place, copy, record, how);
     how |= flags;
     switch (copy->kind) {
     case SD_COPY_STRING:
@@ -98,6 +105,9 @@ SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy,
     sd_place last = place - sizeof *record + SD_RECORD_LIMIT;
     int left = SD_COPY_LIMIT;
 
+    /* Plain reads and writes are the commonest calls by far. */
+    if (is_exit && copy[0].kind == SD_COPY_PAYLOAD && !copy[0].flags && copy[1].kind == SD_COPY_END)
+        return sd_fill_payload(place, copy, record, how);
     SD_LOOP
     do {
         place = is_exit ? sd_fill_exit_copy(place, copy, record, how)

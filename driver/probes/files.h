@@ -49,7 +49,7 @@ SD_INLINE int sd_leave_mount(struct sd_path_walk *walk, struct sd_item *item)
 }
 
 /* Goes up by one name or one mount. Returns 0 once the path is finished. */
-SD_FILLER int sd_climb(struct sd_path_walk *walk)
+SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
 {
     struct sd_item *item = sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
     struct fs_struct *fs = SD_FIELD(sd_current(), fs);

@@ -70,12 +70,39 @@ SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
     return word & ((nuls - 1) & ~nuls);
 }
 
+SD_INLINE void sd_name_key(struct task_struct *task, __u64 *key)
+{
+    key[0] = sd_name_word(task, 0);
+    key[1] = sd_name_word(task, 1);
+    if (sd_names_are_padded())
+        return;
+    key[0] = sd_bytes_before_nul(key[0]);
+    key[1] = key[0] >> 56 ? sd_bytes_before_nul(key[1]) : 0;
+}
+
 SD_INLINE __u32 sd_look_up_name(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
-    __u64 first = sd_bytes_before_nul(sd_name_word(task, 0));
+    __u64 key[2];
 
-    return sd_look_up(capture, gate, SD_BY_NAME, first,
-                      first >> 56 ? sd_bytes_before_nul(sd_name_word(task, 1)) : 0);
+    sd_name_key(task, key);
+    return sd_look_up(capture, gate, SD_BY_NAME, key[0], key[1]);
+}
+
+/* Whether the current thread's pid and name rule out every clause. It calls nothing, and errs towards false.
+ */
+SD_INLINE bool sd_is_plainly_unwanted(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    const struct sd_table *tables = sd_tests_of(capture, gate)->tables;
+    const struct sd_table *pids = &tables[SD_BY_PID], *names = &tables[SD_BY_NAME];
+    __u32 clauses = gate;
+    __u64 key[2];
+
+    if (clauses & pids->testing && !pids->buckets[sd_home_bucket((__u32)SD_FIELD(task, tgid), 0)].used)
+        clauses &= pids->otherwise;
+    if (!(clauses & names->testing))
+        return !clauses;
+    sd_name_key(task, key);
+    return !(clauses & names->otherwise) && !names->buckets[sd_home_bucket(key[0], key[1])].used;
 }
 
 #define SD_CONTAINER_ID_LENGTH 64

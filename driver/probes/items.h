@@ -75,7 +75,7 @@ SD_INLINE sd_place sd_fill_empty(sd_place place, __u8 kind, __u8 marks)
 }
 
 /* The first `limit` of `total` bytes. */
-SD_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 total, __u64 limit)
+SD_SMALL_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 total, __u64 limit)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
     __u64 size = sd_bounded(sd_min(total, limit), SD_SNAP_LIMIT);

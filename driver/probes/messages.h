@@ -27,7 +27,7 @@ SD_INLINE bool sd_read_words(__u64 *words, __u64 address, int count, __u32 how)
 }
 
 /* Adds an iovec to the total, and its data as far as the limit. */
-SD_FILLER int sd_add_segment(struct sd_walk *walk)
+SD_SMALL_FILLER int sd_add_segment(struct sd_walk *walk)
 {
     struct sd_item *item = sd_item_of_walk(walk);
     __u64 segment[2], used, size;

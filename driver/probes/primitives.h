@@ -6,6 +6,7 @@
  * Functions
  *   SD_INLINE, SD_SUBROUTINE  inlined, or called with any arguments
  *   SD_FILLER                 verified by itself: at most five arguments, integers or pointers to our structs
+ *   SD_SMALL_FILLER           the same, but the module may inline it
  *   SD_CAPTURE_FILLER         the same with a `capture`; call it through SD_WITH_CAPTURE
  *   SD_STAGE                  the same again, but inlined in the module
  *   SD_LONG_LOOP              defines a function that repeats a filler until it returns 0

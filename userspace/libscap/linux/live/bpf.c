@@ -189,7 +189,8 @@ static bool configure(struct bpf *bpf, const struct driver_request *request)
 {
     const struct ring_memory *rings = &bpf->driver.rings;
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
-    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped};
+    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped,
+                                     host_kernel_is_at_least(5, 17)};
     struct bpf_program *program;
     bpf_object__for_each_program(program, bpf->object)
     {

@@ -123,37 +123,45 @@ static bool has_space(const struct batch *batch)
     return batch->next < batch->end && batch->room < batch->room_end;
 }
 
-/* Takes one ring's records up to the time `until`, and at least one. */
+static bool is_sound(uint32_t size, uint64_t available)
+{
+    return size - sizeof(struct sd_record) <= SD_RING_SLACK - sizeof(struct sd_record) && size % 8 == 0 &&
+           size <= available;
+}
+
+/* Takes one ring's records up to the time `until`, and at least one. The loop keeps its state in locals. */
 static void drain_ring(struct rings *rings, struct ring_reader *reader, uint64_t until, struct batch *batch)
 {
     const uint16_t cpu = (uint16_t)(reader - rings->readers);
-    const struct scap_event *first = batch->next;
     const struct sd_record *record = record_at(rings, reader, reader->tail);
+    struct batch filling = *batch;
+    uint64_t tail = reader->tail, latest = rings->latest;
     do {
-        uint32_t size = record->size;
-        if (size - sizeof *record > SD_RING_SLACK - sizeof *record || size % 8 != 0 ||
-            size > reader->head - reader->tail) {
+        if (__builtin_expect(!is_sound(record->size, reader->head - tail), 0)) {
             abandon_backlog(reader);
+            tail = reader->tail;
             break;
         }
-        if (rings->amend && record->kind == SD_RECORD_EXIT)
+        tail += record->size;
+        if (__builtin_expect(rings->amend && record->kind == SD_RECORD_EXIT, 0))
             record = rings->amend(rings->amend_context, record);
-        struct scap_event *event = batch->next;
-        if (scap_decode_record(record, batch->room, event)) {
+        struct scap_event *event = filling.next;
+        if (__builtin_expect(scap_decode_record(record, filling.room, event), 1)) {
             /* A probe that was held up for long publishes a record whose time has been passed. */
-            if (event->time > rings->latest)
-                rings->latest = event->time;
-            event->time = rings->latest + rings->wall_offset;
+            latest = event->time > latest ? event->time : latest;
+            event->time = latest + rings->wall_offset;
             event->cpu = cpu;
-            batch->room += event->params_size;
-            batch->next++;
+            filling.room += event->params_size;
+            filling.next++;
         } else {
             reader->malformed++;
         }
-        reader->tail += size;
-        record = record_at(rings, reader, reader->tail);
-    } while (reader->tail != reader->head && record->time <= until && has_space(batch));
-    rings->stats[cpu].delivered += (uint64_t)(batch->next - first);
+        record = record_at(rings, reader, tail);
+    } while (tail != reader->head && record->time <= until && has_space(&filling));
+    rings->stats[cpu].delivered += (uint64_t)(filling.next - batch->next);
+    rings->latest = latest;
+    reader->tail = tail;
+    *batch = filling;
 }
 
 static uint64_t earlier(uint64_t left, uint64_t right)
