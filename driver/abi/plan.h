@@ -82,6 +82,12 @@ enum sd_copy_kind {
      * working directory; then a CGROUP for each hierarchy. It must be the last copy of its plan.
      */
     SD_COPY_PROCESS,
+    /*
+     * As SD_COPY_FILE, for a file that the plan's first copy names. Where that name is whole and absolute,
+     * state has no use for the PATH, which is then taken only along with the payload. libscap puts this kind
+     * in.
+     */
+    SD_COPY_NAMED_FILE,
 };
 
 enum sd_copy_flag {

@@ -59,19 +59,21 @@ SD_INLINE __u64 sd_argument(__u32 abi, __u32 index)
     return sd_register(sd_user_registers(sd_current()), abi == SD_ABI_COMPAT, index);
 }
 
+SD_FILLER __u32 sd_fetch_argument(__u64 arguments_at, __u32 index)
+{
+    __u32 argument;
+
+    return sd_read_user(&argument, arguments_at + index * sizeof argument, sizeof argument) ? argument : ~0U;
+}
+
 /* The low half of one of a call's values. */
 SD_SMALL_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
 {
-    __u32 argument = ~0U;
-
     if (!sd_exists(call))
-        return argument;
+        return ~0U;
     if (index == SD_RESULT)
-        return call->is_exit ? call->result : argument;
-    if (!call->arguments_at)
-        return sd_argument(call->abi, index);
-    sd_read_user(&argument, call->arguments_at + index * sizeof argument, sizeof argument);
-    return argument;
+        return call->is_exit ? call->result : ~0U;
+    return call->arguments_at ? sd_fetch_argument(call->arguments_at, index) : sd_argument(call->abi, index);
 }
 
 SD_SMALL_FILLER __u32 sd_classify(int fd)
@@ -216,7 +218,8 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
         __u32 how = call->abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW;
 
         if (is_exit && gate & SD_GATE_PAYLOAD)
-            how |= sd_min(SD_LOAD(sd_settings_of(capture)->snap_length), SD_SNAP_LIMIT) << SD_HOW_SNAP_SHIFT;
+            how |= SD_HOW_IN_FULL | sd_min(SD_LOAD(sd_settings_of(capture)->snap_length), SD_SNAP_LIMIT)
+                                        << SD_HOW_SNAP_SHIFT;
         end = sd_fill_copies(end, copies, (struct sd_call_record *)writer.record, how, is_exit);
     }
     sd_commit(capture, &writer, end);

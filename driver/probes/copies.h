@@ -25,6 +25,19 @@ SD_INLINE sd_place sd_fill_payload(sd_place place, const struct sd_copy *copy,
                          sd_not_negative(sd_recorded_value(record, copy->count)), how >> SD_HOW_SNAP_SHIFT);
 }
 
+/* A record whose plan starts with a string. A filler may read as much of any record, as its type tells the
+ * verifier. */
+struct sd_named_call {
+    struct sd_call_record call;
+    struct sd_item name;
+    char first_letter;
+};
+
+SD_INLINE bool sd_names_absolute_path(const struct sd_named_call *record)
+{
+    return record->name.size && !record->name.marks && record->first_letter == '/';
+}
+
 /* The kinds that make sense only after a call. Leaving them out of the enter spares the verifier. */
 SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
                                   const struct sd_call_record *record, __u32 how)
@@ -34,6 +47,10 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
     switch (copy->kind) {
     case SD_COPY_FILE:
         return sd_fill_file(place, sd_descriptor(value, how), how);
+    case SD_COPY_NAMED_FILE:
+        if (how & SD_HOW_IN_FULL || !sd_names_absolute_path((const struct sd_named_call *)record))
+            return sd_fill_file(place, value, how);
+        return sd_fill_empty(sd_fill_file(place, value, how & ~SD_WITH_PATH), SD_ITEM_PATH, SD_SKIPPED);
     case SD_COPY_STRING_LIST:
         return sd_fill_string_list(place, value, copy->limit, how);
     case SD_COPY_SIZED:
@@ -93,9 +110,9 @@ SD_FILLER sd_place sd_fill_enter_copy(sd_place place, const struct sd_copy *copy
 }
 
 SD_FILLER sd_place sd_fill_exit_copy(sd_place place, const struct sd_copy *copy,
-                                     const struct sd_call_record *record, __u32 how)
+                                     const struct sd_named_call *record, __u32 how)
 {
-    return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, record, how, true) : place;
+    return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, &record->call, how, true) : place;
 }
 
 /* The first copy must not be SD_COPY_END. */
@@ -110,7 +127,7 @@ SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy,
         return sd_fill_payload(place, copy, record, how);
     SD_LOOP
     do {
-        place = is_exit ? sd_fill_exit_copy(place, copy, record, how)
+        place = is_exit ? sd_fill_exit_copy(place, copy, (const struct sd_named_call *)record, how)
                         : sd_fill_enter_copy(place, copy, record, how);
     } while (--left && (++copy)->kind != SD_COPY_END && place <= last);
     return place;

@@ -10,8 +10,9 @@
 
 /* A filler's `how` holds the copy's flags, these, and from SD_HOW_SNAP_SHIFT up the bytes of I/O data wanted.
  */
-#define SD_HOW_NARROW (1U << 8) /* pointers and longs in user memory have 32 bits */
-#define SD_HOW_PASSED (1U << 9) /* a message brought this descriptor */
+#define SD_HOW_NARROW (1U << 8)   /* pointers and longs in user memory have 32 bits */
+#define SD_HOW_PASSED (1U << 9)   /* a message brought this descriptor */
+#define SD_HOW_IN_FULL (1U << 10) /* the payload is wanted, even if the snap length is 0 */
 #define SD_HOW_FLAGS 0xffffU
 #define SD_HOW_SNAP_SHIFT 16
 
@@ -97,26 +98,26 @@ SD_SMALL_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 tota
 SD_INLINE bool sd_append_string(struct sd_item *item, __u64 address, __u64 limit)
 {
     __u64 used = sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
-    __u64 room = sd_bounded(limit - used, SD_TEXT_LIMIT);
+    __u64 last = sd_bounded(limit - used - 1, SD_TEXT_LIMIT - 1);
     char *text = sd_bytes(item) + used;
     long size;
 
-    if (used >= limit || !room) {
+    if (used >= limit) {
         item->marks |= SD_TRUNCATED;
         return false;
     }
     /* One byte more than fits tells a string that was cut from one that just fits. */
-    size = address ? sd_read_user_string(text, address, room + 1) : 0;
+    size = address ? sd_read_user_string(text, address, last + 2) : 0;
     if (size <= 0) {
         item->marks |= used ? SD_TRUNCATED : SD_UNREADABLE;
         return false;
     }
-    if ((__u64)size <= room) {
+    if ((__u64)size <= last + 1) {
         item->size = used + size;
         return true;
     }
-    text[room - 1] = '\0';
-    item->size = used + room;
+    text[last] = '\0';
+    item->size = used + last + 1;
     item->marks |= SD_TRUNCATED;
     return false;
 }

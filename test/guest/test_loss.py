@@ -32,7 +32,7 @@ class Overload:
         self.assertEqual(len(lines) + dropped, 2 * CALLS_PER_CPU * self.cpus, report)
         self.assertEqual(set(lines), {f"{cpu} measure" for cpu in range(self.cpus)})
         self.assertIn("lost because the rings were full", report)
-        self.assertIn(f"{dropped} events were dropped", report)
+        self.assertRegex(report, rf"{dropped} of \d+ events were dropped")
 
     def test_state_survives_a_full_ring_and_is_rescanned_beyond_that(self):
         """The first file is opened in the room that is kept for state, and the second once that too is full."""

@@ -17,6 +17,15 @@ static uint8_t send_flags_argument(unsigned type)
     return type == SCAP_SENDTO_ENTER || type == SCAP_SENDMMSG_ENTER ? 3 : 0;
 }
 
+static void mark_named_file(struct sd_plan *plan)
+{
+    if (plan->type != SCAP_OPEN_ENTER && plan->type != SCAP_OPENAT_ENTER && plan->type != SCAP_CREAT_ENTER)
+        return;
+    struct sd_copy *copies = plan->copies[1];
+    if (copies[0].kind == SD_COPY_STRING && copies[1].kind == SD_COPY_FILE && copies[1].flags & SD_WITH_PATH)
+        copies[1].kind = SD_COPY_NAMED_FILE;
+}
+
 void settings_set_plans(struct sd_settings *settings)
 {
     for (unsigned abi = 0; abi < SD_ABI_COUNT; abi++) {
@@ -26,6 +35,7 @@ void settings_set_plans(struct sd_settings *settings)
     for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
         struct sd_plan *plan = &settings->plans[slot];
         *plan = scap_plans[slot];
+        mark_named_file(plan);
         plan->send_flags = send_flags_argument(plan->type);
         settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
     }
