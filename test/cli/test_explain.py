@@ -36,7 +36,8 @@ class Explain(HostTest):
     def test_a_pid_narrows_the_descriptors_too(self):
         plan = self.plan("proc.pid in (7, 9)")
         self.assertEqual(plan["openat"]["exit"], "if the pid is 7 or 9")
-        self.assertEqual(plan["close"]["exit"], "if the pid is 7 or 9")
+        self.assertEqual(plan["close"]["exit"], "if the pid is 7 or 9, or if the descriptor is an IP datagram socket"
+                                                " or a local datagram socket")
 
     def test_what_nobody_reads_is_not_asked_for(self):
         plan = self.plan("-p", "%evt.rawres", "evt.type=read and evt.dir=<")
@@ -48,7 +49,7 @@ class Explain(HostTest):
         self.assertEqual((read["enter"], read["exit"]), ("if the uid is 5", "if the uid is 5 and it failed"))
 
     def test_network_totals_take_only_ip_sockets_and_no_data(self):
-        plan = self.plan("-c", "topprocs_net")
+        plan = self.plan("-v", "-c", "topprocs_net")
         self.assertEqual([plan["read"][key] for key in ("enter", "data")], ["never", "never"])
         self.assertRegex(plan["read"]["exit"], r"^if (it succeeded and )?the descriptor is an IP socket$")
         self.assertIn("sendfile", plan)

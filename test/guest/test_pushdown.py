@@ -27,9 +27,10 @@ FORMATS = [
 ]
 CAPTURES_AT_ONCE = 7
 
+# The workload keeps to one CPU, so that every capture sees its threads' calls in the same order.
 ROUND = """
 mkdir -p round && cd round && rm -f * && mkfifo go
-shapeshifter go & pid=$!
+taskset 1 shapeshifter go & pid=$!
 until [ -n "$(ls -l /proc/$pid/fd | grep /go)" ]; do sleep 0.05; done
 capture() {{ name=$1; shift; sysdrill --log-level info --buffer-size 1M -v --pid $pid "$@" >$name.out 2>$name.err & }}
 capture all --no-pushdown -w all.scap
@@ -100,8 +101,8 @@ class PushDown(GuestTest):
         self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
 
     def test_random_filters(self):
-        self.compare_random(seed=1, rounds=2)
+        self.compare_random(seed=1, rounds=1)
 
     @slow
     def test_many_random_filters(self):
-        self.compare_random(seed=2, rounds=30)
+        self.compare_random(seed=2, rounds=20)

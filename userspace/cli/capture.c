@@ -29,8 +29,8 @@ static bool counts_events(const struct capture *capture)
     const struct options *options = &capture->session->options;
     bool has_consumer = capture->printer.format || capture->alerts.rules || options->recording.path ||
                         chisels_count(capture->session->chisels);
-    return !has_consumer || options->event_limit || options->summary || options->verbose ||
-           (options->seconds_limit && !options_are_live(options));
+    return !has_consumer || options->event_limit || options->summary ||
+           ((options->seconds_limit || options->verbose) && !options_are_live(options));
 }
 
 bool capture_feeds_only_chisels(const struct capture *capture)

@@ -4,6 +4,7 @@
 
 #include "plan/condition.h"
 
+#define DATAGRAM_CLASSES (SCAP_CLASS_OTHER_IP | SCAP_CLASS_OTHER_SOCKET)
 #define SOCKET_CLASSES (SCAP_ANY_CLASS & ~SCAP_CLASS_NOT_SOCKET)
 
 /* The classes of descriptor that a type with SCAP_TYPE_CREATES_FD can make. */

@@ -60,6 +60,9 @@ static void track_descriptors(const struct interest *interest, enum tracked part
                 (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD ? classes_made_by(interest->info)
                                                                        : wanted->fd_classes);
         condition_add(&tracking->whose, &term);
+        /* Whoever shares a datagram socket gives it a new peer with each message. */
+        condition_add(&tracking->whose, &(struct term){.outcomes = SCAP_ANY_OUTCOME,
+                                                       .fd_classes = term.fd_classes & DATAGRAM_CLASSES});
         if (term.fd_classes & SCAP_CLASS_NOT_SOCKET) /* a relative path makes a file's name */
             track_everywhere(interest->plan, TRACK_DIRECTORIES, cause);
     }

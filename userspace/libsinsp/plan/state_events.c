@@ -2,7 +2,6 @@
 #include "plan/kernel_tests.h"
 #include "plan/plan.h"
 
-#define DATAGRAM_CLASSES (SCAP_CLASS_OTHER_IP | SCAP_CLASS_OTHER_SOCKET)
 #define LOCAL_CLASSES (SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET)
 
 static bool has_param(const struct scap_type_info *info, unsigned name_id)
@@ -21,6 +20,8 @@ static unsigned classes_that_matter(const struct scap_type_info *info, unsigned 
     case SCAP_EFFECT_FCNTL:
     case SCAP_EFFECT_IOCTL:
         return tracked;
+    case SCAP_EFFECT_SOCKET:
+    case SCAP_EFFECT_ACCEPT:
     case SCAP_EFFECT_BIND:
     case SCAP_EFFECT_LISTEN:
     case SCAP_EFFECT_CONNECT:
