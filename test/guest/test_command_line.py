@@ -15,6 +15,8 @@ rm -f out err
 
 
 class Run(GuestTest):
+    costly = True
+
     def test_the_trace_goes_from_the_exec_to_the_exit(self):
         lines = self.guest.check("sysdrill -p '%evt.dir %evt.type' evt.type!=switch --run true").splitlines()
         self.assertEqual(lines[:2], ["> execve", "< execve"])
@@ -51,6 +53,8 @@ class Run(GuestTest):
 
 
 class Ending(GuestTest):
+    costly = True
+
     def test_an_interrupt_drains_the_rings_and_finishes_the_file_and_the_table(self):
         self.guest.check(TRACE + """
             trace -z -w x.scap -c topfiles_bytes fd.name=/tmp/written
@@ -72,6 +76,8 @@ class Ending(GuestTest):
 
 
 class Reporting(GuestTest):
+    costly = True
+
     def test_a_lone_line_is_not_held_back(self):
         self.guest.check(TRACE + """
             trace -p %evt.arg.path evt.type=mkdir

@@ -67,6 +67,8 @@ def delivered(stderr):
 
 
 class PushDown(GuestTest):
+    costly = True
+
     def compare(self, cases):
         """Returns how many of the cases both matched something and left something in the kernel."""
         # Context switches are left out, since two captures cannot be started on the same one.

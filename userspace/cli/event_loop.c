@@ -19,7 +19,7 @@ struct loop {
     uint64_t end_time;        /* of -M; UINT64_MAX while it is unknown */
     uint64_t flushed_at;
     uint64_t events_left; /* of -n */
-    bool is_live, has_chisels;
+    bool is_live, has_chisels, has_limits;
     bool sees_rejected; /* some consumer wants the events that fail the filter too */
 };
 
@@ -34,8 +34,8 @@ static bool is_shown(const struct loop *loop, const struct sinsp_event *event)
     return !(sinsp_event_info(event)->flags & SCAP_TYPE_INTERNAL) || loop->session->options.debug;
 }
 
-/* Applies -n, -M on a file, -S and -v. False if the event is past the end. */
-static bool count_event(struct loop *loop, const struct sinsp_event *event)
+/* Applies -n, -S and -M on a file. False if the event is past the end. */
+static bool apply_limits(struct loop *loop, const struct sinsp_event *event)
 {
     struct capture *capture = loop->capture;
     const struct scap_event *raw = sinsp_event_raw(event);
@@ -45,11 +45,18 @@ static bool count_event(struct loop *loop, const struct sinsp_event *event)
         loop->session->end_requested = true;
         return false;
     }
-    capture->report.accepted++;
     if (capture->summary && !loop->has_chisels)
         capture->summary->counts[raw->type]++;
     if (is_shown(loop, event) && --loop->events_left == 0)
         loop->session->end_requested = true;
+    return true;
+}
+
+static inline bool count_event(struct loop *loop, const struct sinsp_event *event)
+{
+    if (loop->has_limits && !apply_limits(loop, event))
+        return false;
+    loop->capture->report.accepted++;
     return true;
 }
 
@@ -97,14 +104,16 @@ static bool on_time(struct loop *loop, uint64_t time, struct sinsp_event *event)
         loop->session->end_requested = true;
         return true;
     }
-    return time < *loop->chisel_deadline || chisels_tick(loop->session->chisels, time, event, loop->error);
+    return !loop->has_chisels || time < *loop->chisel_deadline ||
+           chisels_tick(loop->session->chisels, time, event, loop->error);
 }
 
 static bool on_event(struct loop *loop, struct sinsp_event *event)
 {
     struct session *session = loop->session;
-    if (loop->is_live || loop->has_chisels) {
-        if (!on_time(loop, sinsp_event_raw(event)->time, event))
+    uint64_t time = sinsp_event_raw(event)->time;
+    if (time >= *loop->chisel_deadline || time >= loop->end_time) {
+        if (!on_time(loop, time, event))
             return false;
         if (session->end_requested)
             return true;
@@ -178,6 +187,7 @@ bool event_loop_run(struct capture *capture, struct scap_error *error)
         .has_chisels = chisels_count(session->chisels) > 0,
     };
     loop.end_time = loop.is_live ? end_time_from(&loop, sinsp_first_time(session->sinsp)) : UINT64_MAX;
+    loop.has_limits = options->event_limit || options->summary || (options->seconds_limit && !loop.is_live);
     loop.sees_rejected = capture->recorder || loop.has_chisels || options->filter_only_display;
 
     while (!session->end_requested) {
