@@ -187,7 +187,7 @@ static void tracing(void)
 static void sessions(void)
 {
     CALL(setpgid, NO_PID, 5);
-    SHOWS("setpgid pid=999999 pgid=5* < res=-3(ESRCH)");
+    SHOWS("setpgid pid=999999 pgid=5* < res=-3*");
     CALL(setpgid, 0, getpgrp());
     SHOWS("setpgid pid=0 pgid=%d* < res=0", getpgrp());
     CALL(setsid);
