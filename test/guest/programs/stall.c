@@ -1,8 +1,8 @@
 /*
- * stall WAY: a server that takes 200 ms to answer, and a client that waits for it by epoll, poll, select or read.
- * The client also watches a listener that nobody calls. After the wait it first uses that listener, and then
- * waits 300 ms for nothing, so that only the ready set tells which descriptor was slow. It prints WAY, the
- * client's pid and the server's port on stderr.
+ * stall WAY: a server that takes 200 ms to answer, and a client that waits for it by epoll, poll, select or
+ * read. The client also watches a listener that nobody calls, and uses that first after the wait, so that
+ * only the ready set tells which descriptor was slow. It then waits 300 ms for nothing, and prints WAY, its
+ * pid and the server's port on stderr.
  *
  * stall lock: a thread waits 200 ms for a mutex.
  */

@@ -248,7 +248,7 @@ struct script *script_load(struct session *session, const char *name, const char
     }
     prepare_state(script);
     struct sinsp_text source = {0};
-    bool loaded = read_source(script, &source, error) && run_source(script, &source, error);
+    bool loaded = read_source(script, &source, error) && source.data && run_source(script, &source, error);
     sinsp_text_free(&source);
     if (loaded)
         return script;

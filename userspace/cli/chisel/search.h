@@ -19,6 +19,6 @@ void search_every_chisel(void (*visit)(void *context, const char *name, const st
 
 /* Appends a value for package.path or package.cpath, given Lua's own. */
 void search_module_path(const char *lua_default, const char *extension, const char *chisel_path,
-                        bool is_stock, struct sinsp_text *path);
+                        bool is_stock, struct sinsp_text *text);
 
 #endif
