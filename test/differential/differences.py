@@ -113,6 +113,11 @@ def directory_of_relative(event, field, theirs, ours):
     return "/" not in name and theirs.endswith("/") and ours == (name if field == "fd.filename" else theirs[:-1])
 
 
+@difference("Doubled slashes", "fd.name", "fd.directory", "fd.containername", "fd.containerdirectory")
+def doubled_slash(event, field, theirs, ours):
+    return (event.parameter("name") or "").startswith("//") and theirs.replace("//", "/", 1) == ours
+
+
 @difference("Name after a failed accept", "fd.name", "fd.containername")
 def failed_accept(event, field, theirs, ours):
     return event.type == "accept" and event.theirs["evt.res"] != "SUCCESS" and theirs == ours + "NULL"

@@ -34,23 +34,30 @@ def peer_program():
     return path
 
 
-def records(program, capture, *words, end="\n", env=None):
-    """The program's output, a record at a time, with each byte as one character. It must succeed."""
+def chunks(program, capture, *words, env=None):
+    """The program's output as it comes. It must succeed."""
     with tempfile.TemporaryFile() as errors, subprocess.Popen(
             [program, "-r", capture, *words], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors,
             env={**os.environ, **ENVIRONMENT, **(env or {})}) as process:
         try:
-            unfinished = ""
-            while chunk := process.stdout.read(1 << 20):
-                *whole, unfinished = (unfinished + chunk.decode("latin-1")).split(end)
-                yield from whole
+            yield from iter(lambda: process.stdout.read(1 << 20), b"")
         except GeneratorExit:
             process.kill()
             raise
-        if process.wait() != 0 or unfinished:
+        if process.wait() != 0:
             errors.seek(0)
             raise AssertionError(f"{program} -r {capture} {' '.join(words)[:200]}: status {process.returncode}, "
                                  f"{errors.read().decode(errors='replace')}")
+
+
+def records(program, capture, *words, end="\n", env=None):
+    """The same a record at a time, with each byte as one character."""
+    unfinished = ""
+    with closing(chunks(program, capture, *words, env=env)) as output:
+        for chunk in output:
+            *whole, unfinished = (unfinished + chunk.decode("latin-1")).split(end)
+            yield from whole
+    assert not unfinished, f"{program} -r {capture} ends in the middle of {unfinished[:200]!r}"
 
 
 def table(program, capture, fields, *words, limit=None):

@@ -1,5 +1,6 @@
 """The printed line, in each mode. A line must be sysdig's byte for byte, but for the known differences."""
 
+import hashlib
 import json
 import re
 from contextlib import closing
@@ -8,7 +9,7 @@ from itertools import filterfalse, islice, zip_longest
 from differences import explain
 from harness import SYSDRILL, slow
 from pairing import ABSENT, common_fields, is_exit_only, paired_events
-from peer import DifferentialTest, peer_program, records
+from peer import DifferentialTest, chunks, peer_program, records
 
 LINE = re.compile(r"(?P<num>\d+) (?P<outputtime>\d[\d:]*\.\d+) (?P<process>\d+ .*? \(-?\d+)(?::(?P<vtid>\S+))?\) "
                   r"(?P<call>[<>] \S+) (?P<info>.*)", re.S)
@@ -29,6 +30,14 @@ def printed_events(program, capture, mode):
             else:
                 event += "\n" + line
         yield event
+
+
+def digest(program, capture, mode):
+    """Far quicker than going by lines, where there are millions."""
+    total = hashlib.sha1()
+    for chunk in chunks(program, capture, *mode):
+        total.update(chunk)
+    return total.digest()
 
 
 def parts_of(line, mode):
@@ -70,6 +79,8 @@ class Output(DifferentialTest):
     in_every_mode = re.compile("libs-curl_google|sysflow-alpine|sysflow-nginx")
 
     def check(self, capture, mode, limit):
+        if not limit and digest(peer_program(), capture, mode) == digest(SYSDRILL, capture, mode):
+            return
         with closing(printed_events(peer_program(), capture, mode)) as their_lines, \
                 closing(printed_events(SYSDRILL, capture, mode)) as our_lines, closing(Context(capture)) as context:
             for position, (theirs, ours) in enumerate(islice(zip_longest(their_lines, our_lines), limit)):
