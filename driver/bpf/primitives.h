@@ -288,6 +288,7 @@ SD_INLINE struct sd_ring *sd_ring_of(struct sd_capture *unused, __u32 cpu)
 /* The CPU, then the offset in its ring. */
 typedef __u64 sd_place;
 
+#define sd_confine_items(capture, ring) ((void)0) /* sd_memory_at() knows the bound */
 #define sd_place_of(ring, cpu, offset) ((__u64)(cpu) << 32 | (offset))
 
 /* What it returns has SD_RECORD_LIMIT bytes after it, more than any one item. */

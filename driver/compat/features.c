@@ -14,18 +14,22 @@ void sd_try(struct inode *inode, struct kernfs_node *node, struct mm_struct *mm)
 {
 #if defined(SD_TRY_CONTROL) /* must pass, or the tests themselves are broken */
     (void)inode->i_ino;
-#elif defined(SD_TRY_SWITCH_STATE)        /* 5.18 */
+#elif defined(SD_TRY_SWITCH_STATE)             /* 5.18 */
     check_trace_callback_type_sched_switch(
         (void (*)(void *, bool, struct task_struct *, struct task_struct *, unsigned int))NULL);
-#elif defined(SD_TRY_CTIME_ACCESSOR)      /* 6.6 */
+#elif defined(SD_TRY_CTIME_ACCESSOR)           /* 6.6 */
     (void)inode_get_ctime(inode);
-#elif defined(SD_TRY_MTIME_ACCESSOR)      /* 6.7 */
+#elif defined(SD_TRY_MTIME_ACCESSOR)           /* 6.7 */
     (void)inode_get_mtime(inode);
-#elif defined(SD_TRY_FILE_RCU_BY_ADDRESS) /* 6.7 */
+#elif defined(SD_TRY_FILE_RCU_BY_ADDRESS)      /* 6.7 */
     (void)(get_file_rcu)(&mm->exe_file);
-#elif defined(SD_TRY_KERNFS_RCU_PARENT)   /* 6.15 */
+#elif defined(SD_TRY_KERNFS_RCU_PARENT)        /* 6.15 */
     (void)node->__parent;
-#elif defined(SD_TRY_EXIT_GROUP_DEAD)     /* 6.16 */
+#elif defined(SD_TRY_EXIT_GROUP_DEAD)          /* 6.16 */
     check_trace_callback_type_sched_process_exit((void (*)(void *, struct task_struct *, bool))NULL);
+#elif defined(SD_TRY_COMMON_PAGE_FAULT_HEADER) /* 6.16 */
+#if !__has_include(<trace/events/exceptions.h>)
+#error "still x86's own"
+#endif
 #endif
 }

@@ -22,8 +22,7 @@
 #define SD_MORE_OF_SCHED_PROCESS_EXIT
 #endif
 
-/* The header moved out of x86 in 6.16. */
-#if __has_include(<trace/events/exceptions.h>)
+#if defined(SD_HAS_COMMON_PAGE_FAULT_HEADER)
 #include <trace/events/exceptions.h>
 #define SD_CHECK_PAGE_FAULT_PROBE(probe) check_trace_callback_type_page_fault_user(probe)
 #elif defined(CONFIG_X86)

@@ -210,12 +210,12 @@ SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, i
 /* Tracepoints no longer turn preemption off: those of calls since Linux 6.13, and the rest since 7.0. */
 SD_INLINE void sd_pin(void)
 {
-    rcu_read_lock_sched_notrace();
+    preempt_disable_notrace(); /* which is also an RCU read section */
 }
 
 SD_INLINE void sd_unpin(void)
 {
-    rcu_read_unlock_sched_notrace();
+    preempt_enable_notrace();
 }
 
 /* Safe against an interrupt on this CPU. */
@@ -226,7 +226,25 @@ SD_INLINE void sd_count(__u64 *counter)
 
 typedef unsigned long sd_place;
 
-#define sd_memory_at(place) ((void *)(place))
+/*
+ * Fillers advance by sizes that they read back from the ring, which the reader could change under them. No
+ * item starts after this place, and SD_RECORD_LIMIT bytes of the ring follow it. Records with items never
+ * nest.
+ */
+static DEFINE_PER_CPU(sd_place, sd_last_place);
+
+SD_INLINE void sd_confine_items(struct sd_capture *capture, struct sd_ring *ring)
+{
+    __this_cpu_write(sd_last_place, (sd_place)ring + capture->ring_stride - SD_RECORD_LIMIT);
+}
+
+SD_INLINE void *sd_memory_at(sd_place place)
+{
+    sd_place last = __this_cpu_read(sd_last_place);
+
+    return (void *)(place < last ? place : last);
+}
+
 #define sd_place_of(ring, cpu, offset) ((sd_place)((ring)->data + (offset)))
 #define sd_settings_of(capture) ((capture)->settings)
 #define sd_is_scoped(capture) ((capture)->scope != NULL)

@@ -22,6 +22,7 @@
  *   sd_settings_of, sd_scope_byte, sd_ring_of, sd_wake_reader
  *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
  *   sd_place, sd_memory_at    a position in a ring, as an integer, and its address
+ *   sd_confine_items          keeps those addresses inside the ring that is being written
  *   sd_exists                 whether a lookup succeeded; always, in the module
  * and accessors for the kernel's structures that differ between releases.
  */

@@ -151,7 +151,7 @@ static void drain_ring(struct rings *rings, struct ring_reader *reader, uint64_t
             latest = event->time > latest ? event->time : latest;
             event->time = latest + rings->wall_offset;
             event->cpu = cpu;
-            filling.room += event->params_size;
+            filling.room = (uint8_t *)event->params + event->params_size;
             filling.next++;
         } else {
             reader->malformed++;
