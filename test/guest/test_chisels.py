@@ -102,6 +102,7 @@ class PushedDown(GuestTest):
     """Alone, a chisel gets only what it has asked the kernel for."""
 
     kernels = ("6.1",)
+    engines = ("kmod",)
 
     def test_conns_and_file_history(self):
         self.guest.write("workload.sh", "stall read; echo a > f; mv f g")
@@ -163,3 +164,10 @@ class LiveTables(GuestTest):
         each_second = [row[2] for table in tables[:-1] for row in table["data"] if row[0] == "spin"]
         self.assertLess(max(each_second), 1300 * MILLISECOND)
         self.assertGreaterEqual(tables[-1]["data"][0][2], sum(each_second))
+
+    def test_a_terminal_gets_a_fresh_table_each_second_and_keeps_the_total(self):
+        self.guest.write("top.sh", "exec sysdrill -c topprocs_net --run sh -c 'stall read 2> /dev/null; sleep 2.5'")
+        screens = self.guest.check("socat -u 'EXEC:sh top.sh,pty' -").split("\x1b[2J\x1b[H")
+        self.assertGreaterEqual(len(screens), 4)
+        self.assertTrue(all(screen.startswith("Bytes ") for screen in screens[1:-1]), screens)
+        self.assertRegex(screens[-1], r"\ATotal over [\d.]+s\r\nBytes .*\n-+\r\n(12B +stall +\d+\r\n){2}\Z")
