@@ -42,6 +42,20 @@ def is_often_empty(param: Param) -> bool:
     return "optional" in param.marks or not param.type.size or "None" in (param.source or "")
 
 
+def layout(sources: Sources) -> Iterator[str]:
+    params = sources.side.params
+    own = [param for param in params if param.own]
+    may_drop = bool(own) and all(map(is_often_empty, own))
+    yield f"struct params params = start_params(room, {len(params)});"
+    for param in params:
+        if may_drop and param is own[0]:
+            yield "const struct params format = params;"
+        yield from sources.statements[param.name]
+    if may_drop:
+        yield "drop_empty_params(&params, &format);"
+    yield "finish_params(&params, event);"
+
+
 def decoder_body(sources: Sources) -> list[str]:
     used = [(name, argument) for name, argument in sources.arguments.items() if name in sources.used]
     lines = ["const __u64 *values = record->values;"] if sources.used else []
@@ -53,11 +67,7 @@ def decoder_body(sources: Sources) -> list[str]:
         lines += [copy.declaration(name) for copy, name in sources.copies()]
     if not lines:
         lines.append("(void)record;")
-    params = sources.side.params
-    lines += [f"struct params params = start_params(room, {len(params)});", *sources.statements]
-    if params and params[-1].own and is_often_empty(params[-1]):
-        lines.append(f"drop_empty_params(&params, {sum(not param.own for param in params)});")
-    return [*lines, "finish_params(&params, event);"]
+    return lines + list(layout(sources))
 
 
 def descriptors(event: Event, call: Call, abi: Abi) -> list[str]:

@@ -39,7 +39,7 @@ class Sources:
         self.used: set[str] = set()  # the arguments, and "result"
         self.named_copies: dict[Copy, str] = {}
         self.structs_read: list[str] = []
-        self.statements = [line for param in side.params for line in self.param(param)]
+        self.statements = {param.name: self.param(param) for param in side.params}
         if len(self.named_copies) > COPY_LIMIT:
             self.fail(f"an event type can have {COPY_LIMIT} copies at most")
 

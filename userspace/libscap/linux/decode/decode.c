@@ -59,8 +59,9 @@ static void decode_page_fault(const void *bytes, uint8_t *room, struct scap_even
     put_64(&params, record->address);
     put_64(&params, record->ip);
     put_32(&params, pf_flags(error));
+    const struct params format = params;
     put_nonzero_32(&params, other_pf_flags(error));
-    drop_empty_params(&params, SCAP_PAGE_FAULT_ENTER_other_flags);
+    drop_empty_params(&params, &format);
     finish_params(&params, event);
 }
 

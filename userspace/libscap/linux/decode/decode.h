@@ -14,7 +14,7 @@ extern const struct sd_plan scap_plans[SD_SLOT_COUNT];
 
 /*
  * Fills all of `event` but `cpu`; its time is the record's, still monotonic. The parameters are written to
- * `room`, of SCAP_DECODE_ROOM(record->size) bytes, and take `event->params_size` of them.
+ * `room`, of SCAP_DECODE_ROOM(record->size) bytes, though not always from its first byte.
  *
  * The caller has checked that the record has at least a header, and that all its `size` bytes can be read.
  * Nothing else is trusted. False means that the record is malformed and makes no event.

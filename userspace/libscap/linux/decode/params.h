@@ -40,20 +40,20 @@ DECODER_STEP void finish_params(const struct params *params, struct scap_event *
     event->param_count = (uint16_t)params->index;
 }
 
-/* Leaves out our own parameters that are empty and last: a file stores an event without any far more cheaply.
+/*
+ * Leaves out our own parameters if all are empty, as a file stores such an event far more cheaply. `format`
+ * is the state after the format's parameters. Their lengths move up to meet the values.
  */
-DECODER_STEP void drop_empty_params(struct params *params, unsigned format_count)
+DECODER_STEP void drop_empty_params(struct params *params, const struct params *format)
 {
-    uint8_t *values = params->lengths + params->index * sizeof(uint16_t), *end = values;
-    uint8_t *format_end = params->lengths + format_count * sizeof(uint16_t);
-    while (end > format_end && memcmp(end - sizeof(uint16_t), &(uint16_t){0}, sizeof(uint16_t)) == 0)
-        end -= sizeof(uint16_t);
-    if (end == values)
+    if (params->cursor != format->cursor)
         return;
-    memmove(end, values, (size_t)(params->cursor - values));
-    params->cursor -= values - end;
-    params->index = (unsigned)((size_t)(end - params->lengths) / sizeof(uint16_t));
-    params->truncated &= (uint32_t)((UINT64_C(1) << params->index) - 1);
+    uint8_t lengths[SCAP_PARAM_LIMIT * sizeof(uint16_t)];
+    uint8_t *start = params->lengths + (params->index - format->index) * sizeof(uint16_t);
+    memcpy(lengths, format->lengths, format->index * sizeof(uint16_t));
+    memcpy(start, lengths, format->index * sizeof(uint16_t));
+    *params = *format;
+    params->lengths = start;
 }
 
 /* The value is what has been written from the cursor up to `end`. */
