@@ -91,7 +91,9 @@ def parse_param_type(schema: Schema, line: Line, name: str) -> Param:
 
 def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Param:
     name = line.word("the parameter's name")
-    repeats = name if line.take(["repeats"]) else line.options.pop("repeats", None)
+    repeats = line.options.pop("repeats", None)
+    if line.take(["repeats"]):
+        repeats = name
     marks = line.take(PARAM_MARKS)
     original = next((param for param in event.enter if param.name == (repeats or name)), None)
     if repeats and not original:
