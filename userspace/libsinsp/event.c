@@ -17,16 +17,12 @@ uint64_t sinsp_event_number(const struct sinsp_event *event)
 
 /* When the kernel leaves events out, a thread's last enter may be that of an earlier call of the same type.
  */
-static __attribute__((noinline)) bool repeats_differ(const struct sinsp_event *event)
+static __attribute__((noinline)) bool subjects_differ(const struct sinsp_event *event)
 {
-    for (unsigned i = 0; i < event->raw->param_count; i++) {
-        const struct scap_param_info *param = &event->info->params[i];
-        int64_t before, after;
-        if (param->type == SCAP_FD && scap_event_integer(event->enter, param->enter_param, &before) &&
-            scap_event_integer(event->raw, i, &after) && before != after)
-            return true;
-    }
-    return false;
+    const struct scap_type_info *enter_info = event->sinsp->rules[event->enter->type].info;
+    int64_t before, after;
+    return raw_integer(event->enter, enter_info, enter_info->fd_param, &before) &&
+           raw_integer(event->raw, event->info, event->info->fd_param, &after) && before != after;
 }
 
 static inline const struct scap_event *own_enter(const struct sinsp_event *event)
@@ -40,7 +36,9 @@ static inline const struct scap_event *own_enter(const struct sinsp_event *event
         return NULL;
     if (event->thread->enter_number <= event->sinsp->stream.gap_number)
         return NULL;
-    return event->sinsp->selective && repeats_differ(event) ? NULL : enter;
+    return event->sinsp->selective && event->info->fd_param != SCAP_NO_PARAM && subjects_differ(event)
+               ? NULL
+               : enter;
 }
 
 const struct scap_event *event_enter(const struct sinsp_event *event)
@@ -134,6 +132,7 @@ static bool subject_number(const struct sinsp_event *event, int64_t *number)
 void event_find_fd(struct sinsp_event *event)
 {
     int64_t number;
+    event->sinsp->stream.fd_lookups++;
     if (!subject_number(event, &number))
         event_set_fd(event, NULL, NO_FD_NUMBER);
     else

@@ -55,13 +55,15 @@ struct scap_bytes event_named_param(const struct sinsp_event *event, unsigned na
 struct scap_bytes event_named_text(const struct sinsp_event *event, unsigned name_id);
 bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int64_t *value);
 
-/* As scap_event_integer(), but quick for the commonest case: 64 bits, as the first parameter. */
+/* As scap_event_integer(), but in line for 64 bits, which results and descriptors have. */
 static inline bool raw_integer(const struct scap_event *raw, const struct scap_type_info *info,
                                unsigned index, int64_t *value)
 {
-    if (index || !raw->param_count || info->params->size != sizeof *value)
+    if (index >= raw->param_count)
+        return false;
+    if (info->params[index].size != sizeof *value)
         return scap_event_integer(raw, index, value);
-    struct scap_bytes bytes = scap_event_param(raw, 0);
+    struct scap_bytes bytes = index ? scap_event_param(raw, index) : scap_event_param(raw, 0);
     if (bytes.size != sizeof *value)
         return false;
     memcpy(value, bytes.data, sizeof *value);

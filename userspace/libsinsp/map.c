@@ -12,12 +12,9 @@ static size_t capacity_of(const void *entries, uint32_t mask)
     return entries ? (size_t)mask + 1 : 0;
 }
 
-/* The capacity that one more key needs. Half stays free, which keeps probes short. */
-static size_t capacity_for_another(size_t capacity, uint32_t count)
+static size_t next_capacity(const void *entries, uint32_t mask)
 {
-    if (!capacity)
-        return FIRST_CAPACITY;
-    return count < capacity / 2 ? capacity : capacity * 2;
+    return entries ? 2 * capacity_of(entries, mask) : FIRST_CAPACITY;
 }
 
 /* Whether the entry at `at`, whose probe starts at `home`, can still be found if it moves back to `hole`. */
@@ -26,8 +23,9 @@ static bool may_fill_hole(uint32_t hole, uint32_t at, uint32_t home, uint32_t ma
     return ((at - home) & mask) >= ((at - hole) & mask);
 }
 
-static bool id_map_resize(struct id_map *map, size_t capacity)
+bool id_map_grow(struct id_map *map)
 {
+    size_t capacity = next_capacity(map->entries, map->mask);
     struct id_map resized = {NULL, (uint32_t)capacity - 1, map->count};
     if (capacity > CAPACITY_LIMIT || !(resized.entries = calloc(capacity, sizeof *resized.entries)))
         return false;
@@ -41,23 +39,19 @@ static bool id_map_resize(struct id_map *map, size_t capacity)
 
 bool id_map_put(struct id_map *map, int64_t key, void *value)
 {
-    if (!id_map_get(map, key)) {
-        size_t capacity = capacity_of(map->entries, map->mask);
-        size_t needed = capacity_for_another(capacity, map->count);
-        if (needed != capacity && !id_map_resize(map, needed))
-            return false;
-        map->count++;
-    }
-    *id_map_probe(map, key) = (struct id_entry){key, value};
+    if (!id_map_has_room(map) && !id_map_get(map, key) && !id_map_grow(map))
+        return false;
+    id_map_swap(map, key, value);
     return true;
 }
 
 void *id_map_remove(struct id_map *map, int64_t key)
 {
-    void *value = id_map_get(map, key);
-    if (!value)
+    const struct id_entry *entry = map->entries ? id_map_probe(map, key) : NULL;
+    if (!entry || !entry->value)
         return NULL;
-    uint32_t hole = (uint32_t)(id_map_probe(map, key) - map->entries);
+    void *value = entry->value;
+    uint32_t hole = (uint32_t)(entry - map->entries);
     for (uint32_t at = (hole + 1) & map->mask; map->entries[at].value; at = (at + 1) & map->mask) {
         if (may_fill_hole(hole, at, id_hash(map->entries[at].key), map->mask)) {
             map->entries[hole] = map->entries[at];
@@ -157,8 +151,9 @@ void *text_map_get(const struct text_map *map, struct scap_bytes key)
     return map->entries ? text_map_probe(map, key, text_hash(key))->value : NULL;
 }
 
-static bool text_map_resize(struct text_map *map, size_t capacity)
+static bool text_map_grow(struct text_map *map)
 {
+    size_t capacity = next_capacity(map->entries, map->mask);
     struct text_map resized = {NULL, (uint32_t)capacity - 1, map->count};
     if (capacity > CAPACITY_LIMIT || !(resized.entries = calloc(capacity, sizeof *resized.entries)))
         return false;
@@ -174,9 +169,7 @@ bool text_map_put(struct text_map *map, struct scap_bytes key, void *value)
 {
     uint64_t hash = text_hash(key);
     if (!map->entries || !text_map_probe(map, key, hash)->value) {
-        size_t capacity = capacity_of(map->entries, map->mask);
-        size_t needed = capacity_for_another(capacity, map->count);
-        if (needed != capacity && !text_map_resize(map, needed))
+        if (map->count >= (map->mask + 1) / 2 && !text_map_grow(map))
             return false;
         map->count++;
     }

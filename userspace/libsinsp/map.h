@@ -37,6 +37,23 @@ static inline void *id_map_get(const struct id_map *map, int64_t key)
     return map->entries ? id_map_probe(map, key)->value : NULL;
 }
 
+/* Half stays free, which keeps probes short. */
+static inline bool id_map_has_room(const struct id_map *map)
+{
+    return map->count < (map->mask + 1) / 2;
+}
+
+/* Adds or replaces in a map that has room, and gives the value that the key had, or NULL. */
+static inline void *id_map_swap(struct id_map *map, int64_t key, void *value)
+{
+    struct id_entry *entry = id_map_probe(map, key);
+    void *replaced = entry->value;
+    map->count += !replaced;
+    *entry = (struct id_entry){key, value};
+    return replaced;
+}
+
+bool id_map_grow(struct id_map *map);
 /* Adds or replaces. False if memory ran out, which replacing never does. */
 bool id_map_put(struct id_map *map, int64_t key, void *value);
 /* Gives the value that the key had, or NULL. */

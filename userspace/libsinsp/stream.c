@@ -1,5 +1,6 @@
 #include "built_event.h"
 #include "containers/lookup.h"
+#include "lookahead.h"
 #include "parsers/parsers.h"
 #include "state/memory.h"
 #include "state/snapshot.h"
@@ -29,7 +30,6 @@ void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)
 {
     fd_release(sinsp->tables, sinsp->stream.held_fd);
     sinsp->stream.held_fd = fd;
-    interrupt_stream(sinsp);
 }
 
 void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t reaper_tid)
@@ -241,6 +241,7 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
             announce_tables(sinsp);
         }
     }
+    look_ahead(sinsp, stream->batch, count);
     return status;
 }
 

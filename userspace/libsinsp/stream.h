@@ -27,6 +27,7 @@ struct stream {
     const struct scap_event *stop;       /* `end`, or earlier if something is due before the next event */
     struct sinsp_thread *thread;         /* of the latest event, if it is still good; or NULL */
     uint64_t batch_number;
+    size_t fd_lookups;      /* in this batch */
     uint64_t initial_count; /* of the events that opened this section, and were counted but not shown */
     uint64_t gap_number;    /* of the latest gap: an enter before it may have lost its exit */
 
@@ -51,7 +52,7 @@ bool stream_begin(struct sinsp *sinsp, struct scap_error *error);
 /* Lets go of the batch and of all that points into the tables. */
 void stream_reset(struct sinsp *sinsp);
 
-/* Keeps a descriptor alive until the event is over. It takes over the caller's reference. */
+/* Keeps a descriptor alive at least until the event is over. It takes over the caller's reference. */
 void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd);
 /* Has thread_end() called when the event is over. */
 void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t reaper_tid);

@@ -2,7 +2,6 @@
 #include "parsers/linux_values.h"
 #include "parsers/parsers.h"
 #include "state/memory.h"
-#include "state/path.h"
 
 #include <stdio.h>
 
@@ -111,69 +110,6 @@ enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_f
     return otherwise;
 }
 
-static struct scap_bytes opened_name(const struct sinsp_event *event, struct scap_bytes given,
-                                     struct path_buffer *buffer)
-{
-    bool is_relative = !given.size || given.data[0] != '/';
-    bool is_missing = !given.data || bytes_equal(given, bytes_of("(NULL)"));
-    struct scap_bytes name = bytes_of(UNKNOWN_BASE);
-    if (!is_missing)
-        name = path_resolve(event->thread,
-                            is_relative ? integer_or(event, SCAP_P_dirfd, LINUX_AT_FDCWD) : LINUX_AT_FDCWD,
-                            given, buffer);
-    bool base_may_be_later = is_relative && raced_scan(event) && event->thread->directories->scanned;
-    if (name.data[0] == '/' && !event->raw->truncated && !base_may_be_later)
-        return name;
-    struct scap_bytes kernel_path = event_named_text(event, SCAP_P_kernel_path);
-    return kernel_path.size ? kernel_path : name;
-}
-
-static uint32_t open_flags(const struct sinsp_event *event)
-{
-    if (event->raw->type != SCAP_CREAT_EXIT)
-        return (uint32_t)integer_or(event, SCAP_P_flags, 0);
-    int64_t layer = integer_or(event, SCAP_P_creat_flags, 0);
-    return SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_TRUNC |
-           (layer & SCAP_CREAT_FLAGS_FD_UPPER_LAYER_CREAT ? SCAP_FILE_FLAGS_FD_UPPER_LAYER : 0) |
-           (layer & SCAP_CREAT_FLAGS_FD_LOWER_LAYER_CREAT ? SCAP_FILE_FLAGS_FD_LOWER_LAYER : 0);
-}
-
-static struct sinsp_fd *opened_file(const struct sinsp_event *event)
-{
-    bool by_handle = event->raw->type == SCAP_OPEN_BY_HANDLE_AT_EXIT;
-    struct scap_bytes given = event_named_text(event, by_handle ? SCAP_P_path : SCAP_P_name);
-    uint32_t flags = open_flags(event);
-    /* O_TMPFILE includes O_DIRECTORY. Some drivers report either as both, but only a file can be written. */
-    bool is_directory = (flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(flags & SCAP_FILE_FLAGS_O_WRONLY);
-    enum scap_fd_kind kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), NO_BYTES,
-                                          is_directory ? SCAP_FD_DIRECTORY : SCAP_FD_FILE);
-    struct path_buffer buffer;
-    struct sinsp_fd *fd = fd_new(event_tables(event), kind, opened_name(event, given, &buffer), given);
-    if (!fd)
-        return NULL;
-    fd->open_flags = flags;
-    fd->device = (uint32_t)integer_or(event, SCAP_P_dev, 0);
-    fd->inode = (uint64_t)integer_or(event, SCAP_P_ino, 0);
-    return fd;
-}
-
-void parse_open(struct sinsp_event *event)
-{
-    int64_t number;
-    struct sinsp_fd *fd;
-    if (succeeded(event, &number) && (fd = opened_file(event)))
-        install_fd(event, number, fd, fd->open_flags & SCAP_FILE_FLAGS_O_CLOEXEC);
-}
-
-void show_failed_open(struct sinsp_event *event)
-{
-    int64_t result;
-    if (!event_result(event, &result))
-        return;
-    event_set_fd(event, opened_file(event), result);
-    stream_hold_fd(event->sinsp, event->fd);
-}
-
 void parse_close(struct sinsp_event *event)
 {
     int64_t result, number = event_fd_number(event);
@@ -182,10 +118,8 @@ void parse_close(struct sinsp_event *event)
     struct fd_table *table = event->thread->fds;
     struct sinsp_fd *closed = table->displaced ? take_displaced(event, number) : NULL;
     if (!closed) {
-        if (!(closed = event->fd))
+        if (!event->fd || !(closed = fd_table_take(event_tables(event), table, number)))
             return;
-        closed->references++;
-        fd_table_close(event_tables(event), table, number, number);
     }
     event->fd = closed;
     event->marks |= EVENT_CHANGED_STATE;

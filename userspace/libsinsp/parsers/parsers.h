@@ -7,7 +7,7 @@
 /* NULL for a type that changes nothing. */
 event_parser *parser_for(unsigned type);
 
-/* descriptors.c */
+/* open.c, descriptors.c */
 event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl, parse_ioctl, parse_pipe,
     parse_special_fd, parse_io_uring, parse_getfd;
 /* sockets.c */

@@ -10,7 +10,9 @@ struct sinsp_fd *fd_new(struct tables *tables, enum scap_fd_kind kind, struct sc
                         struct scap_bytes raw_name)
 {
     struct sinsp *sinsp = tables->sinsp;
-    struct sinsp_fd *fd = state_alloc(sinsp, sizeof *fd + name.size + 1 + raw_name.size + 1);
+    bool has_own_raw_name = raw_name.data && (raw_name.data != name.data || raw_name.size != name.size);
+    struct sinsp_fd *fd =
+        state_alloc(sinsp, sizeof *fd + name.size + 1 + (has_own_raw_name ? raw_name.size + 1 : 0));
     if (!fd)
         return NULL;
     uint64_t serial = next_serial(sinsp);
@@ -18,7 +20,7 @@ struct sinsp_fd *fd_new(struct tables *tables, enum scap_fd_kind kind, struct sc
     char *room = (char *)(fd + 1);
     fd->name = store_text(&room, name);
     if (raw_name.data)
-        fd->raw_name = store_text(&room, raw_name);
+        fd->raw_name = has_own_raw_name ? store_text(&room, raw_name) : fd->name;
     return fd;
 }
 

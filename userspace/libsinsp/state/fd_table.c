@@ -24,11 +24,8 @@ static void slots_release(struct tables *tables, struct fd_slots *slots)
     state_free(tables->sinsp, slots);
 }
 
-/* The table's slots, once no other table shares them. NULL if memory ran out. */
-static struct id_map *writable_slots(struct tables *tables, struct fd_table *table)
+static struct id_map *copy_slots(struct tables *tables, struct fd_table *table)
 {
-    if (table->slots->references == 1)
-        return &table->slots->map;
     struct fd_slots *copy = slots_new(tables);
     if (!copy || !state_map_copy(tables->sinsp, &copy->map, &table->slots->map)) {
         state_free(tables->sinsp, copy);
@@ -40,6 +37,12 @@ static struct id_map *writable_slots(struct tables *tables, struct fd_table *tab
     table->slots->references--;
     table->slots = copy;
     return &copy->map;
+}
+
+/* The table's slots, once no other table shares them. NULL if memory ran out. */
+static inline struct id_map *writable_slots(struct tables *tables, struct fd_table *table)
+{
+    return table->slots->references == 1 ? &table->slots->map : copy_slots(tables, table);
 }
 
 struct fd_table *fd_table_new(struct tables *tables, const struct fd_table *original)
@@ -82,13 +85,16 @@ void fd_table_put(struct tables *tables, struct fd_table *table, int64_t number,
                   bool close_on_exec)
 {
     struct id_map *map = writable_slots(tables, table);
-    if (!map)
-        return;
-    struct sinsp_fd *replaced = slot_fd(id_map_get(map, number));
-    if (!state_map_put(tables->sinsp, map, number, make_slot(fd, close_on_exec)))
+    if (!map || (!id_map_has_room(map) && !state_map_grow(tables->sinsp, map)))
         return;
     fd->references++;
-    fd_release(tables, replaced);
+    fd_release(tables, slot_fd(id_map_swap(map, number, make_slot(fd, close_on_exec))));
+}
+
+struct sinsp_fd *fd_table_take(struct tables *tables, struct fd_table *table, int64_t number)
+{
+    struct id_map *map = writable_slots(tables, table);
+    return map ? slot_fd(id_map_remove(map, number)) : NULL;
 }
 
 enum edit {
@@ -137,8 +143,7 @@ static bool edit_range(struct tables *tables, struct fd_table *table, int64_t fi
 
 bool fd_table_close(struct tables *tables, struct fd_table *table, int64_t first, int64_t last)
 {
-    return first == last ? edit_one(tables, table, first, EDIT_CLOSE)
-                         : edit_range(tables, table, first, last, EDIT_CLOSE);
+    return edit_range(tables, table, first, last, EDIT_CLOSE);
 }
 
 bool fd_table_mark(struct tables *tables, struct fd_table *table, int64_t first, int64_t last,

@@ -59,6 +59,8 @@ void fd_table_release(struct tables *tables, struct fd_table *table);
 /* Takes a reference of its own. */
 void fd_table_put(struct tables *tables, struct fd_table *table, int64_t number, struct sinsp_fd *fd,
                   bool close_on_exec);
+/* Frees the number, and passes its reference to the caller. NULL if it was free. */
+struct sinsp_fd *fd_table_take(struct tables *tables, struct fd_table *table, int64_t number);
 /* These say whether anything changed. Ranges include both ends. */
 bool fd_table_close(struct tables *tables, struct fd_table *table, int64_t first, int64_t last);
 bool fd_table_mark(struct tables *tables, struct fd_table *table, int64_t first, int64_t last,

@@ -39,15 +39,20 @@ void state_free(struct sinsp *sinsp, void *memory)
     free(block);
 }
 
-bool state_map_put(struct sinsp *sinsp, struct id_map *map, int64_t key, void *value)
+bool state_map_grow(struct sinsp *sinsp, struct id_map *map)
 {
     size_t before = id_map_bytes(map);
-    if (!id_map_put(map, key, value)) {
+    if (!id_map_grow(map)) {
         state_ran_out(sinsp);
         return false;
     }
     count(sinsp, id_map_bytes(map) - before);
     return true;
+}
+
+bool state_map_put(struct sinsp *sinsp, struct id_map *map, int64_t key, void *value)
+{
+    return (id_map_has_room(map) || state_map_grow(sinsp, map)) && id_map_put(map, key, value);
 }
 
 bool state_map_copy(struct sinsp *sinsp, struct id_map *copy, const struct id_map *map)

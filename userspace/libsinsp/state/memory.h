@@ -16,7 +16,8 @@ void *state_alloc(struct sinsp *sinsp, size_t size);
 void state_free(struct sinsp *sinsp, void *memory);
 void state_ran_out(struct sinsp *sinsp);
 
-/* id_map_put(), id_map_copy() and id_map_free(), counted. */
+/* id_map_grow(), id_map_put(), id_map_copy() and id_map_free(), counted. */
+bool state_map_grow(struct sinsp *sinsp, struct id_map *map);
 bool state_map_put(struct sinsp *sinsp, struct id_map *map, int64_t key, void *value);
 bool state_map_copy(struct sinsp *sinsp, struct id_map *copy, const struct id_map *map);
 void state_map_free(struct sinsp *sinsp, struct id_map *map);

@@ -94,3 +94,15 @@ struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd,
         return bytes_after(joined, sizeof UNKNOWN_BASE);
     return joined;
 }
+
+bool path_is_tidy(struct scap_bytes path)
+{
+    if (!is_absolute(path) || path.size >= PATH_LIMIT || path.data[path.size - 1] == '/')
+        return false;
+    /* '.' and '/' differ only in their lowest bit. */
+    for (const char *at = path.data, *last = at + path.size - 1; at < last; at++) {
+        if (at[0] == '/' && (at[1] | 1) == '/')
+            return false;
+    }
+    return true;
+}

@@ -24,4 +24,7 @@ struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd,
 /* The same against any base. One that is not absolute counts as unknown. */
 struct scap_bytes path_join(struct scap_bytes base, struct scap_bytes path, struct path_buffer *buffer);
 
+/* True only for a path that is absolute and resolves to itself, as most do. */
+bool path_is_tidy(struct scap_bytes path);
+
 #endif

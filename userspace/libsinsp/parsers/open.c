@@ -1,0 +1,136 @@
+/* Calls that open a file by its path. */
+#include "parsers/parsers.h"
+#include "state/path.h"
+
+/* The parameters of any type of open. This is the commonest change of state, so they are read in one pass. */
+struct open_call {
+    struct scap_bytes name, kernel_path;
+    int64_t dirfd;
+    uint64_t inode;
+    uint32_t flags, device;
+    uint16_t file_mode, creat_flags;
+};
+
+static inline void take(void *target, size_t size, struct scap_bytes value)
+{
+    if (value.size == size)
+        memcpy(target, value.data, size);
+}
+
+static inline void take_param(struct open_call *call, unsigned name_id, struct scap_bytes value)
+{
+    switch (name_id) {
+    case SCAP_P_name:
+    case SCAP_P_path:
+        call->name = bytes_before(value, '\0');
+        break;
+    case SCAP_P_kernel_path:
+        call->kernel_path = bytes_before(value, '\0');
+        break;
+    case SCAP_P_dirfd:
+        take(&call->dirfd, sizeof call->dirfd, value);
+        break;
+    case SCAP_P_flags:
+        take(&call->flags, sizeof call->flags, value);
+        break;
+    case SCAP_P_dev:
+        take(&call->device, sizeof call->device, value);
+        break;
+    case SCAP_P_ino:
+        take(&call->inode, sizeof call->inode, value);
+        break;
+    case SCAP_P_file_mode:
+        take(&call->file_mode, sizeof call->file_mode, value);
+        break;
+    case SCAP_P_creat_flags:
+        take(&call->creat_flags, sizeof call->creat_flags, value);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_params(struct open_call *call, const struct scap_event *raw,
+                        const struct scap_type_info *info)
+{
+    if (raw->flags & SCAP_EVENT_WIDE)
+        return;
+    const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
+    for (size_t i = 0; i < raw->param_count; i++) {
+        uint16_t size;
+        memcpy(&size, raw->params + i * sizeof size, sizeof size);
+        if (size)
+            take_param(call, info->params[i].name_id, (struct scap_bytes){at, size});
+        at += size;
+    }
+}
+
+static struct open_call read_call(const struct sinsp_event *event)
+{
+    struct open_call call = {.dirfd = LINUX_AT_FDCWD};
+    /* The oldest openat has only the result in its exit. */
+    const struct scap_event *enter = event->raw->param_count == 1 ? event_enter(event) : NULL;
+    if (enter)
+        take_params(&call, enter, scap_type_info(enter->type));
+    take_params(&call, event->raw, event->info);
+    if (event->raw->type != SCAP_CREAT_EXIT)
+        return call;
+    call.flags = SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_TRUNC;
+    if (call.creat_flags & SCAP_CREAT_FLAGS_FD_UPPER_LAYER_CREAT)
+        call.flags |= SCAP_FILE_FLAGS_FD_UPPER_LAYER;
+    if (call.creat_flags & SCAP_CREAT_FLAGS_FD_LOWER_LAYER_CREAT)
+        call.flags |= SCAP_FILE_FLAGS_FD_LOWER_LAYER;
+    return call;
+}
+
+/* The path as it was asked for, or the kernel's own where that cannot be worked out. */
+static struct scap_bytes opened_name(const struct sinsp_event *event, const struct open_call *call,
+                                     struct path_buffer *buffer)
+{
+    bool is_whole = !event->raw->truncated;
+    if (is_whole && path_is_tidy(call->name))
+        return call->name;
+    struct scap_bytes name = bytes_of(UNKNOWN_BASE);
+    if (call->name.data && !bytes_equal(call->name, bytes_of("(NULL)")))
+        name = path_resolve(event->thread, call->dirfd, call->name, buffer);
+    bool base_may_be_later = raced_scan(event) && event->thread->directories->scanned &&
+                             !bytes_start_with(call->name, bytes_of("/"));
+    bool is_sound = is_whole && name.data[0] == '/' && !base_may_be_later;
+    return is_sound || !call->kernel_path.size ? name : call->kernel_path;
+}
+
+static struct sinsp_fd *opened_file(const struct sinsp_event *event)
+{
+    struct open_call call = read_call(event);
+    /* O_TMPFILE includes O_DIRECTORY. Some drivers report either as both, but only a file can be written. */
+    bool is_directory =
+        (call.flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(call.flags & SCAP_FILE_FLAGS_O_WRONLY);
+    enum scap_fd_kind kind = is_directory ? SCAP_FD_DIRECTORY : SCAP_FD_FILE;
+    if (call.file_mode)
+        kind = kind_of_file(call.file_mode, NO_BYTES, kind);
+    struct path_buffer buffer;
+    struct sinsp_fd *fd = fd_new(event_tables(event), kind, opened_name(event, &call, &buffer), call.name);
+    if (!fd)
+        return NULL;
+    fd->open_flags = call.flags;
+    fd->device = call.device;
+    fd->inode = call.inode;
+    return fd;
+}
+
+void parse_open(struct sinsp_event *event)
+{
+    int64_t number;
+    struct sinsp_fd *fd;
+    if (succeeded(event, &number) && (fd = opened_file(event)))
+        install_fd(event, number, fd, fd->open_flags & SCAP_FILE_FLAGS_O_CLOEXEC);
+}
+
+void show_failed_open(struct sinsp_event *event)
+{
+    int64_t result;
+    if (!event_result(event, &result))
+        return;
+    event_set_fd(event, opened_file(event), result);
+    stream_hold_fd(event->sinsp, event->fd);
+}
