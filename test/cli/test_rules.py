@@ -32,6 +32,7 @@ def ways_to_save(text):
         "UTF-16 big-endian": codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
         "UTF-16 with no mark": text.encode("utf-16-le"),
         "Windows-1252": windows.encode("cp1252"),
+        "a line in Windows-1252": "# déjà vu\n".encode("cp1252") + text.encode(),
         "gzip": gzip.compress(text.encode()),
         "gzip in two members": gzip.compress(text[:30].encode()) + gzip.compress(text[30:].encode()),
         "no final newline": text.rstrip().encode(),

@@ -116,9 +116,7 @@ def disputed_events(ours, peers, common):
         for field, peer_value in zip(FIELDS, peers[number]):
             if row[field] != peer_value:
                 disputed[field].add(number)
-        # The peer prints <NA> for these, yet tests that text as the protocol, and zero as an address or a port.
-        if row["fd.l4proto"] == ABSENT and row["fd.name"] != ABSENT:
-            disputed["fd.l4proto"].add(number)
+        # The peer prints <NA> for the ends of an unconnected socket, yet tests them as zeros.
         if row["fd.type"] in ("ipv4", "ipv6") and ABSENT in (row["fd.cip"], row["fd.sip"]):
             for field in ("fd.ip", "fd.net", "fd.port"):
                 disputed[field].add(number)

@@ -45,7 +45,9 @@ cp /etc/hosts hosts.saved
 echo 127.0.0.9 kubernetes.default.svc.cluster.local >>/etc/hosts
 ip address add 192.0.2.1/32 dev lo
 
-sysdrill --log-level info -j --rules marker.yaml --rules rules.yaml -w matches.scap >alerts 2>err & tracer=$!
+socat -u UNIX-RECV:/dev/log - >syslog & logger=$!
+until [ -S /dev/log ]; do sleep 0.05; done
+sysdrill --log-level info -j --syslog --rules marker.yaml --rules rules.yaml -w matches.scap >alerts 2>err & tracer=$!
 until grep -qs 'capturing with' err; do kill -0 $tracer || { cat err >&2; exit 1; }; sleep 0.05; done
 mkfifo wake
 named/nginx -c 'until ((SECONDS > 6)); do sleep 0.2; done; read <wake; : </etc/shadow' & old_server=$!
@@ -59,9 +61,11 @@ step end
 kill $old_server 2>/dev/null
 kill -INT $tracer
 wait $tracer; status=$?
+until grep -q /step/end syslog || ((status)); do sleep 0.05; done
+kill $logger
 cp hosts.saved /etc/hosts
 ip address del 192.0.2.1/32 dev lo
-rm -rf /root/.ssh/id_test* /var/lib/docker /{bin,etc,dev,dev/shm,var/lib,var/lib/dpkg,var/log}/probe* wake
+rm -rf /root/.ssh/id_test* /var/lib/docker /{bin,etc,dev,dev/shm,var/lib,var/lib/dpkg,var/log}/probe* /dev/log wake
 rmdir /sys/fs/cgroup/docker/*/
 exit $status
 """
@@ -191,6 +195,12 @@ class StarterRules(Scenario, GuestTest):
 
     def test_a_call_gives_one_alert(self):
         self.assertEqual(self.fired("hit0"), ["Write below a binary directory"])
+
+    def test_syslog_gets_each_alert_at_its_severity(self):
+        messages = re.findall(r'<(\d+)>[^{]*sysdrill[^{]*{.*?"priority":"(\w+)"', self.guest.read("syslog").decode())
+        self.assertEqual(len(messages), len(self.lines))
+        self.assertEqual({(int(code) % 8, priority) for code, priority in messages},
+                         {(3, "Error"), (4, "Warning"), (5, "Notice"), (7, "Debug")})
 
 
 class FalcoRules(Scenario, GuestTest):

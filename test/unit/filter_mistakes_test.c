@@ -129,7 +129,7 @@ static void the_place_is_one_printable_line(void **state)
 {
     (void)state;
     assert_string_equal(refusal_of("fd.num=1 or\nfd.name=\xc3\xa9\x1b\tor fd.num=\x1b\nor fd.num=2").message,
-                        "fd.num is numeric, and \".\" is not a number\n"
+                        "line 2: fd.num is numeric, and \".\" is not a number\n"
                         "  fd.name=\xc3\xa9. or fd.num=.\n"
                         "                       ^");
 }

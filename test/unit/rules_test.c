@@ -258,6 +258,8 @@ TEST(a_mistake_names_its_file_line_and_rule)
     expect_refusal(RULE("A", "fd.num=1") "  output: p", "a.yaml:5: rule 'A': ", "given twice");
     expect_refusal(RULE("A", "fd.name=a: b"), "a.yaml:2: rule 'A': bad YAML", "put quotes around");
     expect_refusal("- rule: A\n\tcondition: x", "a.yaml:2: ", "not tabs");
+    expect_refusal("```yaml\n- rule: A", "a.yaml:1: ", "Markdown");
+    expect_refusal("- rule:\xc2\xa0Z\n  condition: x", "a.yaml:2: ", "no-break spaces");
     expect_refusal("rule: A", "a.yaml:1: ", "start with a dash");
     expect_refusal("- {rules: A}", "a.yaml:1: ", "did you mean rule?");
     expect_refusal("- {list: l, items: [a], append: true}", "a.yaml:1: list 'l': ", "no earlier list");

@@ -6,6 +6,7 @@
 
 #include <sinsp/filter.h>
 
+/* The order counts: equalities come first, then orderings, then tests of text, of which patterns are last. */
 enum check_op {
     OP_EXISTS,
     OP_EQUAL, /* also `in`, and a chain of equalities joined by `or` */

@@ -8,12 +8,22 @@
 
 #include <stdlib.h>
 
+static void name_line(struct scanner *scanner)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < scanner->at && i < scanner->text.size; i++)
+        line += scanner->text.data[i] == '\n';
+    if (line > 1)
+        scanner_fail(scanner, scanner->at, "line %zu: %s", line, scanner->error->message);
+}
+
 static bool compile(struct sinsp_filter *filter, struct parser *parser, size_t graph_budget)
 {
     if (!bytes_trimmed(parser->scanner.text).size)
         return scap_fail(parser->scanner.error, "the filter is empty; write a test, such as proc.name=nginx");
     filter->root = parse_filter(parser);
     if (!filter->root) {
+        name_line(&parser->scanner);
         scanner_show_place(&parser->scanner);
         return false;
     }

@@ -7,7 +7,6 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#define PATTERN_SIZE_LIMIT 4096
 #define STEP_LIMIT 50000
 #define HEAP_LIMIT_KIB 1024
 #define DEPTH_LIMIT 250
@@ -25,8 +24,6 @@ struct regex {
 
 static bool compile(struct regex *regex, struct scap_bytes pattern, size_t *offset, struct scap_error *error)
 {
-    if (pattern.size > PATTERN_SIZE_LIMIT)
-        return scap_fail(error, "a regular expression is limited to %d bytes", PATTERN_SIZE_LIMIT);
     int problem;
     uint32_t options = PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY |
                        PCRE2_NEVER_UTF | PCRE2_NEVER_BACKSLASH_C;

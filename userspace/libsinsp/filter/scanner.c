@@ -91,12 +91,11 @@ bool scanner_descend(struct scanner *scanner)
                         FILTER_NESTING_LIMIT);
 }
 
-/* A no-break space counts too: it comes with a filter that is pasted from a web page. */
 static size_t space_size(struct scap_bytes text)
 {
     if (text.size && is_space(text.data[0]))
         return 1;
-    return bytes_start_with(text, bytes_of("\xc2\xa0")) ? 2 : 0;
+    return bytes_start_with(text, bytes_of(NO_BREAK_SPACE)) ? strlen(NO_BREAK_SPACE) : 0;
 }
 
 struct scap_bytes scanner_rest(struct scanner *scanner)

@@ -8,6 +8,9 @@
 #define FILTER_SIZE_LIMIT (1024 * (size_t)1024)
 #define FILTER_NESTING_LIMIT 100
 
+/* It comes with text that is pasted from a web page. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct scanner {
     struct sinsp *sinsp;
     struct scap_bytes text;

@@ -70,31 +70,40 @@ static bool append_utf16(struct sinsp_text *text, struct scap_bytes bytes, bool 
     return bytes.size % 2 == 0;
 }
 
-/* Only the shape is checked, which is enough to tell UTF-8 from a code page. */
-static bool is_utf8(struct scap_bytes bytes)
-{
-    unsigned owed = 0;
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = (uint8_t)bytes.data[i];
-        if (byte < 0x80 && !owed)
-            continue;
-        if (((byte & 0xc0) == 0x80) != (owed > 0))
-            return false;
-        owed = owed ? owed - 1 : 1U + (byte >= 0xe0) + (byte >= 0xf0);
-    }
-    return !owed;
-}
-
-static void append_windows_1252(struct sinsp_text *text, struct scap_bytes bytes)
+static uint32_t from_windows_1252(uint8_t byte)
 {
     /* From 0x80; the other bytes are their own code points. */
     static const uint16_t codes[32] = {0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021,
                                        0x02c6, 0x2030, 0x0160, 0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd,
                                        0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022, 0x2013, 0x2014,
                                        0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178};
+    return byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte;
+}
+
+/* How much of the start has the shape of UTF-8, which is enough to tell it from a code page. */
+static size_t utf8_size(struct scap_bytes bytes)
+{
+    size_t whole = 0;
+    unsigned owed = 0;
     for (size_t i = 0; i < bytes.size; i++) {
         uint8_t byte = (uint8_t)bytes.data[i];
-        append_character(text, byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte);
+        if (((byte & 0xc0) == 0x80) != (owed > 0))
+            break;
+        owed = owed ? owed - 1 : (unsigned)((byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0));
+        whole = owed ? whole : i + 1;
+    }
+    return whole;
+}
+
+/* A file that two editors have saved may hold both encodings, so each stray byte is converted on its own. */
+static void append_bytewise(struct sinsp_text *text, struct scap_bytes bytes)
+{
+    while (bytes.size) {
+        size_t size = utf8_size(bytes);
+        text_bytes(text, bytes.data, size);
+        if (size < bytes.size)
+            append_character(text, from_windows_1252((uint8_t)bytes.data[size++]));
+        bytes = bytes_after(bytes, size);
     }
 }
 
@@ -105,10 +114,7 @@ static bool append_as_utf8(struct sinsp_text *text, struct scap_bytes bytes)
         return append_utf16(text, bytes, true);
     if (bytes_start_with(bytes, bytes_of("\xff\xfe")) || (bytes.size > 1 && !bytes.data[1]))
         return append_utf16(text, bytes, false);
-    if (is_utf8(bytes))
-        text_bytes(text, bytes.data, bytes.size);
-    else
-        append_windows_1252(text, bytes);
+    append_bytewise(text, bytes);
     return true;
 }
 

@@ -12,6 +12,7 @@
 
 #include <stdio.h>
 
+#define PATTERN_SIZE_LIMIT 4096
 #define ARGUMENT_PREFIX "evt.arg"
 #define RAW_ARGUMENT_PREFIX "evt.rawarg"
 
@@ -149,6 +150,9 @@ static bool add_text(struct parser *parser, const struct written_check *written,
     struct constant constant = {.value = {.kind = SINSP_STRING}};
     if (!decode(parser, written, literal, &constant.value.bytes))
         return false;
+    if (check->op >= OP_GLOB && check->op <= OP_REGEX && constant.value.bytes.size > PATTERN_SIZE_LIMIT)
+        return scanner_fail(&parser->scanner, literal->at, "a pattern is limited to %d bytes",
+                            PATTERN_SIZE_LIMIT);
     if (check->op == OP_REGEX && !compile_regex(parser, literal, &constant))
         return false;
     bool is_equality = check->op == OP_EQUAL || check->op == OP_DIFFERENT;

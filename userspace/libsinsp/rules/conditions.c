@@ -5,7 +5,7 @@
 
 /* The farthest that a word may be from the name of a list for a notice to say so. */
 #define LIST_NAME_EDITS 2
-#define LISTS_WORTH_SEARCHING 1000
+#define NAME_COMPARISON_LIMIT 200000
 
 static struct definition *find(const struct compiler *compiler, enum definition_kind kind,
                                struct scap_bytes name)
@@ -86,11 +86,12 @@ bool compile_list(struct compiler *compiler, struct definition *list)
 }
 
 /* The mistyped name of a list is a valid value, so it gets only a notice. */
-static void warn_if_near_a_list(const struct compiler *compiler, struct scap_bytes word)
+static void warn_if_near_a_list(struct compiler *compiler, struct scap_bytes word)
 {
     const struct definition_table *lists = &compiler->definitions->tables[DEFINES_LIST];
-    if (bytes_before(word, '_').size == word.size || lists->count > LISTS_WORTH_SEARCHING)
+    if (bytes_before(word, '_').size == word.size || compiler->names_compared > NAME_COMPARISON_LIMIT)
         return;
+    compiler->names_compared += lists->count;
     struct sinsp_suggestion suggestion = {.word = word};
     for (size_t i = 0; i < lists->count; i++) {
         struct scap_bytes name = lists->items[i]->subject.name;

@@ -13,6 +13,7 @@ struct compiler {
     struct subject subject; /* what is being compiled */
     unsigned nesting;       /* of the macros and parentheses around it */
     size_t literal_count;   /* of all lists */
+    size_t names_compared;  /* in search of mistyped lists */
     bool placed;            /* the error already says where it is */
     bool unknown_field;     /* and it is about a field's name */
 };

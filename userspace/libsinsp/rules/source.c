@@ -82,6 +82,21 @@ static bool refuse(struct builder *builder, size_t line, const char *problem)
     return node_fail(&place, builder->subject, builder->error, "%s", problem);
 }
 
+static const char *remedy_for(const char *problem, const struct source *source, struct scap_bytes line)
+{
+    if (bytes_before(line, '\t').size < line.size)
+        return "; indent with spaces, not tabs";
+    if (bytes_start_with(line, bytes_of("```")))
+        return "; remove this line, which is Markdown";
+    if (strstr(source->text.data, NO_BREAK_SPACE))
+        return "; the file holds no-break spaces (U+00A0), so replace them with plain ones";
+    if (strstr(problem, "mapping values") || strstr(problem, "cannot start any token"))
+        return "; put quotes around a text that holds \": \" or starts with a symbol";
+    if (strstr(problem, "did not find expected"))
+        return "; check the indentation, quotes and brackets up to here";
+    return "";
+}
+
 static bool refuse_syntax(struct builder *builder)
 {
     const yaml_parser_t *yaml = &builder->yaml;
@@ -94,15 +109,10 @@ static bool refuse_syntax(struct builder *builder)
     }
     for (size_t i = 0; i <= number; i++)
         bytes_next_item(&rest, '\n', &line);
-    const char *problem = yaml->problem ? yaml->problem : "out of memory", *remedy = "";
-    if (bytes_before(line, '\t').size < line.size)
-        remedy = "; indent with spaces, not tabs";
-    else if (strstr(problem, "mapping values") || strstr(problem, "cannot start any token"))
-        remedy = "; put quotes around a text that holds \": \" or starts with a symbol";
-    else if (strstr(problem, "did not find expected"))
-        remedy = "; check the indentation, quotes and brackets up to here";
+    const char *problem = yaml->problem ? yaml->problem : "out of memory";
     struct node place = {.source = builder->source, .line = (uint32_t)number};
-    return node_fail(&place, builder->subject, builder->error, "bad YAML: %s%s", problem, remedy);
+    return node_fail(&place, builder->subject, builder->error, "bad YAML: %s%s", problem,
+                     remedy_for(problem, builder->source, line));
 }
 
 static bool advance(struct builder *builder)
