@@ -41,7 +41,9 @@ def explain(event, field, theirs, ours):
 
 @difference("Control characters", ANY_FIELD)
 def control_characters(event, field, theirs, ours):
-    return re.sub(r"[\x00-\x1f\x7f]", ".", theirs) == ours
+    # Its /proc scan leaves the line's end on the name of a unix socket.
+    has_stray_newline = field == "fdlist.names" and theirs.replace("\n", "") == ours
+    return has_stray_newline or re.sub(r"[\x00-\x1f\x7f]", ".", theirs) == ours
 
 
 # Events
@@ -78,6 +80,22 @@ def undecoded_wait(event, field, theirs, ours):
 def unpadded_fraction(event, field, theirs, ours):
     seconds, fraction = theirs.split(".")
     return ours == f"{seconds}.{fraction:0>9}" and ours.replace(".", "") == event.theirs["evt.rawtime"]
+
+
+@difference("Time that steps back", "evt.deltatime", "evt.deltatime.s", "evt.deltatime.ns", "evt.outputtime-tD")
+def wrapped_delta(event, field, theirs, ours):
+    has_wrapped = theirs.startswith("18446744") if field.endswith("-tD") else int(event.theirs["evt.deltatime"]) >> 63
+    return has_wrapped and float(ours) == 0
+
+
+@difference("Errors", "evt.res")
+def unnamed_error(event, field, theirs, ours):
+    return event.type == "setpgid" and (theirs, ours) == ("-13", "EACCES")
+
+
+@difference("creat", "evt.is_open_write")
+def creat_writes(event, field, theirs, ours):
+    return event.type == "creat" and event.is_exit and ours == "true"
 
 
 @difference("sendfile", "evt.is_io", "evt.is_io_write", "evt.io_dir", "evt.buflen.in", "evt.buflen.file",

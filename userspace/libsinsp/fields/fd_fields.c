@@ -155,12 +155,18 @@ BUILDER(directory_in_container)
     return append_value(text, path);
 }
 
+static bool is_named_anew(const struct sinsp_event *event)
+{
+    /* The enter of a connect shows a copy of a unix socket, named after its target. */
+    if (event->raw->type == SCAP_CONNECT_ENTER)
+        return event->fd != fd_table_get(event->thread->fds, event->fd_number);
+    return event->info->effect == SCAP_EFFECT_OPEN || event->info->effect == SCAP_EFFECT_ACCEPT;
+}
+
 EXTRACTOR(name_changed)
 {
-    unsigned effect = event->info->effect;
-    bool is_named_anew = effect == SCAP_EFFECT_OPEN || effect == SCAP_EFFECT_ACCEPT;
     return event_open_fd(event) &&
-           give_number(field, value, is_named_anew || event->marks & EVENT_NAME_CHANGED);
+           give_number(field, value, event->marks & EVENT_NAME_CHANGED || is_named_anew(event));
 }
 
 EXTRACTOR(device)

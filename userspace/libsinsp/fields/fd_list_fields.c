@@ -15,9 +15,9 @@ enum listed_fact {
 /* False if the descriptor has no such end. */
 static bool append_end(struct sinsp_text *text, const struct sinsp_fd *fd, enum listed_fact fact)
 {
-    bool of_client = fact == LIST_CLIENT_ADDRESSES || fact == LIST_CLIENT_PORTS;
-    if (!fd || !fd_is_ip(fd) || !fd->has_ends || (of_client && fd_is_listener(fd)))
+    if (!fd || !fd_is_ip(fd) || !fd->has_ends || (fd_is_listener(fd) && fact != LIST_SERVER_ADDRESSES))
         return false;
+    bool of_client = fact == LIST_CLIENT_ADDRESSES || fact == LIST_CLIENT_PORTS;
     const struct scap_endpoint *end = of_client ? &fd->client : &fd->server;
     if (fact == LIST_CLIENT_PORTS || fact == LIST_SERVER_PORTS)
         text_unsigned(text, end->port);
@@ -64,7 +64,7 @@ static const struct field_row ROWS[] = {
     LIST_FIELD("fdlist.cips", LIST_CLIENT_ADDRESSES, "The client addresses of the sockets among them."),
     LIST_FIELD("fdlist.sips", LIST_SERVER_ADDRESSES, "The server addresses."),
     LIST_FIELD("fdlist.cports", LIST_CLIENT_PORTS, "The client ports."),
-    LIST_FIELD("fdlist.sports", LIST_SERVER_PORTS, "The server ports."),
+    LIST_FIELD("fdlist.sports", LIST_SERVER_PORTS, "The server ports of the connections."),
 };
 
 const struct field_class FD_LIST_FIELDS = {
