@@ -48,7 +48,7 @@ struct sinsp_event *script_event(struct script *script, int64_t tid, unsigned ty
     SCAP_PRINTF(4, 5);
 /* The same, with no parameters. */
 struct sinsp_event *script_bare(struct script *script, int64_t tid, unsigned type);
-struct sinsp_event *script_raw(struct script *script, const struct scap_event *event);
+struct sinsp_event *script_raw(struct script *script, const struct scap_event *raw);
 
 /* These apply to the next event. */
 void script_wait(struct script *script, uint64_t nanoseconds);
