@@ -36,9 +36,10 @@ MAKE_SANITIZED = $(MAKE) BUILD=$(SANITIZED) CC=clang LTO=0 CFLAGS='-O1 -g -fno-o
 # Static, so that they run on any guest and make few calls besides their own.
 PROGRAM_SOURCES := $(wildcard test/guest/programs/*.c)
 PROGRAMS := $(PROGRAM_SOURCES:test/guest/programs/%.c=$(TEST_BUILD)/programs/%)
+# The words that ask for a 32-bit twin may be wrapped over the lines of a comment.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 PROGRAMS += $(patsubst test/guest/programs/%.c,$(TEST_BUILD)/programs/%32, \
-    $(shell grep -l 'Also built for 32-bit x86' $(PROGRAM_SOURCES) /dev/null))
+    $(shell grep -Pzl '$(subst $() ,[\s*]+,Also built for 32-bit x86)' $(PROGRAM_SOURCES) /dev/null))
 endif
 PROGRAM_INCLUDES := -Idriver -I$(GENERATED)
 
