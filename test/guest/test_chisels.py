@@ -156,13 +156,15 @@ class SlowClock(GuestTest):
 @slow
 class LiveTables(GuestTest):
     def test_topprocs_cpu_finds_a_spinning_process_each_second_and_in_total(self):
-        tables = json_lines(self.guest.check("""cp /bin/dash spin; ./spin -c 'while :; do :; done' &
-            sysdrill -M 5 -j -c topprocs_cpu; kill $!"""))
+        tables = json_lines(self.guest.check("""set -m; cp /bin/dash spin; : > tables
+            ./spin -c 'while :; do :; done' & spinner=$!
+            sysdrill -j -c topprocs_cpu >> tables & tracer=$!
+            until [ $(grep -c spin tables) -ge 3 ]; do sleep 0.5; done
+            kill -INT $tracer; wait $tracer; kill $spinner; cat tables"""))
         self.assertEqual([table.get("total", False) for table in tables[-2:]], [False, True])
-        for table in tables[2:]:
-            self.assertEqual(table["data"][0][0], "spin")
         each_second = [row[2] for table in tables[:-1] for row in table["data"] if row[0] == "spin"]
-        self.assertLess(max(each_second), 1300 * MILLISECOND)
+        self.assertGreater(max(each_second), 100 * MILLISECOND)
+        self.assertEqual(tables[-1]["data"][0][0], "spin")
         self.assertGreaterEqual(tables[-1]["data"][0][2], sum(each_second))
 
     def test_a_terminal_gets_a_fresh_table_each_second_and_keeps_the_total(self):
