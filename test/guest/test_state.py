@@ -123,9 +123,15 @@ class Storm(Tables):
 
     @slow
     def test_a_capture_that_starts_in_the_middle(self):
-        self.guest.check("rm -rf alive tables; storm 3 40000 >alive 2>&1 </dev/null &")
-        self.guest.check(f"{TRACE} trace -c ./dump.lua --buffer-size 64M; [ ! -s alive ]")
-        self.await_agreement(int(self.guest.check("until [ -s alive ]; do sleep 0.1; done; cat alive", timeout=600)))
+        # Zeroing the first word of the storm's board takes away its remaining steps.
+        alive = self.guest.check(TRACE + """
+            rm -rf alive tables storm; nice -n 19 storm 3 1000000000 >alive 2>&1 </dev/null &
+            until [ -e storm/a/f7 ]; do sleep 0.05; done
+            trace -c ./dump.lua --buffer-size 32M
+            head -c 4 /dev/zero 1<>storm/a/board
+            until [ -s alive ]; do sleep 0.1; done; cat alive""", timeout=600)
+        self.await_agreement(int(alive))
+        self.assertNotIn("lost", self.guest.check("cat err"))
 
 
 @slow

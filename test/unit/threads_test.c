@@ -107,6 +107,19 @@ static void a_thread_may_have_its_own_descriptors(void **state)
     assert_no_fd(SHELL, 3);
 }
 
+static void a_childs_ids_count_for_more_than_its_flags(void **state)
+{
+    (void)state;
+    parent_returns(101, SHELL, THREAD_FLAGS);
+    EXIT(101, CLONE3, "res=0|pid=100|ptid=1|flags=0");
+    EXIT(102, CLONE3, "res=0|pid=100|ptid=1|flags=0");
+    EXIT(103, CLONE3, "res=0|pid=103|ptid=100|flags=0xffffffff");
+    opens(SHELL, 3, "/a", 0);
+    assert_string_equal(shown_for_fd(101, 3, "%proc.pid %fd.name"), "100 /a");
+    assert_string_equal(shown_for_fd(102, 3, "%proc.pid %fd.name"), "100 /a");
+    assert_no_fd(103, 3);
+}
+
 static void clone_parent_makes_a_sibling(void **state)
 {
     (void)state;
@@ -278,6 +291,7 @@ int main(void)
         MACHINE_TEST(the_quietest_threads_go_when_the_tables_are_full),
         MACHINE_TEST(descriptors_and_directories_are_shared_separately),
         MACHINE_TEST(a_thread_may_have_its_own_descriptors),
+        MACHINE_TEST(a_childs_ids_count_for_more_than_its_flags),
         MACHINE_TEST(clone_parent_makes_a_sibling),
         MACHINE_TEST(unshare_parts_only_what_it_names),
         MACHINE_TEST(a_fork_copies_descriptors_on_the_first_write),

@@ -14,11 +14,22 @@ static uint32_t clone_flags_of(const struct sinsp_event *event)
     return (uint32_t)integer_or(event, SCAP_P_flags, 0);
 }
 
+/* Older drivers give the child of a clone3 junk for flags. Its ids tell the truth about being a thread. */
+static uint32_t child_flags_of(const struct sinsp_event *event, bool is_thread)
+{
+    uint32_t flags = clone_flags_of(event);
+    if (is_thread == !!(flags & SCAP_CLONE_FLAGS_CLONE_THREAD))
+        return flags;
+    return is_thread
+               ? SCAP_CLONE_FLAGS_CLONE_THREAD | SCAP_CLONE_FLAGS_CLONE_FILES | SCAP_CLONE_FLAGS_CLONE_FS
+               : 0;
+}
+
 static struct sinsp_thread *add_child(struct sinsp_event *event, int64_t tid, struct sinsp_process *process,
-                                      const struct sinsp_thread *caller, int64_t ptid)
+                                      const struct sinsp_thread *caller, int64_t ptid, uint32_t flags)
 {
     struct tables *tables = event_tables(event);
-    struct sinsp_thread *child = thread_new(tables, tid, process, caller, clone_flags_of(event));
+    struct sinsp_thread *child = thread_new(tables, tid, process, caller, flags);
     if (!child)
         return NULL;
     child->ptid = ptid;
@@ -62,8 +73,7 @@ static void parse_child_return(struct sinsp_event *event)
     struct tables *tables = event_tables(event);
     struct sinsp_thread *child = event->thread;
     int64_t tid = child->tid, ptid = integer_or(event, SCAP_P_ptid, -1);
-    int64_t pid =
-        clone_flags_of(event) & SCAP_CLONE_FLAGS_CLONE_THREAD ? integer_or(event, SCAP_P_pid, tid) : tid;
+    int64_t pid = integer_or(event, SCAP_P_pid, tid);
     event->enter = NULL;
     event->marks |= EVENT_CHANGED_STATE;
     if (is_this_child(event, child, pid)) {
@@ -78,7 +88,8 @@ static void parse_child_return(struct sinsp_event *event)
     struct sinsp_thread *caller = tables_thread(tables, integer_or(event, SCAP_P_caller_tid, -1));
     if (!caller || (leader && caller->process != leader->process))
         caller = leader ? leader : tables_thread(tables, ptid);
-    child = add_child(event, tid, leader ? leader->process : NULL, caller, leader ? caller->tid : ptid);
+    child = add_child(event, tid, leader ? leader->process : NULL, caller, leader ? caller->tid : ptid,
+                      child_flags_of(event, leader));
     if (!child)
         return;
     child->origin = THREAD_FROM_CHILD;
@@ -131,7 +142,7 @@ static void parse_parent_return(struct sinsp_event *event, int64_t tid)
     bool is_thread = flags & SCAP_CLONE_FLAGS_CLONE_THREAD;
     bool is_sibling = !is_thread && (flags & SCAP_CLONE_FLAGS_CLONE_PARENT);
     child = add_child(event, tid, is_thread ? caller->process : NULL, caller,
-                      is_sibling ? caller->process->ppid : caller->tid);
+                      is_sibling ? caller->process->ppid : caller->tid, flags);
     if (!child)
         return;
     child->origin = THREAD_FROM_PARENT;
