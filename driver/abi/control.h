@@ -18,7 +18,10 @@
 #define SD_GATE_OPEN (1ULL << 32)    /* wanted without any test */
 #define SD_GATE_PAYLOAD (1ULL << 33) /* an open gate wants the I/O data too */
 #define SD_GATE_ROLE (1ULL << 34) /* the plan's role needs attention, whether or not the record is wanted */
-#define SD_GATE_BANK_SHIFT 35     /* which of the two sets of tests the clauses refer to */
+/* Unless argument 0 is a socket, only clauses that test the pid or the name can hold. */
+#define SD_GATE_FOR_SOCKETS (1ULL << 36)
+#define SD_GATE_COMPAT (1ULL << 37) /* in a native gate: the 32-bit call of the same number has a gate */
+#define SD_GATE_BANK_SHIFT 35       /* which of the two sets of tests the clauses refer to */
 
 /* The values of enum scap_fd_class. */
 enum sd_class {

@@ -99,6 +99,16 @@ SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan 
     return classes ? classes : SD_ANY_CLASS;
 }
 
+/* For the exit of a call that closes a descriptor, unless the thread's exit will be turned away anyway. */
+SD_INLINE void sd_note_classes(struct sd_capture *capture, const struct sd_call *call,
+                               const struct sd_plan *plan, __u32 tid)
+{
+    __u64 exit_gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(call->slot)]);
+
+    sd_leave_note(capture, tid,
+                  sd_is_plainly_unwanted(capture, exit_gate, sd_current()) ? 0 : sd_classes_now(call, plan));
+}
+
 /* Does what a role asks for. Returns the gate to go on with: 0 if the record is made elsewhere. */
 SD_STAGE(__u64, sd_play_role, struct sd_call *call, __u64 gate, __u32 tid)
 {
@@ -122,7 +132,7 @@ SD_STAGE(__u64, sd_play_role, struct sd_call *call, __u64 gate, __u32 tid)
         return gate;
     case SD_ROLE_CLOSES:
         if (!call->is_exit)
-            sd_leave_note(capture, tid, sd_classes_now(call, plan));
+            sd_note_classes(capture, call, plan, tid);
         return gate;
     case SD_ROLE_EXECVE:
     case SD_ROLE_EXECVEAT:
@@ -322,16 +332,42 @@ SD_SUBROUTINE void sd_unusual_exit(struct sd_capture *capture, const struct pt_r
 SD_INLINE __u64 sd_first_gate(struct sd_capture *capture, const struct pt_regs *regs, __u64 number,
                               bool is_exit)
 {
-    struct task_struct *task = sd_current();
+    struct task_struct *task;
     __u64 gate;
 
     SD_OPAQUE(number);
-    if (SD_RARELY(number >= SD_NUMBER_LIMIT || sd_is_compat_call(task, regs)))
+    if (SD_RARELY(number >= SD_NUMBER_LIMIT))
         return SD_GATE_ROLE;
     gate = SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
-    if (gate && !(gate & (SD_GATE_OPEN | SD_GATE_ROLE)) && sd_is_plainly_unwanted(capture, gate, task))
+    if (!gate)
+        return 0;
+    task = sd_current();
+    if (SD_RARELY(sd_is_compat_call(task, regs)))
+        return SD_GATE_ROLE;
+    if (!(gate & (SD_GATE_OPEN | SD_GATE_ROLE)) && sd_is_plainly_unwanted(capture, gate, task))
         return 0;
     return gate;
+}
+
+/* The short way to turn away a call on a plain file, which has no private data. It errs towards false. */
+SD_SUBROUTINE bool sd_turns_away_file(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
+                                      __u64 gate)
+{
+    bool is_closing = gate & SD_GATE_ROLE, is_plain;
+    struct sd_held_file held;
+
+    /* The enter of a close decides for its exit too. */
+    if (is_closing)
+        gate |= SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(number)]);
+    gate &= sd_tests_of(capture, gate)->by_classes[SD_CLASS_NOT_SOCKET] | 1ULL << SD_GATE_BANK_SHIFT;
+    if ((__u32)gate && !sd_is_plainly_unwanted(capture, gate, sd_current()))
+        return false;
+    held = sd_hold_descriptor(sd_register(regs, false, 0));
+    is_plain = held.file && !SD_READ(held.file, private_data);
+    sd_release_file(held);
+    if (is_plain && is_closing)
+        sd_leave_note(capture, SD_FIELD(sd_current(), pid), SD_CLASS_NOT_SOCKET);
+    return is_plain;
 }
 
 SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs)
@@ -339,7 +375,7 @@ SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *reg
     __u32 number = sd_call_number(regs);
     __u64 gate = sd_first_gate(capture, regs, number, false);
 
-    if (!gate)
+    if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))
         return;
     if (SD_RARELY(gate & SD_GATE_ROLE))
         sd_unusual_enter(capture, regs);
@@ -352,7 +388,7 @@ SD_INLINE void sd_on_exit(struct sd_capture *capture, const struct pt_regs *regs
     __u32 number = sd_call_number(regs);
     __u64 gate = sd_first_gate(capture, regs, number, true);
 
-    if (!gate)
+    if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))
         return;
     if (SD_RARELY(gate & SD_GATE_ROLE))
         sd_unusual_exit(capture, regs, result);

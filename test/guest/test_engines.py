@@ -51,6 +51,15 @@ class Together(GuestTest):
                              set(self.guest.read("execs.out").decode().split()))
 
 
+class NarrowCalls(GuestTest):
+    architectures = ("amd64",)
+    kernels = ("6.1",)
+
+    def test_a_selected_32_bit_call_passes_though_its_number_is_masked_for_64_bit_ones(self):
+        lines = self.guest.check("sysdrill -p '%evt.dir%evt.type' evt.type=getcwd --run bad_pointers32").split()
+        self.assertEqual(lines, [">getcwd", "<getcwd"] * 64)
+
+
 class Loading(GuestTest):
     engines = ("kmod",)
 

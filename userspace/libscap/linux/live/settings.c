@@ -192,6 +192,20 @@ static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool
     }
 }
 
+static bool is_for_sockets(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
+                           const struct sd_tests *tests)
+{
+    uint64_t deciding = gates[is_exit];
+    if (plan->role == SD_ROLE_CLOSES && !is_exit)
+        deciding |= gates[1];
+    else if (plan->role != SD_ROLE_PLAIN)
+        return false;
+    uint32_t for_files = tests->by_classes[SD_CLASS_NOT_SOCKET];
+    uint32_t by_thread = tests->tables[SD_BY_PID].testing | tests->tables[SD_BY_NAME].testing;
+    return plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE &&
+           deciding & ~for_files & UINT32_MAX && !(deciding & (SD_GATE_OPEN | (for_files & ~by_thread)));
+}
+
 /* Pairs with the probe's load of the gate, on which its reads of the tests depend. */
 #define PUBLISH(gate, value) __atomic_store_n(&(gate), value, __ATOMIC_RELEASE)
 
@@ -200,7 +214,8 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     struct sd_tests *tests = &settings->tests[bank];
     build_tests(tests, selection);
     const struct gate_maker maker = {selection, tests, bank};
-    for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
+    /* Backwards, because a native gate depends on the 32-bit one. */
+    for (unsigned slot = SD_SLOT_COUNT; slot-- > 0;) {
         const struct sd_plan *plan = &scap_plans[slot];
         bool has_descriptor = plan->descriptors[0] != SD_NO_VALUE || plan->descriptors[1] != SD_NO_VALUE;
         const uint64_t gates[2] = {make_gate(&maker, plan->type, has_descriptor),
@@ -208,7 +223,10 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
         tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
             uint64_t role = needs_role(plan, gates, is_exit, tests->testing_class) ? SD_GATE_ROLE : 0;
-            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | role);
+            uint64_t hint = is_for_sockets(plan, gates, is_exit, tests) ? SD_GATE_FOR_SOCKETS : 0;
+            if (slot < SD_NUMBER_LIMIT && settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)])
+                hint |= SD_GATE_COMPAT;
+            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | role | hint);
         }
     }
     PUBLISH(settings->gates[SD_RECORD_SWITCH], make_gate(&maker, SCAP_SWITCH_ENTER, false));
