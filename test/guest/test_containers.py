@@ -20,10 +20,10 @@ IMAGE = """
 WORK = "/bin/sh -c 'while :; do /bin/touch /data/{name}; /bin/sleep 2; done'"
 
 CAPTURE = """
-    set -em; rm -f live err data/*
+    set -em; rm -f data/*; : > live; : > err
     {before}
     until [ -e data/before ]; do sleep 1; done
-    sysdrill --log-level info -w all.scap evt.type=execve 2> err & tracers=$!
+    sysdrill --log-level info -w all.scap evt.type=execve 2>> err & tracers=$!
     sysdrill --log-level info -j -p '{fields}' '{filter}' > live 2>> err & tracers+=" $!"
     until [ $(grep -c 'capturing with' err) = 2 ]; do kill -0 $tracers; sleep 1; done
     {during}
