@@ -54,19 +54,17 @@ static void replay(const char *path, struct scap_writer *writer, struct transcri
     scap_close(scap);
 }
 
-static int compare_characters(const void *left, const void *right)
-{
-    return *(const char *)left - *(const char *)right;
-}
-
 /* The writer puts a snapshot's items in the format's order, so the two are compared in no order. */
-static bool have_same_characters(char *left, char *right)
+static bool have_same_characters(const char *left, const char *right)
 {
+    size_t counts[2][UINT8_MAX + 1] = {{0}};
     if (strcmp(left, right) == 0)
         return true;
-    qsort(left, strlen(left), 1, compare_characters);
-    qsort(right, strlen(right), 1, compare_characters);
-    return strcmp(left, right) == 0;
+    for (; *left; left++)
+        counts[0][(uint8_t)*left]++;
+    for (; *right; right++)
+        counts[1][(uint8_t)*right]++;
+    return memcmp(counts[0], counts[1], sizeof counts[0]) == 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

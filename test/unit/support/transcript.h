@@ -21,7 +21,7 @@ void transcript_begin(struct transcript *transcript);
 char *transcript_end(struct transcript *transcript);
 
 void transcript_section(struct transcript *transcript);
-void transcript_event(struct transcript *transcript, const struct scap_event *event);
+void transcript_event(struct transcript *transcript, const struct scap_event *item);
 
 /* A whole capture. A failure adds a line "error: MESSAGE", with FILE for the path. */
 char *transcript_of_file(const char *path);

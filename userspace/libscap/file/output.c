@@ -162,7 +162,8 @@ uint64_t file_output_size(const struct file_output *output, size_t pending)
 
 bool file_output_close(struct file_output *output, struct scap_error *error)
 {
-    bool whole = output->failed || write_blocks(output, NULL, 0, true, error);
+    bool has_an_end = output->compression != SCAP_PLAIN && !output->failed;
+    bool whole = !has_an_end || write_blocks(output, output->packed, 0, true, error);
     struct scap_error context;
     scap_fail(&context, "cannot finish %s", output->file.name);
     if (!descriptor_close(&output->file) && whole)
