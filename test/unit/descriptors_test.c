@@ -208,12 +208,25 @@ static void events_that_raced_the_scan_are_not_applied_twice(void **state)
     (void)state;
     script_fd(machine,
               &(struct scap_fd){.tid = SHELL, .number = 4, .kind = SCAP_FD_FILE, .name = TEXT("/copy")});
-    scan_lasts(3);
+    scan_lasts(5);
+    assert_shows(opens(SHELL, 4, "/earlier", 0), "%fd.name", "/earlier");
+    EXIT(SHELL, CLOSE, "res=0|fd=4");
     EXIT(SHELL, CHDIR, "res=0|path=home");
     EXIT(SHELL, DUP2, "res=4|oldfd=3|newfd=4");
     EXIT(SHELL, CLOSE, "res=0|fd=3");
     assert_fd(SHELL, 4, "/copy");
     assert_string_equal(opened(-100, "x"), "/home/x");
+}
+
+static void an_event_after_its_own_process_was_scanned_applies_in_full(void **state)
+{
+    (void)state;
+    script_fd(machine,
+              &(struct scap_fd){.tid = SHELL, .number = 4, .kind = SCAP_FD_FILE, .name = TEXT("/old")});
+    scan_lasts(9);
+    thread_of(SHELL)->fds->scan_lead = 9 * (uint64_t)SCRIPT_STEP;
+    EXIT(SHELL, DUP2, "res=4|oldfd=0|newfd=4");
+    assert_fd(SHELL, 4, "/dev/tty");
 }
 
 static void a_transfer_reads_one_descriptor_and_writes_another(void **state)
@@ -257,6 +270,7 @@ int main(void)
         MACHINE_TEST(an_unknown_base_is_never_made_up),
         MACHINE_TEST(after_chroot_paths_are_as_the_process_sees_them),
         MACHINE_TEST(events_that_raced_the_scan_are_not_applied_twice),
+        MACHINE_TEST(an_event_after_its_own_process_was_scanned_applies_in_full),
         MACHINE_TEST(a_transfer_reads_one_descriptor_and_writes_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

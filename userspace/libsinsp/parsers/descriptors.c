@@ -8,6 +8,16 @@
 /* With no enter to go by, a close is not believed to take longer than this. */
 #define LATE_CLOSE_LIMIT SCAP_NS_PER_SECOND
 
+/* What the scan found at this number, if it looked after this event and so knows better; otherwise NULL. */
+static inline struct sinsp_fd *scanned_later(const struct sinsp_event *event, int64_t number)
+{
+    const struct fd_table *table = event->thread->fds;
+    if (!raced_scan(event) || event_tables(event)->scan_end - event->raw->time < table->scan_lead)
+        return NULL;
+    struct sinsp_fd *fd = fd_table_get(table, number);
+    return fd && fd->scanned ? fd : NULL;
+}
+
 /* The kernel frees a number before close returns, so another thread can be given it in between. */
 static void remember_displaced(struct sinsp_event *event, int64_t number)
 {
@@ -56,6 +66,11 @@ void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, 
         return;
     if (number < 0) {
         fd_release(event_tables(event), fd);
+        return;
+    }
+    if (scanned_later(event, number)) {
+        event_set_fd(event, fd, number);
+        stream_hold_fd(event->sinsp, fd);
         return;
     }
     remember_displaced(event, number);
@@ -113,7 +128,7 @@ enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_f
 void parse_close(struct sinsp_event *event)
 {
     int64_t result, number = event_fd_number(event);
-    if (!event_result(event, &result) || result == -LINUX_EBADF)
+    if (!event_result(event, &result) || result == -LINUX_EBADF || scanned_later(event, number))
         return;
     struct fd_table *table = event->thread->fds;
     struct sinsp_fd *closed = table->displaced ? take_displaced(event, number) : NULL;
@@ -148,12 +163,11 @@ static void duplicate(struct sinsp_event *event, int64_t number, bool close_on_e
 {
     struct tables *tables = event_tables(event);
     struct fd_table *table = event->thread->fds;
-    struct sinsp_fd *source = event_fd(event), *target = fd_table_get(table, number);
+    struct sinsp_fd *source = event_fd(event), *target = scanned_later(event, number);
     if (event->fd_number == number)
         return;
     event->marks |= EVENT_CHANGED_STATE;
-    /* The scan has seen the copy, and by then the original's number may have meant something else. */
-    if (raced_scan(event) && target && target->scanned && (!source || source->scanned)) {
+    if (target) {
         event_set_fd(event, target, number);
         return;
     }
@@ -176,7 +190,9 @@ void parse_dup(struct sinsp_event *event)
 static void mark_close_on_exec(struct sinsp_event *event, bool close_on_exec)
 {
     int64_t number = event_fd_number(event);
-    note_change(event, fd_table_mark(event_tables(event), event->thread->fds, number, number, close_on_exec));
+    if (!scanned_later(event, number))
+        note_change(event,
+                    fd_table_mark(event_tables(event), event->thread->fds, number, number, close_on_exec));
 }
 
 void parse_fcntl(struct sinsp_event *event)

@@ -65,6 +65,8 @@ static bool give_thread(void *context, struct sinsp_event *row)
     const struct sinsp_thread *thread = row->thread;
     struct scap_thread item;
     thread_describe(thread, &item);
+    if (walk->section->first_event) /* it moves the end of the scan, which a lead is counted from */
+        item.marks |= NO_SCAN_LEAD << SCAN_LEAD_SHIFT;
     if (moves_directories(walk->section->first_event, thread))
         item.marks |= THREAD_MARK_SCANNED_DIRECTORIES;
     if (!check(walk, walk->visitor->thread(walk->visitor->context, &item)))

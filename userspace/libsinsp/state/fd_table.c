@@ -50,7 +50,8 @@ struct fd_table *fd_table_new(struct tables *tables, const struct fd_table *orig
     struct fd_table *table = state_alloc(tables->sinsp, sizeof *table);
     if (!table)
         return NULL;
-    *table = (struct fd_table){.references = 1, .serial = next_serial(tables->sinsp)};
+    *table =
+        (struct fd_table){.references = 1, .scan_lead = UINT64_MAX, .serial = next_serial(tables->sinsp)};
     if (original) {
         table->slots = original->slots;
         table->slots->references++;

@@ -26,6 +26,7 @@ struct fd_table {
     struct fd_slots *slots;
     uint32_t references;
     uint64_t serial;
+    uint64_t scan_lead; /* how long before the end of the scan its own turn came; UINT64_MAX if it had none */
     struct displaced_fd *displaced; /* NULL, or DISPLACED_LIMIT of them */
 };
 

@@ -184,6 +184,11 @@ static bool load_thread(void *context, const struct scap_thread *item)
     fill_thread(tables, thread, item);
     thread_set_exited(thread, thread == thread->process->leader && (item->marks & THREAD_MARK_EXITED));
     settle_sharing(loader, thread, item);
+    uint64_t lead = item->marks >> SCAN_LEAD_SHIFT;
+    if (scap_is_live(tables->sinsp->scap) && thread->fds->scan_lead == UINT64_MAX)
+        thread->fds->scan_lead = wall_clock(); /* until the end is known */
+    else if (!scap_is_live(tables->sinsp->scap) && lead != NO_SCAN_LEAD)
+        thread->fds->scan_lead = lead * SCAN_LEAD_UNIT;
     return may_go_on(loader);
 }
 
@@ -302,6 +307,21 @@ static void finish_loading(struct loader *loader)
     state_map_free(tables->sinsp, &loader->directories);
 }
 
+/* Turns the time of each table's turn into a lead, rounded as a recording will have it. */
+static void end_scan(struct tables *tables)
+{
+    const uint64_t longest = (uint64_t)NO_SCAN_LEAD * SCAN_LEAD_UNIT;
+    tables->scan_end = wall_clock();
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&tables->threads, &cursor));) {
+        struct fd_table *fds = ((struct sinsp_thread *)entry->value)->fds;
+        if (fds->scan_lead < longest || fds->scan_lead == UINT64_MAX)
+            continue;
+        uint64_t lead = ((tables->scan_end - fds->scan_lead) / SCAN_LEAD_UNIT + 1) * SCAN_LEAD_UNIT;
+        fds->scan_lead = lead < longest ? lead : UINT64_MAX;
+    }
+}
+
 struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error)
 {
     struct loader loader = {.tables = tables_new(sinsp)};
@@ -330,6 +350,6 @@ struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error)
         return NULL;
     }
     if (scap_is_live(sinsp->scap))
-        loader.tables->scan_end = wall_clock();
+        end_scan(loader.tables);
     return loader.tables;
 }

@@ -16,6 +16,11 @@ enum snapshot_mark {
     THREAD_MARK_SCANNED_DIRECTORIES = 1 << 7,
 };
 
+/* The upper bits of a thread's marks hold its descriptors' `scan_lead`, in these units; all ones is none. */
+#define SCAN_LEAD_SHIFT 8
+#define SCAN_LEAD_UNIT 4096
+#define NO_SCAN_LEAD (UINT32_MAX >> SCAN_LEAD_SHIFT)
+
 /* A hidden notification with this id opens a section. Its text is the tables' `scan_end`, in decimal. */
 #define SCAN_END_NOTIFICATION "sysdrill.scan_end"
 

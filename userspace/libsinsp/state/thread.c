@@ -247,6 +247,7 @@ void thread_describe(const struct sinsp_thread *thread, struct scap_thread *desc
 {
     const struct sinsp_process *process = thread->process;
     const struct program *program = thread->program;
+    uint64_t lead = thread->fds->scan_lead / SCAN_LEAD_UNIT;
     *description = (struct scap_thread){
         .tid = thread->tid,
         .pid = process->pid,
@@ -289,7 +290,8 @@ void thread_describe(const struct sinsp_thread *thread, struct scap_thread *desc
         .exec_time = process->exec_time,
         .fd_table_id = thread->fds->serial,
         .directories_id = thread->directories->serial,
-        .marks = MARK_RESTATED | thread->origin | (thread->exited ? THREAD_MARK_EXITED : 0) |
+        .marks = (lead < NO_SCAN_LEAD ? (uint32_t)lead : NO_SCAN_LEAD) << SCAN_LEAD_SHIFT | MARK_RESTATED |
+                 thread->origin | (thread->exited ? THREAD_MARK_EXITED : 0) |
                  (process->is_subreaper ? THREAD_MARK_SUBREAPER : 0) |
                  (thread->directories->scanned ? THREAD_MARK_SCANNED_DIRECTORIES : 0),
     };
