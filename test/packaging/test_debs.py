@@ -49,7 +49,7 @@ class Installation(GuestTest):
                          timeout=LONG)
         self.assertEqual(self.our_files(), [])
 
-        self.install(*built_packages())
+        self.install(*built_packages(), "pkg-config")
         self.assertRegex(self.guest.check("dkms status sysdrill"), r"^sysdrill/[\d.]+, 6\.1\..*: installed\n$")
         table = self.guest.check("""
             sysdrill --log-level info -c topprocs_net 2>err & tracer=$!
