@@ -116,6 +116,9 @@ def disputed_events(ours, peers, common):
         for field, peer_value in zip(FIELDS, peers[number]):
             if row[field] != peer_value:
                 disputed[field].add(number)
+        # Any known descriptor has <NA> as its protocol, which prints as an absent one does.
+        if number in disputed["fd.name"] or number in disputed["fd.type"]:
+            disputed["fd.l4proto"].add(number)
         # The peer prints <NA> for the ends of an unconnected socket, yet tests them as zeros.
         if row["fd.type"] in ("ipv4", "ipv6") and ABSENT in (row["fd.cip"], row["fd.sip"]):
             for field in ("fd.ip", "fd.net", "fd.port"):
