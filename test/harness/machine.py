@@ -48,7 +48,10 @@ def processor_options(setup: Setup, architecture: str, kvm: bool) -> list[str]:
     if kvm:
         return ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "host", "-smp", str(setup.cpus)]
     timing = ["-icount", "shift=0,sleep=off", "-smp", "1"] if setup.icount else ["-smp", str(setup.cpus)]
-    return ["qemu-system-x86_64", "-accel", "tcg", "-cpu", EMULATED_X86, *timing]
+    # With a thread for each CPU, QEMU 7.2 can run a breakpoint that the kernel has already patched out again, and the
+    # guest panics with "Oops: int3". Every capture's start patches code, so only tests of parallelism take that risk.
+    threads = "multi" if setup.cpus > 2 else "single"
+    return ["qemu-system-x86_64", "-accel", f"tcg,thread={threads}", "-cpu", EMULATED_X86, *timing]
 
 
 def qemu_command(setup: Setup, folder: Path, kvm: bool) -> list[str]:
