@@ -208,7 +208,9 @@ static void events_that_raced_the_scan_are_not_applied_twice(void **state)
     (void)state;
     script_fd(machine,
               &(struct scap_fd){.tid = SHELL, .number = 4, .kind = SCAP_FD_FILE, .name = TEXT("/copy")});
-    scan_lasts(5);
+    scan_lasts(7);
+    EXIT(SHELL, CLOSE_RANGE, "res=0|first=3|last=9|flags=0");
+    EXIT(SHELL, FCNTL, "res=0|fd=4|cmd=%u|arg=1", SCAP_FCNTL_COMMANDS_F_SETFD);
     assert_shows(opens(SHELL, 4, "/earlier", 0), "%fd.name", "/earlier");
     EXIT(SHELL, CLOSE, "res=0|fd=4");
     EXIT(SHELL, CHDIR, "res=0|path=home");

@@ -8,14 +8,22 @@
 /* With no enter to go by, a close is not believed to take longer than this. */
 #define LATE_CLOSE_LIMIT SCAP_NS_PER_SECOND
 
-/* What the scan found at this number, if it looked after this event and so knows better; otherwise NULL. */
+/* What a later scan found at this number, or NULL. */
 static inline struct sinsp_fd *scanned_later(const struct sinsp_event *event, int64_t number)
 {
-    const struct fd_table *table = event->thread->fds;
-    if (!raced_scan(event) || event_tables(event)->scan_end - event->raw->time < table->scan_lead)
-        return NULL;
-    struct sinsp_fd *fd = fd_table_get(table, number);
+    struct sinsp_fd *fd = precedes_scan_of_fds(event) ? fd_table_get(event->thread->fds, number) : NULL;
     return fd && fd->scanned ? fd : NULL;
+}
+
+/* The scan reads the tables of sockets once, and has no address for a younger socket. */
+static bool lacks_address(const struct sinsp_fd *fd)
+{
+    return fd_is_ip(fd) ? !fd->has_ends : fd->kind == SCAP_FD_UNIX && !fd->name.size;
+}
+
+static bool is_addressed_socket(const struct sinsp_fd *fd)
+{
+    return (fd_is_ip(fd) || fd->kind == SCAP_FD_UNIX) && !lacks_address(fd);
 }
 
 /* The kernel frees a number before close returns, so another thread can be given it in between. */
@@ -68,7 +76,8 @@ void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, 
         fd_release(event_tables(event), fd);
         return;
     }
-    if (scanned_later(event, number)) {
+    const struct sinsp_fd *found = scanned_later(event, number);
+    if (found && !(lacks_address(found) && is_addressed_socket(fd))) {
         event_set_fd(event, fd, number);
         stream_hold_fd(event->sinsp, fd);
         return;
@@ -152,10 +161,12 @@ void parse_close_range(struct sinsp_event *event)
         thread_unshare(tables, event->thread, SCAP_CLONE_FLAGS_CLONE_FILES);
         note_change(event, true);
     }
+    event->thread->fds->spares_scanned = precedes_scan_of_fds(event);
     if (flags & SCAP_CLOSE_RANGE_FLAGS_CLOSE_RANGE_CLOEXEC)
         note_change(event, fd_table_mark(tables, event->thread->fds, first, last, true));
     else
         note_change(event, fd_table_close(tables, event->thread->fds, first, last));
+    event->thread->fds->spares_scanned = false;
 }
 
 /* Gives the event's descriptor a second number. Unless the caller chose that number, it was free. */

@@ -103,7 +103,9 @@ void parse_exec(struct sinsp_event *event)
     /* The path may be relative to a descriptor that is about to close. */
     load_program(event);
     thread_unshare(tables, thread, SCAP_CLONE_FLAGS_CLONE_FILES);
+    thread->fds->spares_scanned = precedes_scan_of_fds(event);
     fd_table_exec(tables, thread->fds);
+    thread->fds->spares_scanned = false;
 
     read_session(event, thread->process);
     read_capabilities(event, thread);

@@ -61,6 +61,13 @@ static inline bool raced_scan(const struct sinsp_event *event)
     return event->raw->time <= event_tables(event)->scan_end;
 }
 
+/* Whether the scan came to this thread's descriptors after the event, and so knows better. */
+static inline bool precedes_scan_of_fds(const struct sinsp_event *event)
+{
+    return raced_scan(event) &&
+           event_tables(event)->scan_end - event->raw->time >= event->thread->fds->scan_lead;
+}
+
 static inline bool succeeded(const struct sinsp_event *event, int64_t *result)
 {
     return event_result(event, result) && *result >= 0;

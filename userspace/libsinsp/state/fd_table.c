@@ -110,6 +110,8 @@ static bool edit_one(struct tables *tables, struct fd_table *table, int64_t numb
     void *slot = id_map_get(&table->slots->map, number);
     if (!slot || (edit != EDIT_CLOSE && slot_closes_on_exec(slot) == (edit == EDIT_MARK)))
         return false;
+    if (table->spares_scanned && slot_fd(slot)->scanned)
+        return false;
     struct id_map *map = writable_slots(tables, table);
     if (!map)
         return false;

@@ -96,3 +96,8 @@ bool pid_list_of_scope(struct pid_list *list, int proc, const struct proc_scope 
         qsort(list->pids, kept, sizeof *list->pids, compare_pids);
     return whole;
 }
+
+bool pid_list_has(const struct pid_list *list, int64_t pid)
+{
+    return list->count && bsearch(&pid, list->pids, list->count, sizeof pid, compare_pids);
+}

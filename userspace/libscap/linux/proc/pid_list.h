@@ -11,5 +11,6 @@ struct pid_list {
 
 /* Each once, in ascending order. `proc` is the open /proc. False if out of memory. */
 bool pid_list_of_scope(struct pid_list *list, int proc, const struct proc_scope *scope);
+bool pid_list_has(const struct pid_list *list, int64_t pid);
 
 #endif

@@ -149,6 +149,30 @@ static bool visit_process(struct scan *scan, int proc, int64_t pid)
     return whole;
 }
 
+/* On a machine that never stops forking, the scan still has to end. */
+#define PASS_LIMIT 8
+
+/* Visits the processes that are not in `known`, which it replaces with the present list. */
+static bool visit_new_processes(struct scan *scan, int proc, struct pid_list *known, bool *has_new)
+{
+    struct pid_list list;
+    bool whole = pid_list_of_scope(&list, proc, scan->scope);
+    *has_new = false;
+    for (size_t i = 0; whole && i < list.count; i++) {
+        if (!pid_list_has(known, list.pids[i]))
+            note_pid_namespace(scan, proc, list.pids[i]);
+    }
+    for (size_t i = 0; whole && i < list.count; i++) {
+        if (!pid_list_has(known, list.pids[i])) {
+            *has_new = true;
+            whole = visit_process(scan, proc, list.pids[i]);
+        }
+    }
+    free(known->pids);
+    *known = list;
+    return whole;
+}
+
 static bool visit_all(struct scan *scan, int proc)
 {
     const struct scap_snapshot_visitor *visitor = scan->visitor;
@@ -158,13 +182,13 @@ static bool visit_all(struct scan *scan, int proc)
         !proc_visit_accounts(scan->scope->root, visitor))
         return false;
 
-    struct pid_list list;
-    bool whole = pid_list_of_scope(&list, proc, scan->scope);
-    for (size_t i = 0; whole && i < list.count; i++)
-        note_pid_namespace(scan, proc, list.pids[i]);
-    for (size_t i = 0; whole && i < list.count; i++)
-        whole = visit_process(scan, proc, list.pids[i]);
-    free(list.pids);
+    /* A child born during the scan may have had descriptors that its parent no longer had when its turn came.
+     */
+    struct pid_list known = {0};
+    bool whole = true, has_new = true;
+    for (int pass = 0; whole && has_new && pass < PASS_LIMIT; pass++)
+        whole = visit_new_processes(scan, proc, &known, &has_new);
+    free(known.pids);
     return whole;
 }
 
