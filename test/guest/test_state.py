@@ -86,7 +86,7 @@ class Tables(GuestTest):
             truth, ours = facts(self.guest.check(PROC)), facts(self.guest.run("cat tables").stdout)
             if (truth == ours and sum(row[0] == "task" for row in truth) == alive) or time.monotonic() > deadline:
                 break
-        self.assertEqual(sorted(ours - truth), sorted(truth - ours), "only in our tables, and only in /proc")
+        self.assertTrue(ours == truth, f"only ours: {sorted(ours - truth)}\nonly in /proc: {sorted(truth - ours)}")
         self.assertEqual(sum(row[0] == "task" for row in truth), alive)
         return truth
 

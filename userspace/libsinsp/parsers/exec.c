@@ -94,6 +94,9 @@ void parse_exec(struct sinsp_event *event)
     struct sinsp_thread *thread = event->thread;
     if (!succeeded(event, &result))
         return;
+    /* A scan that meets two threads as they trade places finds no descriptors. */
+    if (raced_scan(event) && integer_or(event, SCAP_P_old_tid, thread->tid) != thread->tid)
+        sinsp_request_rescan(event->sinsp);
     if (thread == thread->process->leader) {
         struct sinsp_thread *caller = find_caller(event, thread);
         if (caller != thread)
