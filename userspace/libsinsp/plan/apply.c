@@ -34,6 +34,15 @@ static void summarize(const struct sinsp_plan *plan, struct applied_plan *applie
     }
 }
 
+static bool leaves_out_calls(const struct scap_selection *selection)
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (plan_has_type(type) && (scap_type_info(type)->flags & SCAP_TYPE_SYSCALL) &&
+            !(selection->types[type].clauses & 1U << ALWAYS_CLAUSE))
+            return true;
+    return false;
+}
+
 static bool apply_solved(const struct sinsp_plan *plan, const struct scap_selection *selection,
                          struct scap_error *error)
 {
@@ -48,7 +57,7 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
         sinsp_request_rescan(sinsp);
     free(sinsp->plan.data);
     sinsp->plan = (struct sinsp_slot){applied, free};
-    sinsp->selective = true;
+    sinsp->selective |= leaves_out_calls(selection);
     return scap_select(sinsp->scap, selection, error);
 }
 

@@ -112,46 +112,71 @@ static bool write_hidden(struct sinsp_recorder *recorder, const struct scap_even
     return written;
 }
 
-/* An exit needs its enter in the same section: the real one for its latency, or else an invented one. */
-static bool supply_enter(struct sinsp_recorder *recorder, const struct sinsp_event *event, bool is_shown)
+static inline bool has_saved_enter(const struct sinsp_recorder *recorder, const struct sinsp_thread *thread)
 {
-    const struct scap_event *enter = event_enter(event);
-    if (!enter) {
-        struct scap_event exit = *event->raw;
-        exit.flags |= is_shown ? 0 : SCAP_EVENT_STATE_ONLY;
-        return scap_writer_invent_enter(recorder->writer, &exit, &recorder->failure);
-    }
-    uint64_t number = event->thread->enter_number;
-    return (number == event->thread->recorded_enter_number && number > recorder->section_number) ||
-           write_hidden(recorder, enter, event->raw->tid);
+    return thread->enter_number == thread->recorded_enter_number &&
+           thread->enter_number > recorder->section_number;
 }
 
-static bool save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
+/* An exit needs its enter in the same section: the real one for its latency, or else an invented one. */
+static __attribute__((noinline)) bool supply_enter(struct sinsp_recorder *recorder,
+                                                   const struct sinsp_event *event, bool is_shown)
+{
+    const struct scap_event *enter = event_enter(event);
+    if (enter)
+        return write_hidden(recorder, enter, event->raw->tid);
+    struct scap_event exit = *event->raw;
+    exit.flags |= is_shown ? 0 : SCAP_EVENT_STATE_ONLY;
+    return scap_writer_invent_enter(recorder->writer, &exit, &recorder->failure);
+}
+
+static inline bool keep_paired(struct sinsp_recorder *recorder, struct sinsp_event *event, bool is_shown)
+{
+    if (!(event->info->flags & SCAP_TYPE_SYSCALL))
+        return true;
+    if (scap_type_is_exit(event->raw->type))
+        return (event_enter(event) && has_saved_enter(recorder, event->thread)) ||
+               supply_enter(recorder, event, is_shown);
+    if (event->thread)
+        event->thread->recorded_enter_number = event->number;
+    return true;
+}
+
+static __attribute__((noinline)) bool save(struct sinsp_recorder *recorder, struct sinsp_event *event,
+                                           bool keep)
 {
     const struct scap_event *raw = event->raw;
     /* Internal events are not printed anyway, and chisels such as topprocs_cpu live on them. */
     bool is_shown =
         keep || ((event->info->flags & SCAP_TYPE_INTERNAL) && !(raw->flags & SCAP_EVENT_STATE_ONLY));
-    if (recorder->rotates && !rotate_if_due(recorder, event, keep))
-        return false;
-    enum pairing pairing = recorder->sinsp->rules[raw->type].pairing;
-    if (pairing == PAIRING_ENTER && event->thread)
-        event->thread->recorded_enter_number = event->number;
-    else if (pairing == PAIRING_EXIT && !supply_enter(recorder, event, is_shown))
+    if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
+        !keep_paired(recorder, event, is_shown))
         return false;
     return is_shown ? scap_writer_event(recorder->writer, raw, &recorder->failure)
                     : write_hidden(recorder, raw, raw->tid);
 }
 
+static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
+{
+    give_up(recorder);
+    return report(recorder, error);
+}
+
+static inline bool is_needed_anyway(const struct sinsp_event *event)
+{
+    return (event->marks & EVENT_CHANGED_STATE) || (event->info->flags & SCAP_TYPE_INTERNAL);
+}
+
 bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
                           struct scap_error *error)
 {
-    bool is_needed =
-        keep || (event->marks & EVENT_CHANGED_STATE) || (event->info->flags & SCAP_TYPE_INTERNAL);
-    if (recorder->writer && (!is_needed || save(recorder, event, keep)))
-        return true;
-    give_up(recorder);
-    return report(recorder, error);
+    bool saved = recorder->writer != NULL;
+    if (saved && keep && !recorder->rotates) /* what save() would do, without its choices */
+        saved = keep_paired(recorder, event, true) &&
+                scap_writer_event(recorder->writer, event->raw, &recorder->failure);
+    else if (saved && (keep || is_needed_anyway(event)))
+        saved = save(recorder, event, keep);
+    return saved || fail(recorder, error);
 }
 
 /* These are saved whatever they did, since they have a number. */
@@ -214,10 +239,8 @@ struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sins
 
 bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *error)
 {
-    if (recorder->writer && scap_writer_flush(recorder->writer, &recorder->failure))
-        return true;
-    give_up(recorder);
-    return report(recorder, error);
+    return (recorder->writer && scap_writer_flush(recorder->writer, &recorder->failure)) ||
+           fail(recorder, error);
 }
 
 bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *error)
