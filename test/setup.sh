@@ -12,13 +12,14 @@ packages_of() {
         ;;
     guest)
         echo qemu-system-x86 mmdebstrap debian-archive-keyring gpg e2fsprogs kmod patchelf xz-utils gcc-multilib
+        echo dwarves
         ;;
     test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson zsh groff-base ;;
     lint) echo clang-format clang-tidy lua-check shellcheck mypy sparse libcmocka-dev ;;
     deb) echo build-essential debhelper dh-dkms ;;
     windows) echo gcc-mingw-w64-x86-64 dpkg-dev ;;
     bench) echo sysdig strace time ;;
-    test-all) echo qemu-system-arm bc bison flex dwarves libelf-dev libssl-dev lz4 lintian wine 'wine64?' ;;
+    test-all) echo qemu-system-arm bc bison flex libelf-dev libssl-dev lz4 lintian wine 'wine64?' ;;
     *) echo "setup.sh: no group of packages is named $1" >&2 && exit 2 ;;
     esac
 }

@@ -6,8 +6,8 @@ LINTED_LUA = $(filter %.lua,$(LINTED))
 LINTED_SHELL = $(filter %.sh %.bash .ci/run,$(LINTED))
 # Tests need no annotations.
 LINTED_PYTHON = $(foreach file,$(filter %.py,$(LINTED)),$(if $(filter test_%,$(notdir $(file))),,$(file)))
-# Kernel code needs the kernel's headers, and is left to sparse.
-TIDIED = $(filter-out driver/% test/bench/floor/%,$(filter %.c,$(LINTED)))
+# Kernel code needs the kernel's headers, and is left to sparse. Windows code is left to `make windows`.
+TIDIED = $(filter-out driver/% userspace/cli/windows/% test/bench/floor/%,$(filter %.c,$(LINTED)))
 LINT_FLAGS = -std=gnu11 $(WARNINGS) -Werror $(DEFINES) $(TEST_INCLUDES) $(PACKAGE_CFLAGS)
 # The analyser's default depth would take longer than all the tests together.
 ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=4000

@@ -12,7 +12,8 @@ struct scap {
 struct scap_engine {
     enum scap_status (*next)(struct scap *scap, struct scap_event *events, size_t capacity, size_t *count,
                              struct scap_error *error);
-    bool (*snapshot)(struct scap *scap, const struct scap_snapshot_visitor *visitor, struct scap_error *error);
+    bool (*snapshot)(struct scap *scap, const struct scap_snapshot_visitor *visitor,
+                     struct scap_error *error);
     void (*stats)(struct scap *scap, struct scap_stats *stats);
     void (*close)(struct scap *scap);
 

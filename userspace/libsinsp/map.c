@@ -169,7 +169,8 @@ bool text_map_put(struct text_map *map, struct scap_bytes key, void *value)
 {
     uint64_t hash = text_hash(key);
     if (!map->entries || !text_map_probe(map, key, hash)->value) {
-        if (map->count >= (map->mask + 1) / 2 && !text_map_grow(map))
+        bool has_room = map->entries && map->count < (map->mask + 1) / 2;
+        if (!has_room && !text_map_grow(map))
             return false;
         map->count++;
     }

@@ -63,7 +63,9 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
 
 bool sinsp_plan_apply(struct sinsp_plan *plan, struct scap_error *error)
 {
-    if (plan && !sinsp_is_live(plan->sinsp))
+    if (!plan)
+        return scap_fail(error, "out of memory");
+    if (!sinsp_is_live(plan->sinsp))
         return true;
     struct scap_selection *selection = plan_solve(plan) ? plan_selection(plan) : NULL;
     bool applied = selection ? apply_solved(plan, selection, error) : scap_fail(error, "out of memory");

@@ -27,9 +27,9 @@ struct scap_live_options {
     int64_t scope_pid;
     bool scope_from_exec; /* deliver nothing until that process next calls exec */
     bool page_faults;
-    bool own_events;        /* do not leave out the calling process */
-    bool large_environment; /* fetch from /proc an environment that the kernel side cut */
-    uint64_t ring_size;     /* bytes per CPU, rounded up to a power of two */
+    bool own_events;         /* do not leave out the calling process */
+    bool large_environment;  /* fetch from /proc an environment that the kernel side cut */
+    uint64_t ring_size;      /* bytes per CPU, rounded up to a power of two */
     const char *module_path; /* a module file to try, if it exists, before the installed one */
 };
 
@@ -40,7 +40,8 @@ SCAP_API struct scap *scap_open_live(const struct scap_live_options *options, st
 SCAP_API void scap_close(struct scap *scap);
 
 /* Both may be called at any time, and do nothing on a file. NULL selects everything, as at the start. */
-SCAP_API bool scap_select(struct scap *scap, const struct scap_selection *selection, struct scap_error *error);
+SCAP_API bool scap_select(struct scap *scap, const struct scap_selection *selection,
+                          struct scap_error *error);
 SCAP_API bool scap_set_snap_length(struct scap *scap, uint32_t bytes, struct scap_error *error);
 
 SCAP_API bool scap_start(struct scap *scap, struct scap_error *error);
@@ -63,8 +64,8 @@ SCAP_API enum scap_status scap_next(struct scap *scap, struct scap_event *events
                                     size_t *count, struct scap_error *error);
 
 /*
- * A file gives its metadata, once, straight after SCAP_SNAPSHOT. A live capture scans /proc, within its scope,
- * and may be asked again at any time.
+ * A file gives its metadata, once, straight after SCAP_SNAPSHOT. A live capture scans /proc, within its
+ * scope, and may be asked again at any time.
  */
 SCAP_API bool scap_snapshot(struct scap *scap, const struct scap_snapshot_visitor *visitor,
                             struct scap_error *error);

@@ -27,8 +27,8 @@ SCAP_API bool scap_writer_event(struct scap_writer *writer, const struct scap_ev
                                 struct scap_error *error);
 
 /*
- * Other readers need an enter before each exit. Call this first for an exit whose enter is not in this section;
- * it writes one marked SCAP_EVENT_INVENTED, unless the exit is of a kind that has none.
+ * Other readers need an enter before each exit. Call this first for an exit whose enter is not in this
+ * section; it writes one marked SCAP_EVENT_INVENTED, unless the exit is of a kind that has none.
  */
 SCAP_API bool scap_writer_invent_enter(struct scap_writer *writer, const struct scap_event *exit,
                                        struct scap_error *error);

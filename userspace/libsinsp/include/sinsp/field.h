@@ -34,13 +34,14 @@ struct sinsp_value {
 struct sinsp_field;
 
 /*
- * The handle owns the field, and gives the same one for the same text. NULL if the text is not exactly one field,
- * or is one that only a filter can use.
+ * The handle owns the field, and gives the same one for the same text. NULL if the text is not exactly one
+ * field, or is one that only a filter can use.
  */
 SCAP_API struct sinsp_field *sinsp_field(struct sinsp *sinsp, const char *text, struct scap_error *error);
 
 /* Both are false if the event lacks the field. The second appends the value as a format prints it. */
-SCAP_API bool sinsp_field_value(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value);
+SCAP_API bool sinsp_field_value(struct sinsp_field *field, struct sinsp_event *event,
+                                struct sinsp_value *value);
 SCAP_API bool sinsp_field_text(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_text *text);
 
 /* Append the reference of all fields, and of all event types, as -l and -L show them. */

@@ -18,8 +18,8 @@ struct sinsp_recorder_options {
 };
 
 /*
- * Call it after sinsp_start(); a handle has one recorder at most. From then on the recorder also saves, hidden,
- * whatever state the kept events need, and it goes on into any further source that the handle opens.
+ * Call it after sinsp_start(); a handle has one recorder at most. From then on the recorder also saves,
+ * hidden, whatever state the kept events need, and it goes on into any further source that the handle opens.
  */
 SCAP_API struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp,
                                                    const struct sinsp_recorder_options *options,
