@@ -80,7 +80,9 @@ class TopTables(ChiselComparison):
         for words in ["topprocs_net"], ["topports_server", "-pc"], ["topcontainers_net"]:
             with self.subTest(words):
                 self.assertEqual(*map(sorted, map(str.splitlines, self.both(capture, "-c", *words))))
-        self.assertEqual(*(text.splitlines()[:4] for text in self.both(capture, "-c", "topprocs_cpu")))
+        # The peer orders equal rows at random, and lists idle processes too.
+        self.assertEqual(*(sorted(line for line in text.splitlines() if not line.startswith("0.00%"))
+                           for text in self.both(capture, "-c", "topprocs_cpu")))
 
     def test_file_errors_are_those_that_the_peer_prints_as_events(self):
         for capture in self.captures():

@@ -1,6 +1,8 @@
-"""The demo, with the guest standing for a user's machine on which a driver loads."""
+"""The demo and the README's live commands, with the guest standing for a user's machine on which a driver loads."""
 
-from harness import BUILD, GuestTest, checkout
+import re
+
+from harness import BUILD, ROOT, GuestTest, checkout
 
 
 class Demo(GuestTest):
@@ -19,3 +21,16 @@ class Demo(GuestTest):
         self.assertEqual(len(suggestions), 4)
         for command in suggestions:
             self.assertNotEqual(self.guest.check(f"cd /opt/sysdrill; {command.removesuffix('| less')}"), "", command)
+
+
+class Readme(GuestTest):
+    engines = ("kmod",)
+    costly = True
+
+    def test_each_live_command_runs(self):
+        commands = re.search(r"(?ms)^```sh\n(.*?)^```", (ROOT / "README.md").read_text())[1].splitlines()
+        self.guest.check("ln -sfn /opt/sysdrill/rules rules")
+        printed = {command.split("#")[0].strip(): self.guest.check(command) for command in commands}
+        self.assertIn("ENOENT", printed["sysdrill evt.failed=true --run ls /"])
+        self.assertRegex(printed["sysdrill -c waits --run sleep 1"], r"(?m)^sleep .* 1\.\d\ds")
+        self.assertIn("Outcome", printed["sysdrill -r out.scap -c conns"])
