@@ -35,23 +35,26 @@ class Overload:
         self.assertRegex(report, rf"{dropped} of \d+ events were dropped")
 
     def test_state_survives_a_full_ring_and_is_rescanned_beyond_that(self):
-        """The first file is opened in the room that is kept for state, and the second once that too is full."""
+        """The first file is opened in the room that is kept for state, and the second once that too is full.
+
+        The writes repeat, because one that races the rescan may be given a wrong name.
+        """
         self.guest.write("busy.sh", """
             : > started; read line < go
-            measure wall getppid 2000 0 > /dev/null; exec 7> reserved.txt; echo > next
-            read line < go; echo >&7; echo > next
+            measure wall getppid 4000 0 > /dev/null; exec 7> reserved.txt; echo > next
+            while [ ! -e named ]; do echo >&7; sleep 0.2; done; echo > next
             read line < go
             measure wall open-close 4000 0 > /dev/null; exec 8> lost.txt; echo > next
             while [ ! -e enough ]; do echo >&8; sleep 0.2; done""")
         self.guest.check(f"""{CAPTURING}
-            rm -f go next started; mkfifo go next
+            rm -f go next started named enough; mkfifo go next
             taskset -c 0 sh busy.sh & root=$!
             until [ -e started ]; do sleep 0.05; done
             capture full --pid $root --buffer-size 256K -p '%evt.type %fd.filename' 'evt.dir=< and evt.buflen>=0 or
                 (evt.dir=< and evt.type in (openat, getppid))'; ready full
             stall() {{ kill -STOP $(< full.pid); echo > go; read line < next; kill -CONT $(< full.pid); }}
             stall; until grep -q 'were full' full.err; do sleep 0.1; done
-            echo > go; read line < next; until grep -q 'write reserved.txt' full.out; do sleep 0.1; done
+            until grep -q 'write reserved.txt' full.out; do sleep 0.1; done; : > named; read line < next
             stall; until grep -q 'write lost.txt' full.out; do sleep 0.1; done
             : > enough; ended full""")
         lines = self.guest.read("full.out").decode().splitlines()
