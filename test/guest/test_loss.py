@@ -21,7 +21,7 @@ class Overload:
                 : > started; read line < go; burst; echo > next; burst; echo > next; read line < last' > /dev/null &
             root=$!
             until [ -e started ]; do sleep 0.05; done
-            capture few --pid $root --buffer-size 256K -p %evt.cpu evt.type=getppid; ready few
+            capture few --pid $root --buffer-size 256K -p '%evt.cpu %proc.name' evt.type=getppid; ready few
             kill -STOP $(< few.pid); echo > go; read line < next
             kill -CONT $(< few.pid); read line < next
             echo > last; ended few""", timeout=300)
@@ -30,7 +30,7 @@ class Overload:
         dropped = int(re.search(r"Driver Drops:(\d+)", report)[1])
         self.assertGreater(dropped, 0)
         self.assertEqual(len(lines) + dropped, 2 * CALLS_PER_CPU * self.cpus, report)
-        self.assertEqual(set(lines), {str(cpu) for cpu in range(self.cpus)})
+        self.assertEqual(set(lines), {f"{cpu} measure" for cpu in range(self.cpus)})
         self.assertIn("lost because the rings were full", report)
         self.assertRegex(report, rf"{dropped} of \d+ events were dropped")
 

@@ -1,4 +1,5 @@
 /* Pairing, numbering, gaps and notices. */
+#include "state/snapshot.h"
 #include "support/machine.h"
 
 static void an_older_exit_takes_its_descriptor_from_the_enter(void **state)
@@ -68,6 +69,46 @@ static void a_new_section_starts_afresh_and_counts_on(void **state)
     assert_string_equal(shown_for_fd(SHELL, 3, "%evt.num %proc.name %fd.type"), "2 other <NA>");
 }
 
+/* As a live capture does, with a scan that finds only init and the shell. */
+static bool rescan(void)
+{
+    struct sinsp *sinsp = script_handle(machine);
+    script_load(machine);
+    script_thread(machine, &(struct scap_thread){.tid = INIT, .comm = TEXT("init")});
+    script_thread(machine, &(struct scap_thread){.tid = SHELL, .ptid = INIT, .comm = TEXT("scanned")});
+    script_fd(machine,
+              &(struct scap_fd){.tid = SHELL, .number = 3, .kind = SCAP_FD_FILE, .name = TEXT("/new")});
+    script_withhold_snapshot(machine);
+    struct tables *scanned = snapshot_load(sinsp, NULL);
+    assert_non_null(scanned);
+    bool has_kept = snapshot_keep_missed(scanned, sinsp->tables);
+    tables_free(sinsp->tables);
+    sinsp->tables = scanned;
+    return has_kept;
+}
+
+static void a_rescan_keeps_those_it_missed_for_their_last_events(void **state)
+{
+    (void)state;
+    opens(SHELL, 3, "/old", 0);
+    child_returns(200, SHELL, 0);
+    runs(200, "brief");
+    child_returns(201, 200, THREAD_FLAGS);
+    child_returns(101, SHELL, THREAD_FLAGS);
+    assert_true(rescan());
+    assert_string_equal(shown_for_fd(200, 3, "%proc.name %proc.pname %fd.name"), "brief scanned /old");
+    opens(200, 4, "/shared", 0);
+    assert_fd(201, 4, "/shared");
+    assert_string_equal(shown_for_fd(101, 3, "%proc.pid %fd.name"), "100 /new");
+    ends(201);
+    ends(200);
+    assert_null(thread_of(200));
+
+    assert_non_null(thread_of(101)); /* its end was lost */
+    assert_false(rescan());
+    assert_null(thread_of(101));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -77,6 +118,7 @@ int main(void)
         MACHINE_TEST(a_gap_is_told_once_a_second_and_voids_pending_enters),
         MACHINE_TEST(io_uring_is_told_once),
         MACHINE_TEST(a_new_section_starts_afresh_and_counts_on),
+        MACHINE_TEST(a_rescan_keeps_those_it_missed_for_their_last_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,6 +50,15 @@ static void rescan(struct sinsp *sinsp, uint64_t now)
     gaps->next_scan_time = end + (rest > INTERVAL ? rest : INTERVAL);
 }
 
+/* They all ended before the scan did, so the end of any that is left was lost. The next scan drops it. */
+static void check_on_missed(struct sinsp *sinsp)
+{
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));)
+        sinsp->gaps.is_scan_due |= ((const struct sinsp_thread *)entry->value)->missed_by_scan;
+    sinsp->gaps.awaits_missed = false;
+}
+
 struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_t reached)
 {
     struct gaps *gaps = &sinsp->gaps;
@@ -58,6 +67,8 @@ struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_
         tell(sinsp, reached);
     if (is_over)
         return NULL;
+    if (gaps->awaits_missed && status == SCAP_IDLE && reached > sinsp->tables->scan_end)
+        check_on_missed(sinsp);
     if (gaps->is_scan_due && !gaps->scanned) {
         uint64_t now = wall_clock();
         /* The second test catches a clock that was set back. */
@@ -68,6 +79,7 @@ struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_
         return NULL;
     struct tables *scanned = gaps->scanned;
     gaps->scanned = NULL;
+    gaps->awaits_missed = snapshot_keep_missed(scanned, sinsp->tables);
     return scanned;
 }
 

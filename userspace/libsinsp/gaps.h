@@ -12,11 +12,12 @@ struct gaps {
     /* A scan is ahead of the events still in the rings, and waits here until they reach `scan_start`. */
     struct tables *scanned;
     uint64_t scan_start;
+    bool awaits_missed; /* the tables hold threads that the scan missed, whose ends should come */
 };
 
 static inline bool gaps_are_open(const struct gaps *gaps)
 {
-    return gaps->untold_count || gaps->is_scan_due || gaps->scanned;
+    return gaps->untold_count || gaps->is_scan_due || gaps->scanned || gaps->awaits_missed;
 }
 
 void gaps_add(struct sinsp *sinsp, uint64_t time, uint64_t count);

@@ -143,6 +143,11 @@ void script_group(struct script *script, const struct scap_group *group)
     script->groups[next_item(script, &script->group_count)] = *group;
 }
 
+void script_withhold_snapshot(struct script *script)
+{
+    script->has_snapshot = false;
+}
+
 /* Runs the handle until the source has nothing more. */
 static void drain(struct script *script)
 {

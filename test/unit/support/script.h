@@ -30,6 +30,8 @@ void script_thread(struct script *script, const struct scap_thread *thread);
 void script_fd(struct script *script, const struct scap_fd *fd);
 void script_user(struct script *script, const struct scap_user *user);
 void script_group(struct script *script, const struct scap_group *group);
+/* Leaves the items for snapshot_load(), as a live source does with a rescan. */
+void script_withhold_snapshot(struct script *script);
 /* Loads the snapshot, as the next event would. */
 void script_load(struct script *script);
 

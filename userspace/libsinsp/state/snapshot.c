@@ -10,6 +10,7 @@
 
 struct loader {
     struct tables *tables;
+    bool is_scan; /* the items are being read from /proc */
     /* By the ids of the snapshot. The first two hold the first thread to have each. */
     struct id_map fd_tables, directories, files;
 };
@@ -185,9 +186,9 @@ static bool load_thread(void *context, const struct scap_thread *item)
     thread_set_exited(thread, thread == thread->process->leader && (item->marks & THREAD_MARK_EXITED));
     settle_sharing(loader, thread, item);
     uint64_t lead = item->marks >> SCAN_LEAD_SHIFT;
-    if (scap_is_live(tables->sinsp->scap) && thread->fds->scan_lead == UINT64_MAX)
+    if (loader->is_scan && thread->fds->scan_lead == UINT64_MAX)
         thread->fds->scan_lead = wall_clock(); /* until the end is known */
-    else if (!scap_is_live(tables->sinsp->scap) && lead != NO_SCAN_LEAD)
+    else if (!loader->is_scan && lead != NO_SCAN_LEAD)
         thread->fds->scan_lead = lead * SCAN_LEAD_UNIT;
     return may_go_on(loader);
 }
@@ -324,7 +325,7 @@ static void end_scan(struct tables *tables)
 
 struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error)
 {
-    struct loader loader = {.tables = tables_new(sinsp)};
+    struct loader loader = {.tables = tables_new(sinsp), .is_scan = scap_is_live(sinsp->scap)};
     if (!loader.tables) {
         scap_fail(error, "out of memory");
         return NULL;
@@ -349,7 +350,59 @@ struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error)
         tables_free(loader.tables);
         return NULL;
     }
-    if (scap_is_live(sinsp->scap))
+    if (loader.is_scan)
         end_scan(loader.tables);
     return loader.tables;
+}
+
+static void keep_fds(struct loader *loader, const struct sinsp_thread *thread)
+{
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&thread->fds->slots->map, &cursor));) {
+        struct scap_fd item;
+        fd_describe(slot_fd(entry->value), &item);
+        item.name = fd_name(slot_fd(entry->value));
+        item.tid = thread->tid;
+        item.number = entry->key;
+        item.close_on_exec = slot_closes_on_exec(entry->value);
+        load_fd(loader, &item);
+    }
+}
+
+/* Where the scan found its process, the thread takes that one's descriptors and directories. */
+static bool keep_thread(struct loader *loader, const struct sinsp_thread *thread, bool is_process_scanned)
+{
+    if (thread->missed_by_scan || thread->origin == THREAD_UNKNOWN ||
+        tables_thread(loader->tables, thread->tid) || !may_go_on(loader))
+        return false;
+    struct scap_thread item;
+    thread_describe(thread, &item);
+    item.marks = (item.marks | NO_SCAN_LEAD << SCAN_LEAD_SHIFT) & ~(uint32_t)THREAD_MARK_SCANNED_DIRECTORIES;
+    if (is_process_scanned)
+        item.fd_table_id = item.directories_id = 0;
+    if (!load_thread(loader, &item) || !tables_thread(loader->tables, thread->tid))
+        return false;
+    struct sinsp_thread *copy = tables_thread(loader->tables, thread->tid);
+    copy->missed_by_scan = true;
+    if (id_map_get(&loader->fd_tables, (int64_t)item.fd_table_id) == copy)
+        keep_fds(loader, thread);
+    return true;
+}
+
+bool snapshot_keep_missed(struct tables *scanned, const struct tables *before)
+{
+    struct loader loader = {.tables = scanned};
+    bool has_kept = false;
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&before->threads, &cursor));) {
+        const struct sinsp_thread *leader = entry->value, *thread = leader;
+        if (leader != leader->process->leader)
+            continue;
+        bool is_process_scanned = tables_thread(scanned, leader->tid);
+        do
+            has_kept |= keep_thread(&loader, thread, is_process_scanned);
+        while ((thread = thread->next_in_process) != leader);
+    }
+    finish_loading(&loader);
+    return has_kept;
 }

@@ -27,6 +27,12 @@ enum snapshot_mark {
 /* Asks the open source for its snapshot. NULL on failure. */
 struct tables *snapshot_load(struct sinsp *sinsp, struct scap_error *error);
 
+/*
+ * A scan misses whoever ends before its turn, though their last events are still to come. This copies them
+ * from the tables that `scanned` replaces, unless the scan before missed them too. Whether there were any.
+ */
+bool snapshot_keep_missed(struct tables *scanned, const struct tables *before);
+
 /* The time now, as live events count it. */
 uint64_t wall_clock(void);
 

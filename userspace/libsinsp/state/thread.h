@@ -87,7 +87,8 @@ struct sinsp_thread {
     uint32_t clone_flags;
     bool has_capabilities;
     bool exited;
-    uint8_t origin; /* enum thread_origin */
+    bool missed_by_scan; /* it was gone by the latest rescan, and stays for its last events */
+    uint8_t origin;      /* enum thread_origin */
     uint64_t cap_inheritable, cap_permitted, cap_effective;
     uint64_t start_time; /* 0 if unknown */
 
