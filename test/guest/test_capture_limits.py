@@ -1,7 +1,9 @@
 """What is too long to capture is cut, says so, and leaves the other parameters whole."""
 
 import json
+import re
 
+from capturing import CAPTURING
 from harness import GuestTest
 
 DEFAULT_SNAP, LARGEST_SNAP = 80, 64000
@@ -46,6 +48,30 @@ class Limits(GuestTest):
         self.assertEqual((params["exe"], params["comm"]), ("/usr/bin/true", "true"))
         self.assertEqual(params["trusted_exepath"], "/usr/bin/true")
         self.assertIn("first", str(params["args"])[:10])
+
+    def fields(self, capture, names, test):
+        replay = self.sysdrill("-r", capture, "-j", "-p", "*%" + " %".join(names), test)
+        self.assertEqual(replay.status, 0, replay.stderr)
+        row = json.loads(replay.stdout.splitlines()[0])
+        return [re.sub("0{9,}", "000", row[name] or "") for name in names]
+
+    def test_the_fields_of_a_cut_command_line_end_in_dots(self):
+        names = "proc.exe proc.args proc.args[0] proc.args[1] proc.cmdline proc.env proc.env[LONG] proc.pcmdline".split()
+        self.assertEqual(self.fields(self.captures[DEFAULT_SNAP], names, "evt.type=exit_group and proc.name=true"), [
+            "/usr/bin/true", "first 000...", "first", "000...", "true first 000...", "LONG=000...", "000...",
+            "sh script"])
+
+    def test_the_scan_marks_what_it_cuts_and_so_does_a_fork(self):
+        self.guest.check(f"""{CAPTURING}
+            rm -f started go; mkfifo go; long=$(printf %040000d 0)
+            env -i LONG=$long /bin/sh -c ': > started; read line < go; (cd /usr); cd /etc' $long &
+            until [ -e started ]; do sleep 0.05; done
+            capture scanned -w scanned.scap --pid $!; ready scanned; echo > go; ended scanned""")
+        capture = self.guest.fetch("scanned.scap")
+        for folder in ("/etc", "/usr"):
+            self.assertEqual(self.fields(capture, ["proc.exe", "proc.args[0]", "proc.args[2]", "proc.env"],
+                                         f"evt.type=chdir and evt.arg.path={folder}"),
+                             ["/bin/sh", "-c", "000...", "LONG=000..."])
 
     def test_the_longest_path_is_whole_and_a_longer_one_is_marked(self):
         whole, cut = self.exits("evt.type=openat and evt.rawarg.name startswith ////")

@@ -1,4 +1,5 @@
 #include "fields/relatives.h"
+#include "format/buffer.h"
 #include "format/descriptor.h"
 
 /* An id that the capture lacks is -1. */
@@ -30,10 +31,38 @@ EXTRACTOR(name)
     return thread && give_bytes(field, value, thread->comm);
 }
 
+static bool give_scratch(struct sinsp_field *field, struct sinsp_value *value, bool is_cut)
+{
+    if (is_cut)
+        text_string(&field->scratch, BUFFER_CUT_MARK);
+    return give_bytes(field, value, text_since(&field->scratch, 0));
+}
+
+static bool give_marked(struct sinsp_field *field, struct sinsp_value *value, struct scap_bytes text,
+                        bool is_cut)
+{
+    if (!is_cut)
+        return give_bytes(field, value, text);
+    field->scratch.size = 0;
+    append_value(&field->scratch, text);
+    return give_scratch(field, value, true);
+}
+
+static bool ends_list(struct scap_bytes item, struct scap_bytes items)
+{
+    return item.data && item.data + item.size + 1 >= items.data + items.size;
+}
+
+static bool has_cut_arguments(const struct sinsp_thread *thread)
+{
+    return thread->program->facts & SCAP_THREAD_ARGS_ARE_CUT;
+}
+
 EXTRACTOR(exe)
 {
     const struct sinsp_thread *thread = subject(field, event);
-    return thread && give_bytes(field, value, thread->program->exe);
+    return thread &&
+           give_marked(field, value, thread->program->exe, thread->program->facts & SCAP_THREAD_EXE_IS_CUT);
 }
 
 EXTRACTOR(exe_path)
@@ -44,19 +73,19 @@ EXTRACTOR(exe_path)
 
 /* The items joined by spaces, after `head` and a space if it has a value. */
 static bool give_joined(struct sinsp_field *field, struct sinsp_value *value, struct scap_bytes head,
-                        struct scap_bytes items)
+                        struct scap_bytes items, bool is_cut)
 {
     field->scratch.size = 0;
     if (append_value(&field->scratch, head))
         text_char(&field->scratch, ' ');
     append_items(&field->scratch, items);
-    return give_bytes(field, value, text_since(&field->scratch, 0));
+    return give_scratch(field, value, is_cut);
 }
 
 EXTRACTOR(all_arguments)
 {
     const struct sinsp_thread *thread = subject(field, event);
-    return thread && give_joined(field, value, NO_BYTES, thread->program->args);
+    return thread && give_joined(field, value, NO_BYTES, thread->program->args, has_cut_arguments(thread));
 }
 
 EXTRACTOR(arguments)
@@ -66,22 +95,24 @@ EXTRACTOR(arguments)
     struct scap_bytes items = event->thread->program->args, item;
     for (int64_t i = 0; bytes_next_item(&items, '\0', &item); i++)
         if (i == field->index)
-            return give_bytes(field, value, item);
+            return give_marked(field, value, item,
+                               has_cut_arguments(event->thread) &&
+                                   ends_list(item, event->thread->program->args));
     return false;
 }
 
 EXTRACTOR(command_line)
 {
     const struct sinsp_thread *thread = subject(field, event);
-    if (!thread || !thread->program->args.size)
+    if (!thread || !(thread->program->args.size || has_cut_arguments(thread)))
         return name(field, event, value);
-    return give_joined(field, value, thread->comm, thread->program->args);
+    return give_joined(field, value, thread->comm, thread->program->args, has_cut_arguments(thread));
 }
 
 EXTRACTOR(exe_line)
 {
-    return event->thread &&
-           give_joined(field, value, event->thread->program->exe, event->thread->program->args);
+    return event->thread && give_joined(field, value, event->thread->program->exe,
+                                        event->thread->program->args, has_cut_arguments(event->thread));
 }
 
 EXTRACTOR(argument_count)
@@ -105,6 +136,13 @@ static struct scap_bytes variable_named(struct scap_bytes items, struct scap_byt
     return NO_BYTES;
 }
 
+static bool give_variable(struct sinsp_field *field, struct sinsp_value *value, const struct program *program)
+{
+    struct scap_bytes text = variable_named(program->env, field->key);
+    return give_marked(field, value, text,
+                       (program->facts & SCAP_THREAD_ENV_IS_CUT) && ends_list(text, program->env));
+}
+
 EXTRACTOR(environment)
 {
     const struct sinsp_thread *thread = subject(field, event);
@@ -112,11 +150,11 @@ EXTRACTOR(environment)
         return false;
     struct scap_bytes items = thread->program->env;
     if (field->key.data)
-        return give_bytes(field, value, variable_named(items, field->key));
+        return give_variable(field, value, thread->program);
     /* A server that rewrites its title leaves a run of NULs there. */
     while (items.size && !items.data[items.size - 1])
         items.size--;
-    return give_joined(field, value, NO_BYTES, items);
+    return give_joined(field, value, NO_BYTES, items, thread->program->facts & SCAP_THREAD_ENV_IS_CUT);
 }
 
 EXTRACTOR(ancestor_environment)
@@ -126,7 +164,7 @@ EXTRACTOR(ancestor_environment)
     const struct sinsp_thread *thread = event->thread;
     for (unsigned step = 0; thread && step < ANCESTRY_LIMIT; step++) {
         thread = thread_parent(thread);
-        if (thread && give_bytes(field, value, variable_named(thread->program->env, field->key)))
+        if (thread && give_variable(field, value, thread->program))
             return true;
     }
     return false;
@@ -265,7 +303,8 @@ static const struct field_row ROWS[] = {
     FIELD("proc.exe", STRING, THREAD, exe, "The first word of the command line, argv[0]."),
     FIELD("proc.exepath", STRING, THREAD, exe_path, "The path of the program."),
     FIELD("proc.args", STRING, THREAD, arguments,
-          "The other words of the command line, joined by spaces; or word N of them, from 0.",
+          "The other words of the command line, joined by spaces; or word N of them, from 0. It ends in ... "
+          "if the capture cut it.",
           .argument = ARGUMENT_INDEX),
     FIELD("proc.cmdline", STRING, THREAD, command_line, "proc.name, then proc.args."),
     FIELD("proc.exeline", STRING, THREAD, exe_line, "proc.exe, then proc.args."),
@@ -273,7 +312,8 @@ static const struct field_row ROWS[] = {
     FIELD("proc.cmdlenargs", UNSIGNED, THREAD, argument_count, "Their bytes, without the spaces.",
           .variant = true),
     FIELD("proc.env", STRING, THREAD, environment,
-          "The environment at exec, joined by spaces; or the value of one variable.",
+          "The environment at exec, joined by spaces; or the value of one variable. It ends in ... if the "
+          "capture cut it.",
           .argument = ARGUMENT_OPTIONAL_KEY),
     BUILT_FIELD("proc.cwd", EVENT, working_directory, "The working directory, ending in a slash.",
                 .needs = NEED_CWD),

@@ -60,7 +60,8 @@ static void load_program(struct sinsp_event *event)
     struct program program = {.exe = event_named_text(event, SCAP_P_exe),
                               .exe_path = executable_path(event, &buffer),
                               .args = event_named_param(event, SCAP_P_args),
-                              .env = event_named_param(event, SCAP_P_env)};
+                              .env = event_named_param(event, SCAP_P_env),
+                              .facts = read_cuts(event)};
     int64_t value;
     if (scap_event_integer(event->raw, scap_param_index(event->info, SCAP_P_flags), &value)) {
         program.exe_flags = (uint32_t)value;

@@ -1,5 +1,7 @@
 #include "parsers/identity.h"
 
+#include "format/param.h"
+
 void read_capabilities(const struct sinsp_event *event, struct sinsp_thread *thread)
 {
     int64_t effective;
@@ -22,6 +24,20 @@ static struct scap_bytes comm_of(const struct sinsp_event *event, struct scap_by
     return comm;
 }
 
+static uint32_t fact_if_cut(const struct sinsp_event *event, unsigned name_id, uint32_t fact)
+{
+    return param_is_truncated(event->raw, scap_param_index(event->info, name_id)) ? fact : 0;
+}
+
+uint32_t read_cuts(const struct sinsp_event *event)
+{
+    if (!event->raw->truncated)
+        return 0;
+    return fact_if_cut(event, SCAP_P_exe, SCAP_THREAD_EXE_IS_CUT) |
+           fact_if_cut(event, SCAP_P_args, SCAP_THREAD_ARGS_ARE_CUT) |
+           fact_if_cut(event, SCAP_P_env, SCAP_THREAD_ENV_IS_CUT);
+}
+
 void read_program(const struct sinsp_event *event, struct sinsp_thread *thread)
 {
     struct tables *tables = event_tables(event);
@@ -32,6 +48,7 @@ void read_program(const struct sinsp_event *event, struct sinsp_thread *thread)
     if (exe.size) {
         program.exe = exe;
         program.args = event_named_param(event, SCAP_P_args);
+        program.facts = (program.facts & ~(uint32_t)COMMAND_CUTS) | read_cuts(event);
         thread_set_program(tables, thread, &program);
     }
     struct scap_bytes cgroups = event_named_param(event, SCAP_P_cgroups);

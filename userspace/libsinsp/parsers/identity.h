@@ -8,5 +8,7 @@
 void read_program(const struct sinsp_event *event, struct sinsp_thread *thread);
 /* That, the counters and the ids, for the thread that the event is about. */
 void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread);
+/* The enum scap_thread_fact bits that say which of the event's exe, args and env are cut. */
+uint32_t read_cuts(const struct sinsp_event *event);
 
 #endif

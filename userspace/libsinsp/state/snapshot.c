@@ -83,8 +83,6 @@ static void fill_process(struct sinsp_process *process, const struct scap_thread
 
 static void fill_thread(struct tables *tables, struct sinsp_thread *thread, const struct scap_thread *item)
 {
-    uint32_t program_facts =
-        SCAP_THREAD_HAS_EXE_WRITABLE | SCAP_THREAD_HAS_EXE_INODE | SCAP_THREAD_HAS_EXE_ORIGIN;
     thread_set_comm(thread, item->comm);
     thread_set_cgroups(tables, thread, item->cgroups);
     thread_set_program(tables, thread,
@@ -92,7 +90,7 @@ static void fill_thread(struct tables *tables, struct sinsp_thread *thread, cons
                                          .exe_path = item->exe_path,
                                          .args = item->args,
                                          .env = item->env,
-                                         .facts = item->facts & program_facts,
+                                         .facts = item->facts & PROGRAM_FACTS,
                                          .exe_flags = item->exe_flags,
                                          .exe_inode = item->exe_inode,
                                          .exe_ctime = item->exe_ctime,

@@ -10,11 +10,16 @@
 #define ANCESTRY_LIMIT 1024
 #define COMM_LIMIT 63
 
+#define COMMAND_CUTS (SCAP_THREAD_EXE_IS_CUT | SCAP_THREAD_ARGS_ARE_CUT)
+#define PROGRAM_FACTS                                                                                        \
+    (SCAP_THREAD_HAS_EXE_WRITABLE | SCAP_THREAD_HAS_EXE_INODE | SCAP_THREAD_HAS_EXE_ORIGIN | COMMAND_CUTS |  \
+     SCAP_THREAD_ENV_IS_CUT)
+
 /* What an exec loaded. It never changes, and a fork shares it. Every text has a value. */
 struct program {
     struct scap_bytes exe, exe_path;
     struct scap_bytes args, env; /* items that each end in a NUL; `args` starts at argv[1] */
-    uint32_t facts;              /* enum scap_thread_fact: EXE_WRITABLE, EXE_INODE and EXE_ORIGIN */
+    uint32_t facts;              /* enum scap_thread_fact: those of PROGRAM_FACTS */
     uint32_t exe_flags;          /* the format's execve_flags */
     uint64_t exe_inode, exe_ctime, exe_mtime;
     uint32_t references;

@@ -41,6 +41,10 @@ enum scap_thread_fact {
     SCAP_THREAD_HAS_EXE_INODE = 1 << 2,
     SCAP_THREAD_HAS_EXE_ORIGIN = 1 << 3, /* overlay layer and memfd */
     SCAP_THREAD_HAS_TTY = 1 << 4,
+    /* The text went on past a capture limit. */
+    SCAP_THREAD_EXE_IS_CUT = 1 << 5,
+    SCAP_THREAD_ARGS_ARE_CUT = 1 << 6,
+    SCAP_THREAD_ENV_IS_CUT = 1 << 7,
 };
 
 struct scap_thread {

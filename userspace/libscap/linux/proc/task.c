@@ -106,13 +106,29 @@ bool task_read_thread(int tasks, int64_t tid, uint64_t boot_time, struct task_te
     return true;
 }
 
+/* The buffer has one byte more than is kept, which tells a list that is cut from one that just fits. */
+static struct scap_bytes read_items(int task, const char *path, char buffer[TASK_ITEMS_LIMIT + 1],
+                                    bool *is_cut)
+{
+    struct scap_bytes items = proc_read_text(task, path, buffer, TASK_ITEMS_LIMIT + 1);
+    *is_cut = items.size == TASK_ITEMS_LIMIT;
+    items.size -= *is_cut;
+    buffer[items.size] = '\0';
+    return items;
+}
+
 static void read_command(int task, struct task_texts *texts, struct scap_thread *thread)
 {
-    struct scap_bytes command = proc_read_text(task, "cmdline", texts->command, sizeof texts->command);
+    bool is_cut;
+    struct scap_bytes command = read_items(task, "cmdline", texts->command, &is_cut);
     thread->exe = (struct scap_bytes){command.data, strlen(command.data)};
     size_t skipped = thread->exe.size < command.size ? thread->exe.size + 1 : command.size;
     thread->args = (struct scap_bytes){command.data + skipped, command.size - skipped};
-    thread->env = proc_read_text(task, "environ", texts->environment, sizeof texts->environment);
+    if (is_cut)
+        thread->facts |=
+            SCAP_THREAD_ARGS_ARE_CUT | (thread->exe.size == command.size ? SCAP_THREAD_EXE_IS_CUT : 0);
+    thread->env = read_items(task, "environ", texts->environment, &is_cut);
+    thread->facts |= is_cut ? SCAP_THREAD_ENV_IS_CUT : 0;
 }
 
 /* By the mode bits: its owner can always make it writable, and access lists are not consulted. */

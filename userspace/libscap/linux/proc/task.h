@@ -24,7 +24,7 @@ struct task_stat {
 struct task_texts {
     struct task_stat stat;
     char status[TASK_ITEMS_LIMIT]; /* its list of groups can be long */
-    char command[TASK_ITEMS_LIMIT], environment[TASK_ITEMS_LIMIT];
+    char command[TASK_ITEMS_LIMIT + 1], environment[TASK_ITEMS_LIMIT + 1];
     char exe_path[PATH_MAX + 1], cwd[PATH_MAX + 1], root[PATH_MAX + 1];
     char cgroup_file[TASK_ITEMS_LIMIT], cgroups[TASK_ITEMS_LIMIT];
 };
