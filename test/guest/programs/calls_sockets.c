@@ -163,8 +163,29 @@ static void options(void)
     close(fd);
 }
 
+/* The buffer holds stale bytes, which are no data of these calls. */
+static void discarding(void)
+{
+    struct mmsghdr message = {.msg_hdr = {.msg_iov = &(struct iovec){buffer, 2}, .msg_iovlen = 1}};
+    strcpy(buffer, "stale");
+    REQUIRE(write(CLIENT, "unwanted", 8) == 8);
+    SOCKET_CALL(recvfrom, RECVFROM, 23, buffer, 2, MSG_TRUNC, NULL, NULL);
+    SHOWS("recvfrom fd=23 size=2 < res=2 data= tuple=NULL");
+    SOCKET_CALL(recvmsg, RECVMSG, 23, &message.msg_hdr, MSG_TRUNC);
+    SHOWS("recvmsg fd=23 < res=2 size=2 data= tuple=NULL");
+    SOCKET_CALL(recvmmsg, RECVMMSG, 23, &message, 1, MSG_TRUNC, NULL);
+    SHOWS("recvmmsg fd=23 < res=1 size=2 data= tuple=NULL msgcontrol=");
+#ifdef __i386__
+    SOCKETCALL(recv, RECV, 23, buffer, 2, MSG_TRUNC | MSG_PEEK);
+    SHOWS("recv fd=23 size=2 < res=2 data=");
+#endif
+    SOCKET_CALL(recvfrom, RECVFROM, 23, buffer, 2, MSG_WAITALL, NULL, NULL);
+    SHOWS("recvfrom fd=23 size=2 < res=2 data=ed tuple=NULL");
+}
+
 static void streaming(void)
 {
+    discarding();
     SOCKET_CALL(sendto, SENDTO, CLIENT, "ping", 4, 0, NULL, 0);
     SHOWS("sendto fd=21 size=4 tuple=NULL < res=4 data=ping");
     SOCKET_CALL(recvfrom, RECVFROM, 23, buffer, 1, MSG_PEEK, NULL, NULL);

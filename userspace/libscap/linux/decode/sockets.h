@@ -5,6 +5,11 @@
 #include "linux/decode/numbers.h"
 
 #define LINUX_MSG_PEEK 2
+#define LINUX_MSG_TRUNC 0x20
+#define LINUX_MSG_ERRQUEUE 0x2000
+#define LINUX_SOCK_STREAM 1
+#define LINUX_IPPROTO_TCP 6
+#define LINUX_IPPROTO_MPTCP 262
 
 enum direction {
     OUTGOING,
@@ -76,6 +81,15 @@ DECODER_STEP void put_sender_tuple(struct params *params, const struct socket_it
                                    const struct sd_item *sender)
 {
     put_up_to(params, append_message_tuple(params->cursor, socket, sender, INCOMING));
+}
+
+/* With MSG_TRUNC, TCP counts the bytes and throws them away, and the buffer keeps what it held before. */
+DECODER_STEP bool discards(uint64_t flags, const struct socket_items *socket)
+{
+    const struct sd_socket *facts = socket->facts;
+    return (flags & (LINUX_MSG_TRUNC | LINUX_MSG_ERRQUEUE)) == LINUX_MSG_TRUNC &&
+           facts->type == LINUX_SOCK_STREAM &&
+           (facts->protocol == LINUX_IPPROTO_TCP || facts->protocol == LINUX_IPPROTO_MPTCP);
 }
 
 DECODER_STEP uint64_t queue_percent(const struct socket_items *listener)
