@@ -105,6 +105,7 @@ static void start_birth(void)
 {
     struct sd_process process = {.tid = 8, .pid = 7, .flags = SD_SHARES_MEMORY | SD_IN_PID_NAMESPACE};
     start_record(SD_RECORD_EXIT, SYS_clone, 0);
+    ADD_TEXT(SD_ITEM_BYTES, SD_UNREADABLE, ""); /* where a pidfd would be */
     ADD_STRUCT(SD_ITEM_PROCESS, process);
     ADD_TEXT(SD_ITEM_BYTES, 0, "sh\0-c\0");
     for (int i = 0; i < 3; i++)

@@ -280,6 +280,17 @@ static void a_leader_that_the_scan_missed_is_stood_in_for(void **state)
     assert_null(thread_of(200));
 }
 
+static void a_clone_gives_its_pidfd_to_the_parent_until_an_exec(void **state)
+{
+    (void)state;
+    child_returns(200, SHELL, 0);
+    assert_shows(EXIT(SHELL, CLONE, "res=200|caller_tid=100|pidfd=3"), "%fd.type", "<NA>");
+    assert_string_equal(shown_for_fd(SHELL, 3, "%fd.type"), "pidfd");
+    assert_no_fd(200, 3);
+    runs(SHELL, "next");
+    assert_no_fd(SHELL, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +308,7 @@ int main(void)
         MACHINE_TEST(a_fork_copies_descriptors_on_the_first_write),
         MACHINE_TEST(a_thread_that_execs_takes_the_leaders_place),
         MACHINE_TEST(a_process_outlives_its_leader),
+        MACHINE_TEST(a_clone_gives_its_pidfd_to_the_parent_until_an_exec),
         MACHINE_TEST(a_reused_id_inherits_nothing_from_its_last_holder),
         MACHINE_TEST(orphans_go_to_the_nearest_subreaper_or_where_the_kernel_says),
         MACHINE_TEST(orphans_stay_in_their_pid_namespace),

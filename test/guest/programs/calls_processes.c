@@ -62,6 +62,22 @@ static void forking(void)
 #endif
 }
 
+static void shows_pidfd(const char *call)
+{
+    if (last_result == 0)
+        _exit(0);
+    SHOWS("%s < res=$* ** pidfd=3*", call);
+    THREAD_SHOWS(last_result, "< %s res=0 ** | pidfd=<NA>", call);
+    REQUIRE(waitpid((pid_t)last_result, NULL, 0) > 0 && close(3) == 0);
+}
+
+static void forking_with_a_pidfd(void)
+{
+    int pidfd = -1;
+    CALL(clone, CLONE_PIDFD | SIGCHLD, 0, &pidfd);
+    shows_pidfd("clone");
+}
+
 static void forking_past_the_limit(void)
 {
     REQUIRE(setrlimit(RLIMIT_NPROC, &(struct rlimit){0, 0}) == 0 && setuid(4242) == 0);
@@ -321,6 +337,7 @@ int main(int count, char **arguments)
     start_calls();
     REQUIRE(prctl(PR_GET_NAME, name) == 0 && setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, 2048}) == 0);
     forking();
+    forking_with_a_pidfd();
     in_child(forking_past_the_limit);
     in_child(run_by_name);
     in_child(run_by_descriptor);

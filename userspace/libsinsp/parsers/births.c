@@ -109,6 +109,16 @@ static bool is_child_of(const struct sinsp_thread *child, const struct sinsp_thr
     return child->process == caller->process || child->process->parent == caller->process;
 }
 
+/* It is not the event's own descriptor, since a clone is no call on one. */
+static void install_pidfd(struct sinsp_event *event)
+{
+    int64_t number;
+    if (!event_named_integer(event, SCAP_P_pidfd, &number))
+        return;
+    install_fd(event, number, fd_new(event_tables(event), SCAP_FD_PIDFD, NO_BYTES, NO_BYTES), true);
+    event_set_fd(event, NULL, NO_FD_NUMBER);
+}
+
 static void parse_parent_return(struct sinsp_event *event, int64_t tid)
 {
     struct tables *tables = event_tables(event);
@@ -118,6 +128,7 @@ static void parse_parent_return(struct sinsp_event *event, int64_t tid)
         caller->origin = THREAD_ESTABLISHED;
         event->marks |= EVENT_CHANGED_STATE;
     }
+    install_pidfd(event);
     /* Our own engines name the caller, and always announce the child first. */
     if (is_in_pid_namespace(event) || event_named_param(event, SCAP_P_caller_tid).data)
         return;

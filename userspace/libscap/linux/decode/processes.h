@@ -5,6 +5,7 @@
 #include "linux/decode/files.h"
 
 #define LINUX_SIGCHLD 17
+#define LINUX_CLONE_PIDFD 0x1000
 #define LINUX_VFORK_FLAGS 0x4100 /* CLONE_VFORK | CLONE_VM */
 
 /* A list of strings, split into its first as text and the rest as a buffer. */
@@ -24,6 +25,12 @@ uint32_t scap_executable_flags(const struct process_items *process);
 DECODER_STEP uint64_t other_birth_flags(uint64_t asked)
 {
     return (asked & ~(uint64_t)UINT32_MAX) | other_clone_flags((uint32_t)asked);
+}
+
+/* Only the parent is given it. */
+DECODER_STEP bool makes_pidfd(uint64_t asked, int64_t result)
+{
+    return (asked & LINUX_CLONE_PIDFD) && result > 0;
 }
 
 DECODER_STEP void put_program_name(struct params *params, const struct process_items *process)
