@@ -346,6 +346,25 @@ struct kernel_siginfo {
     union __sifields _sifields;
 };
 
+/* The records of trace events */
+
+struct trace_event_raw_sys_enter {
+    long id;
+};
+
+struct trace_event_raw_sys_exit {
+    long id, ret;
+};
+
+struct trace_event_raw_sched_process_fork {
+    int child_pid;
+};
+
+struct trace_event_raw_sched_process_exec {
+    __u32 __data_loc_filename; /* its offset in the record, then its size */
+    int old_pid;
+};
+
 #pragma clang attribute pop
 
 #endif

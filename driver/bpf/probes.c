@@ -6,6 +6,10 @@
 
 char licence_name[] SEC("license") = "Dual MIT/GPL";
 
+#ifdef SD_PREEMPTIBLE
+#include "unpreemptible.h"
+#endif
+
 /* libscap attaches them in this order. Births first: the scope must be following them before anything relies
  * on it. */
 SEC("tp_btf/sched_process_fork") int on_fork(__u64 *arguments)
@@ -16,7 +20,7 @@ SEC("tp_btf/sched_process_fork") int on_fork(__u64 *arguments)
 
 SEC("tp_btf/sched_process_exec") int on_exec(__u64 *arguments)
 {
-    sd_on_exec(capture, arguments[1], (struct linux_binprm *)arguments[2]);
+    sd_on_exec(capture, arguments[1], SD_READ((struct linux_binprm *)arguments[2], filename));
     return 0;
 }
 
@@ -34,13 +38,15 @@ SEC("tp_btf/task_rename") int on_rename(__u64 *arguments)
 
 SEC("tp_btf/sys_exit") int on_exit(__u64 *arguments)
 {
-    sd_on_exit(capture, (struct pt_regs *)arguments[0], arguments[1]);
+    const struct pt_regs *regs = (struct pt_regs *)arguments[0];
+
+    sd_on_exit(capture, regs, sd_call_number(regs), arguments[1]);
     return 0;
 }
 
 SEC("tp_btf/sys_enter") int on_enter(__u64 *arguments)
 {
-    sd_on_enter(capture, (struct pt_regs *)arguments[0]);
+    sd_on_enter(capture, (struct pt_regs *)arguments[0], arguments[1]);
     return 0;
 }
 

@@ -7,12 +7,12 @@
 
 static void probe_sys_enter(void *capture, struct pt_regs *regs, long number)
 {
-    sd_on_enter(capture, regs);
+    sd_on_enter(capture, regs, number);
 }
 
 static void probe_sys_exit(void *capture, struct pt_regs *regs, long result)
 {
-    sd_on_exit(capture, regs, result);
+    sd_on_exit(capture, regs, sd_call_number(regs), result);
 }
 
 static void probe_sched_process_fork(void *capture, struct task_struct *parent, struct task_struct *child)
@@ -23,7 +23,7 @@ static void probe_sched_process_fork(void *capture, struct task_struct *parent, 
 static void probe_sched_process_exec(void *capture, struct task_struct *task, pid_t old_tid,
                                      struct linux_binprm *program)
 {
-    sd_on_exec(capture, old_tid, program);
+    sd_on_exec(capture, old_tid, program->filename);
 }
 
 static void probe_sched_process_exit(void *capture, struct task_struct *task SD_MORE_OF_SCHED_PROCESS_EXIT)

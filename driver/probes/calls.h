@@ -370,9 +370,8 @@ SD_SUBROUTINE bool sd_turns_away_file(struct sd_capture *capture, const struct p
     return is_plain;
 }
 
-SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs)
+SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs, __u32 number)
 {
-    __u32 number = sd_call_number(regs);
     __u64 gate = sd_first_gate(capture, regs, number, false);
 
     if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))
@@ -383,9 +382,8 @@ SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *reg
         sd_native_enter(capture, regs, number, gate);
 }
 
-SD_INLINE void sd_on_exit(struct sd_capture *capture, const struct pt_regs *regs, __u64 result)
+SD_INLINE void sd_on_exit(struct sd_capture *capture, const struct pt_regs *regs, __u32 number, __u64 result)
 {
-    __u32 number = sd_call_number(regs);
     __u64 gate = sd_first_gate(capture, regs, number, true);
 
     if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))

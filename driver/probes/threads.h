@@ -109,7 +109,7 @@ SD_INLINE sd_place sd_fill_exec_copies(sd_place place, const struct sd_plan *pla
     return place;
 }
 
-SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, struct linux_binprm *program)
+SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char *file_name)
 {
     const __u16 *slots = sd_settings_of(capture)->role_slots[SD_ABI_NATIVE];
     struct task_struct *task = sd_current();
@@ -127,7 +127,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, struct linu
     sd_describe_call_without_arguments(writer.record,
                                        is_execveat ? slots[SD_ROLE_EXECVEAT] : slots[SD_ROLE_EXECVE]);
     plan = sd_plan_of(capture, writer.record->slot);
-    end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, SD_READ(program, filename));
+    end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, file_name);
     sd_commit(capture, &writer, sd_fill_process(end, task, old_tid, sd_process_flags(plan)));
 }
 

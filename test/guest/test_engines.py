@@ -51,6 +51,31 @@ class Together(GuestTest):
                              set(self.guest.read("execs.out").decode().split()))
 
 
+class Preempted(GuestTest):
+    """A real-time thread wakes on the CPU of a busy one, and so often finds it inside a probe."""
+
+    kernels = ("7.x", "6.12-rt")
+    CALLS = 40000
+
+    def capture(self, preparation):
+        self.guest.write("both.sh", f"""
+            chrt -f 1 perl -e 'select undef, undef, undef, 0.0005 until -e "over"' &
+            measure wall getppid {self.CALLS} 0 > /dev/null; : > over; wait""")
+        result = self.guest.run(f"""rm -f over; unshare --mount sh -c '{preparation}
+            sysdrill -v -p %evt.type "proc.name=measure and evt.type=getppid or proc.name=perl" \\
+                --run taskset 1 sh both.sh'""", timeout=600)
+        self.assertEqual(result.stdout.split().count("getppid"), 2 * self.CALLS, result.stderr)
+        return result
+
+    def test_the_thread_that_takes_over_loses_nothing(self):
+        result = self.capture("")
+        self.assertIn("Driver Drops:0\n", result.stderr)
+        self.assertGreater(result.stdout.split().count("pselect6"), 100)
+
+    def test_without_tracefs_there_is_still_a_capture(self):
+        self.capture("mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug")
+
+
 class NarrowCalls(GuestTest):
     architectures = ("amd64",)
     kernels = ("6.1",)

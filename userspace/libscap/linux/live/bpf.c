@@ -15,6 +15,7 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
 #else
 
 #include "host.h"
+#include "trace_event.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -50,6 +51,8 @@ struct bpf {
     struct bpf_object *object;
     struct bpf_link *links[PROGRAM_LIMIT];
     size_t link_count;
+    int event_fds[PROGRAM_LIMIT]; /* for the programs that attach through perf, in their order */
+    size_t event_count;
     struct ring_buffer *doorbell;
     struct mapping mappings[3];
     size_t mapping_count;
@@ -74,25 +77,46 @@ static libbpf_print_fn_t start_listening(void)
     return libbpf_set_print(keep_warning);
 }
 
+static void close_events(struct bpf *bpf)
+{
+    while (bpf->event_count > 0)
+        close(bpf->event_fds[--bpf->event_count]);
+}
+
 static void bpf_stop(struct driver *driver)
 {
     struct bpf *bpf = (struct bpf *)driver;
     while (bpf->link_count > 0)
         bpf_link__destroy(bpf->links[--bpf->link_count]);
+    close_events(bpf);
+}
+
+static bool attaches_through_perf(const struct bpf_program *program)
+{
+    return bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT;
+}
+
+static bool link_program(struct bpf *bpf, const struct bpf_program *program)
+{
+    struct bpf_link *link = bpf->link_count < PROGRAM_LIMIT ? bpf_program__attach(program) : NULL;
+    if (libbpf_get_error(link))
+        return false;
+    bpf->links[bpf->link_count++] = link;
+    return true;
 }
 
 static bool attach_programs(struct bpf *bpf, struct scap_error *error)
 {
+    const int *event_fd = bpf->event_fds;
     struct bpf_program *program;
     bpf_object__for_each_program(program, bpf->object)
     {
         if (!bpf_program__autoload(program))
             continue;
-        struct bpf_link *link = bpf->link_count < PROGRAM_LIMIT ? bpf_program__attach(program) : NULL;
-        if (libbpf_get_error(link))
+        if (attaches_through_perf(program) ? !trace_event_attach(*event_fd++, bpf_program__fd(program))
+                                           : !link_program(bpf, program))
             return scap_fail(error, "cannot attach to %s: %s", bpf_program__section_name(program),
                              strerror(errno));
-        bpf->links[bpf->link_count++] = link;
     }
     return true;
 }
@@ -185,18 +209,59 @@ static bool size_map(const struct bpf *bpf, const char *name, uint32_t value_siz
     return bpf_map__set_value_size(map, value_size) == 0 && bpf_map__set_max_entries(map, count) == 0;
 }
 
+/* All of them, or none. */
+static void open_events(struct bpf *bpf)
+{
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        if (!attaches_through_perf(program))
+            continue;
+        int fd = trace_event_open(strchr(bpf_program__section_name(program), '/') + 1);
+        if (fd < 0) {
+            close_events(bpf);
+            return;
+        }
+        bpf->event_fds[bpf->event_count++] = fd;
+    }
+}
+
+static const char *tracepoint_of(const struct bpf_program *program)
+{
+    return strrchr(bpf_program__section_name(program), '/') + 1;
+}
+
+static bool is_served_through_perf(const struct bpf *bpf, const char *tracepoint)
+{
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        if (attaches_through_perf(program) && strcmp(tracepoint_of(program), tracepoint) == 0)
+            return bpf->event_count > 0;
+    }
+    return false;
+}
+
+static void choose_programs(struct bpf *bpf, bool page_faults)
+{
+    open_events(bpf);
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, bpf->object)
+    {
+        const char *tracepoint = tracepoint_of(program);
+        bool is_wanted = page_faults || !strstr(tracepoint, "page_fault");
+        bpf_program__set_autoload(program, is_wanted && attaches_through_perf(program) ==
+                                                            is_served_through_perf(bpf, tracepoint));
+    }
+}
+
 static bool configure(struct bpf *bpf, const struct driver_request *request)
 {
     const struct ring_memory *rings = &bpf->driver.rings;
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
     struct sd_constants constants = {rings->size, page_size / 1024, request->scoped,
                                      host_kernel_is_at_least(5, 17)};
-    struct bpf_program *program;
-    bpf_object__for_each_program(program, bpf->object)
-    {
-        if (strstr(bpf_program__section_name(program), "page_fault"))
-            bpf_program__set_autoload(program, request->page_faults);
-    }
+    choose_programs(bpf, request->page_faults);
     return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
            size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&
            size_map(bpf, "scope", SD_SCOPE_PAGE_SIZE,

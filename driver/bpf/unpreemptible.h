@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * From Linux 7.0 a raw tracepoint's program can be preempted, and the kernel then skips it for every other
+ * thread on that CPU. perf still runs its programs with preemption off, so libscap prefers these to their
+ * namesakes in probes.c. Each gets the trace event's record. They are in the same order, for the same reason.
+ */
+#ifndef SD_BPF_UNPREEMPTIBLE_H
+#define SD_BPF_UNPREEMPTIBLE_H
+
+/* With any other result, other users of perf would lose the event. */
+#define SD_PASS_ON 1
+
+extern struct task_struct *bpf_task_from_pid(int tid) __ksym;
+extern void bpf_task_release(struct task_struct *task) __ksym;
+
+SEC("tracepoint/sched/sched_process_fork") int on_perf_fork(struct trace_event_raw_sched_process_fork *event)
+{
+    /* It has not run yet, so it cannot be gone. */
+    struct task_struct *child = bpf_task_from_pid(event->child_pid);
+
+    if (child) {
+        sd_on_fork(capture, child);
+        bpf_task_release(child);
+    }
+    return SD_PASS_ON;
+}
+
+SEC("tracepoint/sched/sched_process_exec") int on_perf_exec(struct trace_event_raw_sched_process_exec *event)
+{
+    const char *record;
+
+    /* A copy that the verifier takes for a number, which can go to a filler. */
+    void *address = event;
+    sd_peek(&record, &address, sizeof record);
+    sd_on_exec(capture, event->old_pid, record + (__u16)event->__data_loc_filename);
+    return SD_PASS_ON;
+}
+
+SEC("tracepoint/sched/sched_process_exit") int on_perf_thread_exit(void *event)
+{
+    sd_on_thread_exit(capture);
+    return SD_PASS_ON;
+}
+
+SEC("tracepoint/raw_syscalls/sys_exit") int on_perf_exit(struct trace_event_raw_sys_exit *event)
+{
+    sd_on_exit(capture, sd_user_registers(sd_current()), event->id, event->ret);
+    return SD_PASS_ON;
+}
+
+SEC("tracepoint/raw_syscalls/sys_enter") int on_perf_enter(struct trace_event_raw_sys_enter *event)
+{
+    sd_on_enter(capture, sd_user_registers(sd_current()), event->id);
+    return SD_PASS_ON;
+}
+
+#endif
