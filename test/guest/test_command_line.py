@@ -60,8 +60,7 @@ class Ending(GuestTest):
             trace -z -w x.scap -c topfiles_bytes fd.name=/tmp/written
             kill -STOP $tracer
             dd if=/dev/zero of=written bs=10 count=70 status=none
-            kill -INT $tracer; kill -CONT $tracer; wait $tracer
-            gzip -t <x.scap""")
+            kill -INT $tracer; kill -CONT $tracer; wait $tracer && gzip -t <x.scap""")
         self.assertRegex(self.guest.read("/tmp/out").decode(), r"700B +/tmp/written")
         self.assertRegex(self.guest.check("sysdrill -r x.scap -c topfiles_bytes"), r"700B +/tmp/written")
 
@@ -80,10 +79,11 @@ class Reporting(GuestTest):
 
     def test_a_lone_line_is_not_held_back(self):
         self.guest.check(TRACE + """
-            trace -p %evt.arg.path evt.type=mkdir
+            trace -p %evt.arg.path 'evt.type in (mkdir, mkdirat) and evt.dir=<'
             mkdir lone; rmdir lone
-            timeout 60 sh -c 'until grep -q lone out; do sleep 0.02; done'
+            until grep -q lone out; do sleep 0.02; done
             kill $tracer; wait $tracer""")
+        self.assertEqual(self.guest.read("out"), b"/tmp/lone\n")
 
     def test_stats_give_each_cpu_its_events(self):
         stderr = self.guest.run("sysdrill -q -v --stats --run taskset 2 sh -c 'sleep 1.2'").stderr

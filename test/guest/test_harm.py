@@ -6,7 +6,7 @@ from capturing import CAPTURING
 from harness import GuestTest, slow
 
 LOAD = "while :; do measure wall open-close 200 0; done > /dev/null 2>&1 & load=$!"
-STRESSORS = "sysbadaddr sysinval enosys open rename dup sockfd sockpair udp clone fork vfork pthread sigq prctl"
+STRESSORS = "sysbadaddr syscall enosys open rename dup sockfd sockpair udp clone fork vfork pthread sigq prctl"
 
 
 @slow
@@ -24,9 +24,12 @@ class Harm(GuestTest):
     def test_stressors(self):
         work = f"""mkdir -m 777 -p stress; cd stress
             for name in {STRESSORS}; do
-                setpriv --reuid 65534 --regid 65534 --clear-groups timeout -s KILL 60 stress-ng -q --$name 1 -t 2 || true
-            done; cd .."""
+                setpriv --reuid 65534 --regid 65534 --clear-groups \
+                    timeout -s KILL 60 stress-ng --metrics-brief --$name 1 -t 2 || true
+            done &> ../stress.log; cd .."""
         self.assertGreater(self.capture_during(work), 10000)
+        log = self.guest.read("stress.log").decode()
+        self.assertEqual(re.findall(r"(?m)\] (\w+) +[1-9]\d* +\d+\.\d+ ", log), STRESSORS.split(), log)
 
     def test_bad_pointers_and_the_faults_that_they_cause(self):
         self.assertGreater(self.capture_during("bad_pointers; bad_pointers32", "--page-faults"), 6000)
