@@ -105,8 +105,9 @@ static void a_rescan_keeps_those_it_missed_for_their_last_events(void **state)
     assert_null(thread_of(200));
 
     assert_non_null(thread_of(101)); /* its end was lost */
-    assert_false(rescan());
+    gaps_end_missed(script_handle(machine));
     assert_null(thread_of(101));
+    assert_false(rescan());
 }
 
 int main(void)

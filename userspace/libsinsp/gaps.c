@@ -1,7 +1,9 @@
+#include "built_event.h"
 #include "handle.h"
 #include "state/snapshot.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define INTERVAL SCAP_NS_PER_SECOND
 /* On a machine where a scan is slow, scans take a tenth of the time at most. */
@@ -50,13 +52,40 @@ static void rescan(struct sinsp *sinsp, uint64_t now)
     gaps->next_scan_time = end + (rest > INTERVAL ? rest : INTERVAL);
 }
 
-/* They all ended before the scan did, so the end of any that is left was lost. The next scan drops it. */
-static void check_on_missed(struct sinsp *sinsp)
+/* A recording gets a hidden event for it, so that a replay has the same tables. */
+static void end_unseen(struct sinsp *sinsp, struct sinsp_thread *thread, struct scap_event *raw)
 {
-    const struct id_entry *entry;
-    for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));)
-        sinsp->gaps.is_scan_due |= ((const struct sinsp_thread *)entry->value)->missed_by_scan;
-    sinsp->gaps.awaits_missed = false;
+    raw->tid = thread->tid;
+    struct sinsp_event event = {.raw = raw,
+                                .info = scap_type_info(raw->type),
+                                .thread = thread,
+                                .number = ++sinsp->event.number,
+                                .stamp = next_serial(sinsp),
+                                .sinsp = sinsp};
+    if (sinsp->observer.hidden_event)
+        sinsp->observer.hidden_event(sinsp->observer.context, &event);
+    thread_end(sinsp->tables, thread, 0);
+}
+
+void gaps_end_missed(struct sinsp *sinsp)
+{
+    static const char zero[sizeof(int64_t)];
+    const struct scap_bytes values[] = {{zero, sizeof zero}, {zero, sizeof zero}, {zero, 1}, {zero, 1}};
+    struct built_event *end = built_event_new(SCAP_PROCEXIT_ENTER, values, sizeof values / sizeof *values);
+    size_t count = sinsp->tables->threads.count;
+    struct id_entry *entries = id_map_sorted(&sinsp->tables->threads);
+    if (end && entries) {
+        end->event.time = sinsp->last_time;
+        end->event.flags |= SCAP_EVENT_STATE_ONLY;
+        for (size_t i = 0; i < count; i++) {
+            struct sinsp_thread *thread = tables_thread(sinsp->tables, entries[i].key);
+            if (thread && thread->missed_by_scan && !thread->exited)
+                end_unseen(sinsp, thread, &end->event);
+        }
+        sinsp->gaps.awaits_missed = false;
+    }
+    free(entries);
+    free(end);
 }
 
 struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_t reached)
@@ -68,7 +97,7 @@ struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_
     if (is_over)
         return NULL;
     if (gaps->awaits_missed && status == SCAP_IDLE && reached > sinsp->tables->scan_end)
-        check_on_missed(sinsp);
+        gaps_end_missed(sinsp);
     if (gaps->is_scan_due && !gaps->scanned) {
         uint64_t now = wall_clock();
         /* The second test catches a clock that was set back. */

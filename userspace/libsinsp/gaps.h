@@ -26,6 +26,9 @@ void gaps_add(struct sinsp *sinsp, uint64_t time, uint64_t count);
  * are to replace the present ones, or NULL.
  */
 struct tables *gaps_attend(struct sinsp *sinsp, enum scap_status status, uint64_t reached);
+/* Once the events have passed the scan, any thread that it missed and that is still there has lost its end.
+ */
+void gaps_end_missed(struct sinsp *sinsp);
 /* Tells of any loss that is still untold, and forgets the rest. */
 void gaps_close(struct sinsp *sinsp);
 
