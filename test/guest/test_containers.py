@@ -36,7 +36,6 @@ CAPTURE = """
 class Runtimes(GuestTest):
     image = "containers"
     memory_mib = 2048
-    engines = ("kmod",)
     kernels = ("6.1",)
     spoils_guest = True
 
