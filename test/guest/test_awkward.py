@@ -67,6 +67,11 @@ class Scenes(GuestTest):
         self.assertEqual(is_supported, not self.guest.check("uname -r").startswith("6.1."))
         self.assertEqual(self.lines("credentials", "%fd.type"), ["pidfd"] * is_supported)
 
+    def test_a_passed_file_that_is_in_no_directory_gets_no_path(self):
+        pidfd, namespace = self.lines("taken", "%fd.type:%fd.name")
+        self.assertEqual(pidfd, "pidfd:")
+        self.assertNotIn("/", namespace)
+
     def test_io_uring_is_told_and_its_files_get_no_false_name(self):
         self.assertIn("I/O totals are incomplete", self.report)
         self.assertEqual(self.lines("ring", "%fd.type"), ["io_uring", "<NA>"])

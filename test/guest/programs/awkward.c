@@ -203,6 +203,13 @@ static void credentials(void)
     look_at(pidfd);
 }
 
+static void taken(void)
+{
+    int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
+    look_at((int)syscall(SYS_pidfd_getfd, self, self, 0));
+    look_at((int)syscall(SYS_pidfd_getfd, self, open("/proc/self/ns/uts", O_RDONLY), 0));
+}
+
 /* A worker of the kernel's own opens a file, with no system call. */
 static void ring(void)
 {
@@ -249,6 +256,7 @@ int main(void)
     PLAY(moving);
     PLAY(restarted);
     PLAY(credentials);
+    PLAY(taken);
     PLAY(ring);
     return 0;
 }

@@ -5,8 +5,9 @@ uint8_t *scap_append_path(uint8_t *cursor, const uint8_t *names, size_t size, un
     size = at_most(size, SD_TEXT_LIMIT);
     if (marks & (SD_UNREADABLE | SD_SKIPPED))
         return cursor;
+    /* The kernel calls whatever has no name "/". */
     if (marks & SD_PSEUDO)
-        return size ? append_text(cursor, names, size) : cursor;
+        return size && names[0] != '/' ? append_text(cursor, names, size) : cursor;
     if (marks & SD_TRUNCATED)
         cursor = append(cursor, "...", 3);
     if (size == 0)

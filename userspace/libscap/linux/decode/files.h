@@ -96,9 +96,20 @@ DECODER_STEP void put_path(struct params *params, const struct sd_item *path)
     put_up_to(params, append_path(params->cursor, path));
 }
 
+/* Since Linux 6.9 a pidfd has a file system of its own, in which it has no name. */
+#define LINUX_PIDFS_MAGIC 0x50494446
+
+DECODER_STEP uint8_t *append_file_path(uint8_t *cursor, const struct file_items *file)
+{
+    if (file->facts->fs_magic == LINUX_PIDFS_MAGIC)
+        return append(cursor, "[pidfd]", sizeof "[pidfd]");
+    return append_path(cursor, file->path);
+}
+
 DECODER_STEP void put_file_path(struct params *params, const struct file_items *file)
 {
-    put_path(params, file->path);
+    mark_truncated(params, file->path->marks & SD_TRUNCATED);
+    put_up_to(params, append_file_path(params->cursor, file));
 }
 
 /* Most files are opened by their true path, and a capture need not hold it twice. */

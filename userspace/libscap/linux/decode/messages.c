@@ -16,7 +16,7 @@ static uint8_t *append_descriptor(uint8_t *start, const struct file_items *file,
         return start;
     uint8_t *tuple = start + sizeof(struct descriptor_entry);
     uint8_t *path = scap_append_tuple(tuple, socket, &scap_no_item, OUTGOING);
-    uint8_t *end = append_path(path, file->path);
+    uint8_t *end = append_file_path(path, file);
     uint32_t flags = opening_flags(facts->open_flags) & ~SCAP_FILE_FLAGS_O_CLOEXEC;
     struct descriptor_entry entry = {
         .size = (uint16_t)(end - start),
