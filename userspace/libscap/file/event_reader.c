@@ -9,7 +9,6 @@
 #define SCRATCH_CAPACITY ((size_t)128 << 10)
 
 #define V1_LENGTH_EXCESS 3
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 static const struct scap_type_info *file_type_info(unsigned type)
 {
@@ -148,10 +147,11 @@ static inline bool can_extend(const struct event_reader *reader, const uint8_t *
 static inline uint16_t generic_type(const struct event_reader *reader, unsigned file_type,
                                     const uint8_t *params, size_t count)
 {
-    size_t id =
-        LIKELY(count && load16(params) == sizeof(uint16_t)) ? load16(params + count * sizeof(uint16_t)) : 0;
+    size_t id = SCAP_LIKELY(count && load16(params) == sizeof(uint16_t))
+                    ? load16(params + count * sizeof(uint16_t))
+                    : 0;
     size_t type = SCAP_GENERIC_TYPE(id, file_type);
-    return (uint16_t)(LIKELY(type < SCAP_TYPE_LIMIT && reader->known_count[type])
+    return (uint16_t)(SCAP_LIKELY(type < SCAP_TYPE_LIMIT && reader->known_count[type])
                           ? type
                           : SCAP_GENERIC_TYPE(0, file_type));
 }
@@ -284,7 +284,7 @@ static inline bool short_params_fill(const uint8_t *params, size_t size, size_t 
         {0, 0xffff, 0xffff, 0xffff0000ffff, 0xffff0000ffff},
         {0, 0, 0xffff, 0xffff, 0xffff0000ffff},
     };
-    if (LIKELY(count <= 4)) {
+    if (SCAP_LIKELY(count <= 4)) {
         uint64_t lengths = load64(params);
         uint64_t pairs = (lengths & lanes.even[count]) + (lengths >> 16 & lanes.odd[count]);
         return (uint32_t)(pairs + (pairs >> 32)) + count * sizeof(uint16_t) == size;
@@ -292,10 +292,6 @@ static inline bool short_params_fill(const uint8_t *params, size_t size, size_t 
 #endif
     return params_fill(params, size, count, sizeof(uint16_t));
 }
-
-_Static_assert(offsetof(struct scap_event, time) == EVENT_TIME &&
-                   offsetof(struct scap_event, tid) == EVENT_TID,
-               "the two are copied as one");
 
 /* Out of line, so that the loop has the registers to itself. */
 __attribute__((noinline)) size_t event_reader_run(struct event_reader *reader, const uint8_t **at,
@@ -319,9 +315,9 @@ __attribute__((noinline)) size_t event_reader_run(struct event_reader *reader, c
                type = load16(header + EVENT_TYPE);
         size_t size = load32(header + EVENT_LENGTH) - (uint32_t)EVENT_HEADER_SIZE;
         uint64_t bare_total = ((uint64_t)size + PARAMS_AT + TRAILER_SIZE + 3) & ~(uint64_t)3;
-        if (!LIKELY(total <= room && bare_total <= total && load32(block + total - TRAILER_SIZE) == total &&
-                    type < SCAP_GENERIC_BASE && count < reader->count_bound[type] &&
-                    short_params_fill(params, size, count)))
+        if (!SCAP_LIKELY(total <= room && bare_total <= total &&
+                         load32(block + total - TRAILER_SIZE) == total && type < SCAP_GENERIC_BASE &&
+                         count < reader->count_bound[type] && short_params_fill(params, size, count)))
             break;
 
         memcpy(event, header, EVENT_LENGTH);
@@ -332,7 +328,7 @@ __attribute__((noinline)) size_t event_reader_run(struct event_reader *reader, c
         event->param_count = (uint16_t)count;
         event->cpu = load16(block + BLOCK_HEAD_SIZE);
         event->flags = 0;
-        if (!LIKELY(total == bare_total)) {
+        if (!SCAP_LIKELY(total == bare_total)) {
             if (!read_sole_option(reader, block + bare_total - TRAILER_SIZE, total - bare_total, event))
                 break;
         } else if (type <= FILE_TYPE_GENERIC_EXIT) {

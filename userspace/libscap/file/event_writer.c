@@ -5,6 +5,7 @@
 #define OVERHEAD 72
 #define USUAL_PARAMS_LIMIT (PLAIN_LENGTH_LIMIT - EVENT_HEADER_SIZE)
 #define CARRIER_HEAD_SIZE (EVENT_AT + EVENT_HEADER_SIZE + sizeof(uint32_t))
+#define STEP static inline __attribute__((always_inline))
 
 static void make_plans(struct write_plan plans[SCAP_TYPE_LIMIT])
 {
@@ -25,6 +26,8 @@ static void make_plans(struct write_plan plans[SCAP_TYPE_LIMIT])
         plan->bare_bound = is_generic ? 0 : info->file_param_count + 1;
         for (unsigned i = 0; i < plan->file_count; i++)
             plan->needs_value |= (uint32_t)plain_param_needs_value(&info->params[i]) << i;
+        for (unsigned i = 0; i < LANE_COUNT; i++)
+            plan->needed_lanes[i] = plan->needs_value >> i & 1 ? UINT16_MAX : 0;
     }
 }
 
@@ -45,8 +48,8 @@ void event_writer_free(struct event_writer *writer)
 }
 
 /* Writes all that precedes the parameters, but for the total, and returns where they go. */
-static inline uint8_t *put_head(uint8_t *block, const struct scap_event *event, bool is_large, bool is_hidden,
-                                unsigned type, size_t count, size_t params_size)
+STEP uint8_t *put_head(uint8_t *block, const struct scap_event *event, bool is_large, bool is_hidden,
+                       unsigned type, size_t count, size_t params_size)
 {
     uint8_t *header = block + (is_hidden ? FLAGGED_EVENT_AT : EVENT_AT);
     if (is_large)
@@ -56,32 +59,36 @@ static inline uint8_t *put_head(uint8_t *block, const struct scap_event *event, 
     store16(block + BLOCK_HEAD_SIZE, event->cpu);
     if (is_hidden)
         store32(block + EVENT_AT, BLOCK_STATE_ONLY);
-    store64(header + EVENT_TIME, event->time);
-    store64(header + EVENT_TID, (uint64_t)event->tid);
+    memcpy(header, event, EVENT_LENGTH);
     store32(header + EVENT_LENGTH, (uint32_t)(EVENT_HEADER_SIZE + params_size));
     store16(header + EVENT_TYPE, (uint16_t)type);
     store32(header + EVENT_COUNT, (uint32_t)count);
     return header + EVENT_HEADER_SIZE;
 }
 
-/* The trailer always follows, so four zeros are safe to write. */
-static inline uint8_t *put_padding(const uint8_t *block, uint8_t *end)
+/* The trailer always follows, so four zeros are safe to write. Returns the padded size. */
+STEP size_t put_padding(const uint8_t *block, uint8_t *end)
 {
     store32(end, 0);
-    return end + (size_t)(block - end) % 4;
+    return padded((size_t)(end - block));
 }
 
-static inline size_t put_totals(uint8_t *block, uint8_t *end)
+/* This and the functions that end a block return where the next one goes. */
+STEP uint8_t *put_totals(uint8_t *block, size_t trailer_at)
 {
-    end = put_padding(block, end);
-    uint32_t total = (uint32_t)(end + TRAILER_SIZE - block);
-    store32(block + sizeof(uint32_t), total);
-    store32(end, total);
-    return total;
+    size_t total = trailer_at + TRAILER_SIZE;
+    store32(block + sizeof(uint32_t), (uint32_t)total);
+    store32(block + trailer_at, (uint32_t)total);
+    return block + total;
 }
 
-static inline uint8_t *put_extension_header(uint8_t *extension, const struct scap_event *event, size_t shared,
-                                            unsigned type_format_count)
+STEP uint8_t *end_plainly(uint8_t *block, uint8_t *end)
+{
+    return put_totals(block, put_padding(block, end));
+}
+
+STEP uint8_t *put_extension_header(uint8_t *extension, const struct scap_event *event, size_t shared,
+                                   unsigned type_format_count)
 {
     unsigned format_count = event->param_count < type_format_count ? event->param_count : type_format_count;
     store16(extension + EXTENSION_TYPE, event->type);
@@ -93,128 +100,174 @@ static inline uint8_t *put_extension_header(uint8_t *extension, const struct sca
     return extension + EXTENSION_HEADER_SIZE;
 }
 
-/* Ends the block whose plain event ends at `end`, and returns where its option's value goes. */
-static inline uint8_t *end_with_option(struct event_writer *writer, uint8_t *end, uint16_t code,
-                                       uint16_t size)
+struct ending {
+    uint8_t *next_block;
+    uint8_t *value; /* for the caller to fill */
+};
+
+STEP struct ending end_with_option(uint8_t *block, uint8_t *end, uint16_t code, uint16_t size)
 {
-    uint8_t *block = writer->blocks.data + writer->blocks.size, *option = put_padding(block, end);
-    writer->blocks.size += put_totals(block, option + OPTION_HEAD_SIZE + size);
+    size_t option_at = put_padding(block, end);
+    uint8_t *option = block + option_at, *value = option + OPTION_HEAD_SIZE;
     store16(option, code);
     store16(option + sizeof code, size);
-    return option + OPTION_HEAD_SIZE;
+    if (size % 4)
+        store32(value + padded(size) - 4, 0);
+    return (struct ending){put_totals(block, option_at + OPTION_HEAD_SIZE + padded(size)), value};
 }
 
-/* Returns where the `rest_size` bytes of the parameters that are not shared go. */
-static inline uint8_t *end_with_extension(struct event_writer *writer, uint8_t *end,
-                                          const struct scap_event *event, size_t shared,
-                                          unsigned type_format_count, size_t rest_size)
+/* The value is the `rest_size` bytes of the parameters that are not shared. */
+STEP struct ending end_with_extension(struct file_buffer *carrier, uint8_t *block, uint8_t *end,
+                                      const struct scap_event *event, size_t shared,
+                                      unsigned type_format_count, size_t rest_size)
 {
-    if (!rest_size)
-        return put_extension_header(end_with_option(writer, end, OPTION_EXTENSION, EXTENSION_HEADER_SIZE),
-                                    event, shared, type_format_count);
-    size_t at = writer->carrier.size, size = EXTENSION_HEADER_SIZE + rest_size;
-    uint8_t *reference = end_with_option(writer, end, OPTION_REFERENCE, REFERENCE_SIZE);
-    store32(reference, (uint32_t)(at - CARRIER_HEAD_SIZE));
-    store32(reference + sizeof(uint32_t), (uint32_t)size);
-    writer->carrier.size = at + size;
-    return put_extension_header(writer->carrier.data + at, event, shared, type_format_count);
-}
-
-static inline void end_plainly(struct event_writer *writer, uint8_t *end)
-{
-    writer->blocks.size += put_totals(writer->blocks.data + writer->blocks.size, end);
+    struct ending ending;
+    if (rest_size) {
+        size_t at = carrier->size, size = EXTENSION_HEADER_SIZE + rest_size;
+        ending = end_with_option(block, end, OPTION_REFERENCE, REFERENCE_SIZE);
+        store32(ending.value, (uint32_t)(at - CARRIER_HEAD_SIZE));
+        store32(ending.value + sizeof(uint32_t), (uint32_t)size);
+        carrier->size = at + size;
+        ending.value = carrier->data + at;
+    } else {
+        ending = end_with_option(block, end, OPTION_EXTENSION, EXTENSION_HEADER_SIZE);
+    }
+    ending.value = put_extension_header(ending.value, event, shared, type_format_count);
+    return ending;
 }
 
 /* An invented event is hidden from other readers too. */
-static inline bool is_hidden(const struct scap_event *event)
+STEP bool is_hidden(const struct scap_event *event)
 {
     return event->flags & (SCAP_EVENT_STATE_ONLY | SCAP_EVENT_INVENTED);
 }
 
-static inline bool lacks_a_value(const struct write_plan *plan, const uint8_t *lengths, size_t count)
+/* Of the first `count` parameters. Lanes past the last length can only send it the slow way. */
+STEP bool lacks_a_value(const struct write_plan *plan, const struct scap_event *event, size_t count)
 {
+    typedef uint16_t lanes __attribute__((vector_size(LANE_COUNT * sizeof(uint16_t))));
+    typedef uint64_t halves __attribute__((vector_size(sizeof(lanes))));
+    if (event->params_size >= sizeof(lanes) && count <= LANE_COUNT) {
+        lanes lengths, needed;
+        memcpy(&lengths, event->params, sizeof lengths);
+        memcpy(&needed, plan->needed_lanes, sizeof needed);
+        halves lacking = (halves)((lanes)(lengths == 0) & needed);
+        if (SCAP_LIKELY(!(lacking[0] | lacking[1])))
+            return false;
+    }
     for (size_t i = 0; i < count; i++)
-        if (!load16(lengths + i * sizeof(uint16_t)) && (plan->needs_value >> i & 1))
+        if (!load16(event->params + i * sizeof(uint16_t)) && (plan->needs_value >> i & 1))
             return true;
     return false;
 }
 
-static inline uint8_t *put_bytes(uint8_t *to, const uint8_t *from, size_t size)
+/* Copies a run of `piece` to twice as many bytes, as two pieces that may overlap. */
+STEP void put_two_pieces(uint8_t *to, const uint8_t *from, size_t size, size_t piece)
 {
-    if (size)
-        memcpy(to, from, size);
+    memcpy(to, from, piece);
+    memcpy(to + size - piece, from + size - piece, piece);
+}
+
+/* Most runs are too short to be worth a call. */
+STEP uint8_t *put_bytes(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size > 32) {
+        if (size <= 64)
+            put_two_pieces(to, from, size, 32);
+        else if (size <= 128)
+            put_two_pieces(to, from, size, 64);
+        else
+            memcpy(to, from, size);
+    } else if (size >= 16) {
+        put_two_pieces(to, from, size, 16);
+    } else if (size >= 8) {
+        put_two_pieces(to, from, size, 8);
+    } else if (size >= 4) {
+        put_two_pieces(to, from, size, 4);
+    } else if (size >= 2) {
+        put_two_pieces(to, from, size, 2);
+    } else if (size) {
+        *to = *from;
+    }
     return to + size;
 }
 
-static inline uint8_t *begin_usual(struct event_writer *writer, const struct scap_event *event, unsigned type,
-                                   size_t count, size_t params_size)
+/*
+ * The functions from here to write_usual() return where the next block goes, or NULL for an event that is not
+ * theirs.
+ */
+
+STEP uint8_t *write_bare(uint8_t *block, const struct scap_event *event, unsigned type)
 {
-    return put_head(writer->blocks.data + writer->blocks.size, event, false, is_hidden(event), type, count,
-                    params_size);
+    const uint8_t *params = event->params;
+    size_t size = event->params_size;
+    size_t trailer_at = padded(EVENT_AT + EVENT_HEADER_SIZE + size);
+    uint8_t *at = put_head(block, event, false, false, type, event->param_count, size);
+    store32(at + size, 0);
+    put_bytes(at, params, size);
+    return put_totals(block, trailer_at);
 }
 
-/* A generic event from another writer's file, which is the same in ours. */
-static bool write_bare_generic(struct event_writer *writer, const struct write_plan *plan,
-                               const struct scap_event *event)
+/* A generic event with no arguments, or from another writer's file, needs no extension. */
+STEP uint8_t *write_bare_generic(uint8_t *block, const struct write_plan *plan,
+                                 const struct scap_event *event)
 {
     size_t count = event->param_count;
     if (!count || event->flags || event->truncated || event->params_size != 2 * count * sizeof(uint16_t) ||
         load16(event->params) != sizeof(uint16_t))
-        return false;
+        return NULL;
     unsigned id = load16(event->params + count * sizeof(uint16_t));
     if (id >= PLAIN_SYSCALL_ID_LIMIT || event->type != SCAP_GENERIC_TYPE(id, plan->file_type))
-        return false;
-    uint8_t *at = begin_usual(writer, event, plan->file_type, count, event->params_size);
-    end_plainly(writer, put_bytes(at, event->params, event->params_size));
-    return true;
+        return NULL;
+    return write_bare(block, event, plan->file_type);
 }
 
 /* The extension repeats the two small parameters, so that the reader need not put the event together. */
-static bool write_generic(struct event_writer *writer, const struct write_plan *plan,
-                          const struct scap_event *event)
+STEP uint8_t *write_generic(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+                            const struct scap_event *event, bool hides)
 {
     enum {
         COUNT = 2,
         SIZE = 2 * COUNT * sizeof(uint16_t),
         BOTH_LENGTHS = 0x00020002
     };
+    const uint8_t *params = event->params;
+    size_t size = event->params_size;
     if (event->param_count <= COUNT)
-        return write_bare_generic(writer, plan, event);
-    if (load32(event->params) != BOTH_LENGTHS)
-        return false;
-    const uint8_t *ids = event->params + event->param_count * sizeof(uint16_t);
-    uint8_t *at = begin_usual(writer, event, plan->file_type, COUNT, SIZE);
+        return write_bare_generic(block, plan, event);
+    if (size < SIZE || load32(params) != BOTH_LENGTHS)
+        return NULL;
+    const uint8_t *ids = params + event->param_count * sizeof(uint16_t);
+    uint8_t *at = put_head(block, event, false, hides, plan->file_type, COUNT, SIZE);
     store32(at, BOTH_LENGTHS);
     store32(at + SIZE / 2, load32(ids));
     if (load16(ids) >= PLAIN_SYSCALL_ID_LIMIT)
         store16(at + SIZE / 2, 0);
-    memcpy(end_with_extension(writer, at + SIZE, event, 0, COUNT, event->params_size), event->params,
-           event->params_size);
-    return true;
+    struct ending ending = end_with_extension(carrier, block, at + SIZE, event, 0, COUNT, size);
+    put_bytes(ending.value, params, size);
+    return ending.next_block;
 }
 
-static bool write_marked(struct event_writer *writer, const struct write_plan *plan,
-                         const struct scap_event *event)
+STEP uint8_t *write_marked(uint8_t *block, const struct write_plan *plan, const struct scap_event *event,
+                           bool hides)
 {
-    if (lacks_a_value(plan, event->params, event->param_count))
-        return false;
-    uint8_t *at = begin_usual(writer, event, event->type, event->param_count, event->params_size);
+    if (lacks_a_value(plan, event, event->param_count))
+        return NULL;
+    uint8_t *at = put_head(block, event, false, hides, event->type, event->param_count, event->params_size);
     at = put_bytes(at, event->params, event->params_size);
     if (event->flags == SCAP_EVENT_STATE_ONLY && !event->truncated)
-        end_plainly(writer, at);
-    else
-        end_with_extension(writer, at, event, event->param_count, plan->format_count, 0);
-    return true;
+        return end_plainly(block, at);
+    return end_with_extension(NULL, block, at, event, event->param_count, plan->format_count, 0).next_block;
 }
 
 /* For an event with more parameters than other readers accept. */
-static bool write_split(struct event_writer *writer, const struct write_plan *plan,
-                        const struct scap_event *event)
+STEP uint8_t *write_split(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+                          const struct scap_event *event, bool hides)
 {
     const uint8_t *params = event->params;
     size_t count = event->param_count, shared = plan->file_count;
-    if (lacks_a_value(plan, params, shared))
-        return false;
+    if (lacks_a_value(plan, event, shared))
+        return NULL;
     size_t shared_lengths = shared * sizeof(uint16_t), all_lengths = count * sizeof(uint16_t),
            other_values = 0;
     for (size_t i = shared; i < count; i++)
@@ -222,43 +275,57 @@ static bool write_split(struct event_writer *writer, const struct write_plan *pl
     size_t shared_values = event->params_size - all_lengths - other_values;
     size_t plain_size = shared_lengths + shared_values;
 
-    uint8_t *at = begin_usual(writer, event, event->type, shared, plain_size);
+    uint8_t *at = put_head(block, event, false, hides, event->type, shared, plain_size);
     at = put_bytes(at, params, shared_lengths);
     at = put_bytes(at, params + all_lengths, shared_values);
-    at = end_with_extension(writer, at, event, shared, plan->format_count, event->params_size - plain_size);
-    at = put_bytes(at, params + shared_lengths, all_lengths - shared_lengths);
+    struct ending ending = end_with_extension(carrier, block, at, event, shared, plan->format_count,
+                                              event->params_size - plain_size);
+    at = put_bytes(ending.value, params + shared_lengths, all_lengths - shared_lengths);
     put_bytes(at, params + all_lengths + shared_values, other_values);
-    return true;
+    return ending.next_block;
 }
 
-/* Kept out of line, so that the commonest path needs few registers. */
-__attribute__((noinline)) static bool write_extended(struct event_writer *writer,
-                                                     const struct scap_event *event)
+STEP uint8_t *write_extended(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+                             const struct scap_event *event, bool hides)
 {
-    const struct write_plan *plan = &writer->plans[event->type];
-    if (event->param_count >= plan->count_bound || (event->flags & SCAP_EVENT_WIDE))
-        return false;
+    if (event->param_count >= plan->count_bound || carrier->size >= EVENT_WRITER_CAPACITY)
+        return NULL;
     if (event->type >= SCAP_GENERIC_BASE)
-        return write_generic(writer, plan, event);
-    return event->param_count > plan->file_count ? write_split(writer, plan, event)
-                                                 : write_marked(writer, plan, event);
+        return write_generic(carrier, block, plan, event, hides);
+    return event->param_count > plan->file_count ? write_split(carrier, block, plan, event, hides)
+                                                 : write_marked(block, plan, event, hides);
 }
 
-bool event_write_usual(struct event_writer *writer, const struct scap_event *event)
+static __attribute__((noinline)) uint8_t *write_flagged(struct file_buffer *carrier, uint8_t *restrict block,
+                                                        const struct write_plan *plan,
+                                                        const struct scap_event *event)
 {
-    size_t count = event->param_count, size = event->params_size;
-    if (event->type >= SCAP_TYPE_LIMIT || size > USUAL_PARAMS_LIMIT)
-        return false;
-    const struct write_plan *plan = &writer->plans[event->type];
-    if (count >= plan->bare_bound || (event->flags | event->truncated))
-        return write_extended(writer, event);
-    if (lacks_a_value(plan, event->params, count))
-        return false;
-    uint8_t *at =
-        put_head(writer->blocks.data + writer->blocks.size, event, false, false, event->type, count, size);
-    end_plainly(writer, at + size);
-    put_bytes(at, event->params, size);
-    return true;
+    return event->flags & SCAP_EVENT_WIDE ? NULL
+                                          : write_extended(carrier, block, plan, event, is_hidden(event));
+}
+
+STEP uint8_t *write_usual(struct event_writer *writer, uint8_t *block, const struct scap_event *event)
+{
+    if (!SCAP_LIKELY(event->type < SCAP_TYPE_LIMIT && event->params_size <= USUAL_PARAMS_LIMIT))
+        return NULL;
+    const struct write_plan *plan = writer->plans + (size_t)event->type;
+    if (!SCAP_LIKELY(event->flags == 0))
+        return write_flagged(&writer->carrier, block, plan, event);
+    if (event->param_count >= plan->bare_bound || event->truncated)
+        return write_extended(&writer->carrier, block, plan, event, false);
+    return lacks_a_value(plan, event, event->param_count) ? NULL : write_bare(block, event, event->type);
+}
+
+__attribute__((noinline)) size_t event_write_usual(struct event_writer *writer,
+                                                   const struct scap_event *restrict events, size_t count)
+{
+    uint8_t *block = writer->blocks.data + writer->blocks.size;
+    const uint8_t *full = writer->blocks.data + EVENT_WRITER_CAPACITY;
+    const struct scap_event *event = events, *end = events + count;
+    for (uint8_t *next; event < end && block < full && (next = write_usual(writer, block, event)); event++)
+        block = next;
+    writer->blocks.size = (size_t)(block - writer->blocks.data);
+    return (size_t)(event - events);
 }
 
 /* How many of the first parameters the plain event holds as they are. */
@@ -292,23 +359,27 @@ static void append(struct event_writer *writer, const struct scap_event *event, 
         !file_buffer_reserve(&writer->carrier, OVERHEAD + event->params_size))
         return;
 
-    uint8_t *at = put_head(writer->blocks.data + writer->blocks.size, event, plain.is_large, is_hidden(event),
-                           plain.type, plain.params.count, plain_size);
+    uint8_t *block = writer->blocks.data + writer->blocks.size;
+    uint8_t *at =
+        put_head(block, event, plain.is_large, is_hidden(event), plain.type, plain.params.count, plain_size);
     param_list_pack(&plain.params, 0, plain_length_size, at);
     at += plain_size;
+    struct ending ending;
     if (is_stand_in) {
-        at = end_with_option(writer, at, OPTION_EXTENSION, EXTENSION_HEADER_SIZE);
-        memset(at, 0, EXTENSION_HEADER_SIZE);
-        at[EXTENSION_FLAGS] = EXTENSION_STAND_IN;
+        ending = end_with_option(block, at, OPTION_EXTENSION, EXTENSION_HEADER_SIZE);
+        memset(ending.value, 0, EXTENSION_HEADER_SIZE);
+        ending.value[EXTENSION_FLAGS] = EXTENSION_STAND_IN;
     } else if (needs_extension(event, &plain)) {
         size_t length_size = param_length_size(event->flags);
         unsigned shared = count_shared(&params, &plain, event->flags);
-        at = end_with_extension(writer, at, event, shared, scap_type_info(event->type)->format_param_count,
-                                param_list_size(&params, shared, length_size));
-        param_list_pack(&params, shared, length_size, at);
+        ending = end_with_extension(&writer->carrier, block, at, event, shared,
+                                    scap_type_info(event->type)->format_param_count,
+                                    param_list_size(&params, shared, length_size));
+        param_list_pack(&params, shared, length_size, ending.value);
     } else {
-        end_plainly(writer, at);
+        ending.next_block = end_plainly(block, at);
     }
+    writer->blocks.size = (size_t)(ending.next_block - writer->blocks.data);
 }
 
 bool event_write_any(struct event_writer *writer, const struct scap_event *event, bool is_stand_in,
@@ -343,7 +414,7 @@ static size_t finish_carrier(struct event_writer *writer)
     uint8_t *block = writer->carrier.data;
     store32(put_head(block, &event, true, false, FILE_TYPE_CARRIER, 1, sizeof(uint32_t) + size),
             (uint32_t)size);
-    return put_totals(block, block + writer->carrier.size);
+    return (size_t)(end_plainly(block, block + writer->carrier.size) - block);
 }
 
 bool event_writer_drain(struct event_writer *writer, struct file_output *output, struct scap_error *error)

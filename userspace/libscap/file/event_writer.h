@@ -7,14 +7,17 @@
 #include "plain_event.h"
 
 #define EVENT_WRITER_CAPACITY ((size_t)256 << 10)
+#define LANE_COUNT 8 /* lengths that are tested at once */
 
 /* How the fast path writes a type. */
 struct write_plan {
-    uint32_t needs_value; /* bit n: other readers misread parameter n if it is empty */
+    uint16_t needed_lanes[LANE_COUNT]; /* the first bits of `needs_value`, each as all ones or all zeros */
+    uint32_t needs_value;              /* bit n: other readers misread parameter n if it is empty */
     uint16_t file_type;
     uint8_t file_count, format_count;
     uint8_t count_bound; /* one more than the type's parameters; 0 if the type is not for the fast path */
     uint8_t bare_bound;  /* the same for events that need no extension */
+    uint8_t padding[6];  /* to a power of two */
 };
 
 struct event_writer {
@@ -33,10 +36,10 @@ static inline size_t event_writer_size(const struct event_writer *writer)
 }
 
 /*
- * The fast path, while the size is below EVENT_WRITER_CAPACITY, for an event whose first parameters serve as
- * the plain event's. False if the event needs event_write_any().
+ * The fast path, for events whose first parameters serve as the plain event's. It stops at one that needs
+ * event_write_any(), or at EVENT_WRITER_CAPACITY. Returns how many it wrote.
  */
-bool event_write_usual(struct event_writer *writer, const struct scap_event *event);
+size_t event_write_usual(struct event_writer *writer, const struct scap_event *events, size_t count);
 
 /*
  * A stand-in is for other readers only. False for an event that no file can hold. Lack of memory shows in a

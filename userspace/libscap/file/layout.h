@@ -4,7 +4,7 @@
 #ifndef SCAP_FILE_LAYOUT_H
 #define SCAP_FILE_LAYOUT_H
 
-#include <scap/base.h>
+#include <scap/event.h>
 
 #include <string.h>
 
@@ -48,6 +48,10 @@ enum {
     EVENT_V1_HEADER_SIZE = 22,
     EVENT_HEADER_SIZE = 26,
 };
+
+_Static_assert(offsetof(struct scap_event, time) == EVENT_TIME &&
+                   offsetof(struct scap_event, tid) == EVENT_TID,
+               "the two are copied as one");
 
 #define EVENT_AT (BLOCK_HEAD_SIZE + 2)
 #define FLAGGED_EVENT_AT (EVENT_AT + 4)

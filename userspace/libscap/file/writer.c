@@ -15,7 +15,7 @@ enum section_phase {
 };
 
 struct scap_writer {
-    size_t fast_limit; /* EVENT_WRITER_CAPACITY once a section has an event and while all is well, or 0 */
+    bool is_under_way; /* the section has an event, and all is well */
     struct event_writer events;
     struct file_output *output;
     enum section_phase phase;
@@ -48,7 +48,7 @@ static bool require(struct scap_writer *writer, bool succeeded)
     if (!succeeded && !writer->failed) {
         writer->failed = true;
         writer->failure_errno = errno;
-        writer->fast_limit = 0;
+        writer->is_under_way = false;
     }
     return !writer->failed;
 }
@@ -86,7 +86,7 @@ static bool append(struct scap_writer *writer, const struct scap_event *event, b
     if (writer->invented_params.failed)
         require(writer, scap_fail(&writer->failure, "out of memory while saving an event"));
     else if (!type_is_unusable_enter(event->type))
-        writer->fast_limit = EVENT_WRITER_CAPACITY;
+        writer->is_under_way = true;
     return report(writer, error);
 }
 
@@ -150,11 +150,22 @@ __attribute__((noinline)) static bool write_unusual(struct scap_writer *writer,
     return pair_exec(writer, event, error) && append(writer, event, false, error);
 }
 
+bool scap_writer_events(struct scap_writer *writer, const struct scap_event *events, size_t count,
+                        struct scap_error *error)
+{
+    for (size_t done = 0; done < count; done++) {
+        if (writer->is_under_way &&
+            (done += event_write_usual(&writer->events, events + done, count - done)) == count)
+            break;
+        if (!write_unusual(writer, &events[done], error))
+            return false;
+    }
+    return true;
+}
+
 bool scap_writer_event(struct scap_writer *writer, const struct scap_event *event, struct scap_error *error)
 {
-    return (event_writer_size(&writer->events) < writer->fast_limit &&
-            event_write_usual(&writer->events, event)) ||
-           write_unusual(writer, event, error);
+    return scap_writer_events(writer, event, 1, error);
 }
 
 static bool has_enter(const struct scap_event *exit)
@@ -184,7 +195,7 @@ bool scap_writer_invent_enter(struct scap_writer *writer, const struct scap_even
 static void ensure_an_event(struct scap_writer *writer)
 {
     static const char id[] = "sysdrill", description[] = "capture started";
-    if (writer->phase != SECTION_EVENTS || writer->fast_limit)
+    if (writer->phase != SECTION_EVENTS || writer->is_under_way)
         return;
     struct param_list params = {2, {{id, sizeof id}, {description, sizeof description}}};
     struct scap_event notification = {
@@ -212,7 +223,7 @@ const struct scap_snapshot_visitor *scap_writer_section(struct scap_writer *writ
     metadata_writer_begin(&writer->metadata);
     memset(writer->threads_in_exec, 0, sizeof writer->threads_in_exec);
     writer->phase = SECTION_METADATA;
-    writer->fast_limit = 0;
+    writer->is_under_way = false;
     return &writer->metadata.visitor;
 }
 

@@ -15,6 +15,8 @@
 #define SCAP_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #endif
 
+#define SCAP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 #define SCAP_NS_PER_SECOND 1000000000ULL
 
 /* Filled by a call that fails: the cause and the remedy, possibly on several lines, with no final newline. */

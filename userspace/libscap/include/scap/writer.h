@@ -25,6 +25,9 @@ SCAP_API const struct scap_snapshot_visitor *scap_writer_section(struct scap_wri
 
 SCAP_API bool scap_writer_event(struct scap_writer *writer, const struct scap_event *event,
                                 struct scap_error *error);
+/* The same for each in turn, up to the first failure, at a fraction of the cost. */
+SCAP_API bool scap_writer_events(struct scap_writer *writer, const struct scap_event *events, size_t count,
+                                 struct scap_error *error);
 
 /*
  * Other readers need an enter before each exit. Call this first for an exit whose enter is not in this
