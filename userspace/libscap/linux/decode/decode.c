@@ -87,19 +87,23 @@ static const struct {
     [SD_RECORD_RENAME] = {decode_rename, sizeof(struct sd_rename_record)},
 };
 
+static __attribute__((noinline)) bool decode_other(const struct sd_record *record, uint8_t *room,
+                                                   struct scap_event *event)
+{
+    unsigned kind = record->kind;
+    if (kind <= SD_RECORD_EXIT || kind >= SD_RECORD_KIND_COUNT || record->size < other_records[kind].size)
+        return false;
+    other_records[kind].decode(record, room, event);
+    return true;
+}
+
 bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event)
 {
-    unsigned kind = record->kind, slot = record->slot;
-    event->time = record->time;
+    size_t kind = record->kind, slot = record->slot;
     event->tid = record->tid;
-    if (kind > SD_RECORD_EXIT) {
-        if (kind >= SD_RECORD_KIND_COUNT || record->size < other_records[kind].size)
-            return false;
-        other_records[kind].decode(record, room, event);
-        return true;
-    }
-    if (slot >= SD_SLOT_COUNT || record->size < sizeof(struct sd_call_record) || record->size % 8 != 0)
-        return false;
+    if (!SCAP_LIKELY(kind <= SD_RECORD_EXIT) || !SCAP_LIKELY(record->size >= sizeof(struct sd_call_record)) ||
+        !SCAP_LIKELY(slot < SD_SLOT_COUNT))
+        return decode_other(record, room, event);
     const struct call_decoding *decoding = &scap_call_decodings[slot][kind];
     event->type = decoding->type;
     event->flags = decoding->flags;

@@ -4,7 +4,7 @@
 
 #include <scap/event.h>
 
-#include "abi/record.h"
+#include "abi/control.h"
 
 /* For the machine that this was built for, by SD_SLOT. A number with no name has the type "<unknown>". */
 extern const struct sd_plan scap_plans[SD_SLOT_COUNT];
@@ -12,12 +12,19 @@ extern const struct sd_plan scap_plans[SD_SLOT_COUNT];
 /* The most bytes of parameters that a record of this size can become. */
 #define SCAP_DECODE_ROOM(record_size) (2 * (size_t)(record_size) + 16384)
 
+/* A multiple of 8, from a header's size to a ring's slack. Rotating makes one comparison of the three. */
+static inline bool scap_is_record_size(uint64_t size)
+{
+    uint64_t body = size - sizeof(struct sd_record);
+    return (body >> 3 | body << 61) <= (SD_RING_SLACK - sizeof(struct sd_record)) >> 3;
+}
+
 /*
- * Fills all of `event` but `cpu`; its time is the record's, still monotonic. The parameters are written to
- * `room`, of SCAP_DECODE_ROOM(record->size) bytes, though not always from its first byte.
+ * Fills all of `event` but `time` and `cpu`. The parameters are written to `room`, of
+ * SCAP_DECODE_ROOM(record->size) bytes, though not always from its first byte.
  *
- * The caller has checked that the record has at least a header, and that all its `size` bytes can be read.
- * Nothing else is trusted. False means that the record is malformed and makes no event.
+ * The caller has checked the size with scap_is_record_size(), and that as many bytes can be read. Nothing
+ * else is trusted. False means that the record is malformed and makes no event.
  */
 bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event);
 

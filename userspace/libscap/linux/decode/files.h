@@ -116,6 +116,10 @@ DECODER_STEP void put_file_path(struct params *params, const struct file_items *
 DECODER_STEP void put_path_unless_named(struct params *params, const struct file_items *file,
                                         const struct sd_item *name)
 {
+    if (file->path->marks == SD_SKIPPED) {
+        put_absent(params);
+        return;
+    }
     uint8_t *end = append_path(params->cursor, file->path);
     if (end - params->cursor == name->size && memcmp(params->cursor, bytes_of(name), name->size) == 0)
         end = params->cursor;

@@ -4,23 +4,34 @@
 #include <stdlib.h>
 
 #define BATCH_ROOM (64U << 10) /* a batch's parameters stay in the cache */
-#define RELEASE_STEP                                                                                         \
-    (16U << 10)                    /* the kernel side reads `tail` for every record, so it is written seldom \
-                                    */
+/* The kernel side reads `tail` for every record, so it is written seldom. */
+#define RELEASE_STEP (16U << 10)
 #define WATERMARK_MAX (512U << 10) /* enough to make a wake-up cheap */
-#define NO_RECORD UINT64_MAX
+#define CACHE_LINE 64
+
+/*
+ * A turn is one more than the age of a ring's next record at the horizon, then the ring's number counted from
+ * the top. So the oldest record has the greatest turn, in a backlog of up to 13 days.
+ */
+#define RING_BITS 14
+#define LAST_RING ((1U << RING_BITS) - 1)
+#define NO_TURN 0
 
 bool rings_init(struct rings *rings, const struct ring_memory *memory)
 {
+    size_t first_leaf = 1;
+    while (first_leaf < memory->count)
+        first_leaf *= 2;
     *rings = (struct rings){
         .readers = calloc(memory->count, sizeof *rings->readers),
         .stats = calloc(memory->count, sizeof *rings->stats),
-        .heap = calloc(memory->count + 2, sizeof *rings->heap),
+        .turns = calloc(2 * first_leaf, sizeof *rings->turns),
+        .first_leaf = first_leaf,
         .room = malloc(BATCH_ROOM + SCAP_DECODE_ROOM(SD_RING_SLACK)),
         .count = memory->count,
         .size = memory->size,
     };
-    if (!rings->readers || !rings->stats || !rings->heap || !rings->room)
+    if (!rings->readers || !rings->stats || !rings->turns || !rings->room || memory->count > LAST_RING)
         return false;
     for (size_t cpu = 0; cpu < memory->count; cpu++)
         rings->readers[cpu].ring = (struct sd_ring *)(memory->first + cpu * SD_RING_STRIDE(memory->size));
@@ -31,7 +42,7 @@ void rings_free(struct rings *rings)
 {
     free(rings->readers);
     free(rings->stats);
-    free(rings->heap);
+    free(rings->turns);
     free(rings->room);
 }
 
@@ -41,42 +52,48 @@ static const struct sd_record *record_at(const struct rings *rings, const struct
     return (const struct sd_record *)(reader->ring->data + (position & (rings->size - 1)));
 }
 
-/* Pairs with the test of `tail` in sd_begin(): we have finished reading what it may now overwrite. */
+/* Pairs with the test of `tail` in sd_reserve(): we have finished reading what it may now overwrite. */
 static void release(struct ring_reader *reader)
 {
     __atomic_store_n(&reader->ring->tail, reader->tail, __ATOMIC_RELEASE);
     reader->released = reader->tail;
 }
 
-/* The time of a ring's next record in this round. */
-static uint64_t next_time(const struct rings *rings, const struct ring_reader *reader)
+static uint64_t turn_of(const struct rings *rings, const struct ring_reader *reader, uint32_t cpu)
 {
     if (reader->tail == reader->head)
-        return NO_RECORD;
+        return NO_TURN;
     uint64_t time = record_at(rings, reader, reader->tail)->time;
-    return time <= rings->horizon ? time : NO_RECORD;
+    return time <= rings->horizon ? (rings->horizon - time + 1) << RING_BITS | (LAST_RING - cpu) : NO_TURN;
 }
 
-/* The two entries after the heap's last hold NO_RECORD, so that no entry has just one child. */
-static void sift_down(struct rings *rings, size_t index, struct ring_turn turn)
+static uint64_t greater(uint64_t left, uint64_t right)
 {
-    struct ring_turn *heap = rings->heap;
-    for (size_t child = 2 * index + 1; child < rings->heap_size; child = 2 * index + 1) {
-        child += heap[child + 1].time < heap[child].time;
-        if (turn.time <= heap[child].time)
-            break;
-        heap[index] = heap[child];
-        index = child;
+    return left > right ? left : right;
+}
+
+static uint64_t lesser(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+static void set_turn(struct rings *rings, uint32_t cpu, uint64_t turn)
+{
+    uint64_t *turns = rings->turns;
+    for (size_t node = rings->first_leaf + cpu; node > 1; node /= 2) {
+        turns[node] = turn;
+        turn = greater(turn, turns[node ^ 1]);
     }
-    heap[index] = turn;
+    turns[1] = turn;
 }
 
-static void remove_first(struct rings *rings)
+/* The time up to which the ring whose turn it is may go on. */
+static uint64_t end_of_turn(const struct rings *rings, uint32_t cpu)
 {
-    struct ring_turn last = rings->heap[--rings->heap_size];
-    rings->heap[rings->heap_size].time = NO_RECORD;
-    if (rings->heap_size > 0)
-        sift_down(rings, 0, last);
+    uint64_t next = 1U << RING_BITS;
+    for (size_t node = rings->first_leaf + cpu; node > 1; node /= 2)
+        next = greater(next, rings->turns[node ^ 1]);
+    return rings->horizon - ((next >> RING_BITS) - 1);
 }
 
 /* Only damage to the shared memory leads here. There is no telling where the next record starts. */
@@ -91,9 +108,8 @@ static void abandon_backlog(struct ring_reader *reader)
 uint64_t rings_begin_round(struct rings *rings, uint64_t horizon, uint64_t wall_offset)
 {
     uint64_t lost = 0;
-    rings->horizon = horizon < NO_RECORD ? horizon : NO_RECORD - 1;
+    rings->horizon = horizon;
     rings->wall_offset = wall_offset;
-    rings->heap_size = 0;
     for (uint32_t cpu = 0; cpu < rings->count; cpu++) {
         struct ring_reader *reader = &rings->readers[cpu];
         uint64_t dropped = __atomic_load_n(&reader->ring->dropped, __ATOMIC_RELAXED) + reader->malformed;
@@ -103,13 +119,8 @@ uint64_t rings_begin_round(struct rings *rings, uint64_t horizon, uint64_t wall_
         reader->head = __atomic_load_n(&reader->ring->head, __ATOMIC_ACQUIRE);
         if (reader->head - reader->tail > rings->size)
             abandon_backlog(reader);
-        uint64_t time = next_time(rings, reader);
-        if (time != NO_RECORD)
-            rings->heap[rings->heap_size++] = (struct ring_turn){time, reader};
+        set_turn(rings, cpu, turn_of(rings, reader, cpu));
     }
-    rings->heap[rings->heap_size].time = rings->heap[rings->heap_size + 1].time = NO_RECORD;
-    for (size_t index = rings->heap_size / 2; index-- > 0;)
-        sift_down(rings, index, rings->heap[index]);
     return lost;
 }
 
@@ -123,73 +134,75 @@ static bool has_space(const struct batch *batch)
     return batch->next < batch->end && batch->room < batch->room_end;
 }
 
-static bool is_sound(uint32_t size, uint64_t available)
+/*
+ * Takes one ring's records up to the time `until` or the end of its memory, and at least one. The loop keeps
+ * its state in locals.
+ */
+static inline __attribute__((always_inline)) void drain_ring(struct rings *rings, uint32_t cpu,
+                                                             uint64_t until, struct batch *batch, bool amends)
 {
-    return size - sizeof(struct sd_record) <= SD_RING_SLACK - sizeof(struct sd_record) && size % 8 == 0 &&
-           size <= available;
-}
-
-/* Takes one ring's records up to the time `until`, and at least one. The loop keeps its state in locals. */
-static void drain_ring(struct rings *rings, struct ring_reader *reader, uint64_t until, struct batch *batch)
-{
-    const uint16_t cpu = (uint16_t)(reader - rings->readers);
-    const struct sd_record *record = record_at(rings, reader, reader->tail);
+    struct ring_reader *reader = &rings->readers[cpu];
+    const uint8_t *first = (const uint8_t *)record_at(rings, reader, reader->tail), *at = first;
+    uintptr_t head = (uintptr_t)first + (reader->head - reader->tail);
+    uintptr_t stop = lesser(head, (uintptr_t)reader->ring->data + rings->size);
     struct batch filling = *batch;
-    uint64_t tail = reader->tail, latest = rings->latest;
-    do {
-        if (__builtin_expect(!is_sound(record->size, reader->head - tail), 0)) {
+    for (;;) {
+        const struct sd_record *record = (const struct sd_record *)at;
+        size_t size = record->size;
+        if (!SCAP_LIKELY(scap_is_record_size(size) && (uintptr_t)at + size <= head)) {
             abandon_backlog(reader);
-            tail = reader->tail;
+            at = first;
             break;
         }
-        tail += record->size;
-        if (__builtin_expect(rings->amend && record->kind == SD_RECORD_EXIT, 0))
+        at += size;
+        if (amends && record->kind == SD_RECORD_EXIT)
             record = rings->amend(rings->amend_context, record);
         struct scap_event *event = filling.next;
-        if (__builtin_expect(scap_decode_record(record, filling.room, event), 1)) {
-            /* A probe that was held up for long publishes a record whose time has been passed. */
-            latest = event->time > latest ? event->time : latest;
-            event->time = latest + rings->wall_offset;
-            event->cpu = cpu;
+        /* A probe that was held up for long publishes a record whose time has been passed. */
+        rings->latest = greater(rings->latest, record->time);
+        event->time = rings->latest + rings->wall_offset;
+        event->cpu = (uint16_t)cpu;
+        if (SCAP_LIKELY(scap_decode_record(record, filling.room, event))) {
             filling.room = (uint8_t *)event->params + event->params_size;
             filling.next++;
         } else {
             reader->malformed++;
         }
-        record = record_at(rings, reader, tail);
-    } while (tail != reader->head && record->time <= until && has_space(&filling));
+        if (!SCAP_LIKELY(filling.room < filling.room_end) || !SCAP_LIKELY((uintptr_t)at < stop) ||
+            !SCAP_LIKELY(((const struct sd_record *)at)->time <= until) ||
+            !SCAP_LIKELY(filling.next < filling.end))
+            break;
+    }
+    /* Among many rings, the processor does not see that each is read in order. */
+    for (size_t line = 1; line <= 4; line++)
+        __builtin_prefetch(at + line * CACHE_LINE);
     rings->stats[cpu].delivered += (uint64_t)(filling.next - batch->next);
-    rings->latest = latest;
-    reader->tail = tail;
+    reader->tail += (uint64_t)(at - first);
     *batch = filling;
 }
 
-static uint64_t earlier(uint64_t left, uint64_t right)
-{
-    return left < right ? left : right;
-}
-
-size_t rings_drain(struct rings *rings, struct scap_event *events, size_t capacity)
+__attribute__((flatten, noinline)) size_t rings_drain(struct rings *rings, struct scap_event *events,
+                                                      size_t capacity)
 {
     struct batch batch = {events, events + capacity, rings->room, rings->room + BATCH_ROOM};
-    while (rings->heap_size > 0 && has_space(&batch)) {
-        struct ring_reader *reader = rings->heap[0].reader;
-        drain_ring(rings, reader, earlier(rings->horizon, earlier(rings->heap[1].time, rings->heap[2].time)),
-                   &batch);
-        uint64_t time = next_time(rings, reader);
-        if (time == NO_RECORD || reader->tail - reader->released >= RELEASE_STEP)
-            release(reader);
-        if (time == NO_RECORD)
-            remove_first(rings);
+    while (rings->turns[1] != NO_TURN && has_space(&batch)) {
+        uint32_t cpu = ~rings->turns[1] & LAST_RING;
+        struct ring_reader *reader = &rings->readers[cpu];
+        if (SCAP_LIKELY(!rings->amend))
+            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, false);
         else
-            sift_down(rings, 0, (struct ring_turn){time, reader});
+            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, true);
+        uint64_t turn = turn_of(rings, reader, cpu);
+        if (turn == NO_TURN || reader->tail - reader->released >= RELEASE_STEP)
+            release(reader);
+        set_turn(rings, cpu, turn);
     }
     return (size_t)(batch.next - events);
 }
 
 bool rings_ask_for_wake_up(struct rings *rings)
 {
-    uint64_t watermark = earlier(rings->size / 8, WATERMARK_MAX);
+    uint64_t watermark = lesser(rings->size / 8, WATERMARK_MAX);
     for (uint32_t cpu = 0; cpu < rings->count; cpu++) {
         struct ring_reader *reader = &rings->readers[cpu];
         if (__atomic_load_n(&reader->ring->head, __ATOMIC_RELAXED) - reader->tail >= watermark)

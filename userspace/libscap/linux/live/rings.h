@@ -19,18 +19,17 @@ struct ring_reader {
     uint64_t malformed;
 };
 
-struct ring_turn {
-    uint64_t time; /* of the ring's next record */
-    struct ring_reader *reader;
-};
-
 struct rings {
     struct ring_reader *readers;
     struct scap_cpu_stats *stats;
     uint32_t count, size;
 
-    struct ring_turn *heap; /* the rings that still have records in this round, earliest first */
-    size_t heap_size;
+    /*
+     * A tournament: node n holds the greater turn of nodes 2n and 2n + 1, and the rings are the leaves. Its
+     * paths have one length and no branch to mispredict, so many rings cost little more than two.
+     */
+    uint64_t *turns;
+    size_t first_leaf;
     uint64_t horizon;
     uint64_t latest; /* no event is given an earlier time than this */
     uint64_t wall_offset;
