@@ -4,6 +4,11 @@
 
 #include "fields/field.h"
 
+static inline bool has_param(const struct scap_type_info *info, unsigned name_id)
+{
+    return scap_param_index(info, name_id) != SCAP_NO_PARAM;
+}
+
 /* Its index in events of this type, or SCAP_NO_PARAM. */
 unsigned field_param_search(const struct sinsp_field *field, const struct scap_type_info *info);
 

@@ -4,11 +4,6 @@
 #include "fields/paths.h"
 #include "fields/rows.h"
 
-static bool has_param(const struct scap_type_info *info, unsigned name_id)
-{
-    return scap_param_index(info, name_id) != SCAP_NO_PARAM;
-}
-
 bool field_may_exist(const struct sinsp_field *field, unsigned type)
 {
     const struct scap_type_info *info = scap_type_info(type);

@@ -16,9 +16,13 @@ struct explanation {
 };
 
 static const char *const tracked_names[TRACKED_COUNT] = {
-    [TRACK_DESCRIPTORS] = "descriptors",         [TRACK_CONNECTS] = "pending connects",
-    [TRACK_DIRECTORIES] = "working directories", [TRACK_CREDENTIALS] = "users, sessions and limits",
-    [TRACK_COUNTERS] = "memory and CPU figures", [TRACK_THREADS] = "threads",
+    [TRACK_DESCRIPTORS] = "descriptors",
+    [TRACK_PEERS] = "shared datagram sockets",
+    [TRACK_CONNECTS] = "pending connects",
+    [TRACK_DIRECTORIES] = "working directories",
+    [TRACK_CREDENTIALS] = "users, sessions and limits",
+    [TRACK_COUNTERS] = "memory and CPU figures",
+    [TRACK_THREADS] = "threads",
 };
 
 static const struct {

@@ -23,6 +23,7 @@ struct sinsp_reader {
 /* The parts of the tables that are kept true only when something depends on them. */
 enum tracked {
     TRACK_DESCRIPTORS,
+    TRACK_PEERS,    /* of datagram sockets, which any process that shares one can change */
     TRACK_CONNECTS, /* the outcome of a connect that did not wait, which later I/O can show */
     TRACK_DIRECTORIES,
     TRACK_CREDENTIALS,

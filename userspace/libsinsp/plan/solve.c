@@ -32,6 +32,16 @@ static void track_everywhere(struct sinsp_plan *plan, enum tracked part, const c
         tracking->cause = cause;
 }
 
+/* Whoever shares a datagram socket gives it a new peer with each message. */
+static void track_peers(struct sinsp_plan *plan, unsigned classes, const char *cause)
+{
+    struct tracking *tracking = &plan->tracking[TRACK_PEERS];
+    condition_add(&tracking->whose,
+                  &(struct term){.outcomes = SCAP_ANY_OUTCOME, .fd_classes = classes & DATAGRAM_CLASSES});
+    if (!tracking->cause)
+        tracking->cause = cause;
+}
+
 static bool names_living_processes(const struct sinsp *sinsp, struct membership pids)
 {
     if (!pids.check || pids.negated)
@@ -60,9 +70,8 @@ static void track_descriptors(const struct interest *interest, enum tracked part
                 (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD ? classes_made_by(interest->info)
                                                                        : wanted->fd_classes);
         condition_add(&tracking->whose, &term);
-        /* Whoever shares a datagram socket gives it a new peer with each message. */
-        condition_add(&tracking->whose, &(struct term){.outcomes = SCAP_ANY_OUTCOME,
-                                                       .fd_classes = term.fd_classes & DATAGRAM_CLASSES});
+        if (term_tests_thread(&term))
+            track_peers(interest->plan, term.fd_classes, cause);
         if (term.fd_classes & SCAP_CLASS_NOT_SOCKET) /* a relative path makes a file's name */
             track_everywhere(interest->plan, TRACK_DIRECTORIES, cause);
     }

@@ -1,13 +1,9 @@
 /* Which events keep each part of the tables true. A live exit holds all that its enter does. */
+#include "fields/params.h"
 #include "plan/kernel_tests.h"
 #include "plan/plan.h"
 
 #define LOCAL_CLASSES (SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET)
-
-static bool has_param(const struct scap_type_info *info, unsigned name_id)
-{
-    return scap_param_index(info, name_id) != SCAP_NO_PARAM;
-}
 
 /* The classes on which an exit has to be seen, for descriptors of the `tracked` classes to be right. */
 static unsigned classes_that_matter(const struct scap_type_info *info, unsigned tracked)
@@ -34,6 +30,25 @@ static unsigned classes_that_matter(const struct scap_type_info *info, unsigned 
         return (tracked & DATAGRAM_CLASSES) | (has_param(info, SCAP_P_msgcontrol) ? LOCAL_CLASSES : 0);
     default:
         return (info->flags & SCAP_TYPE_CREATES_FD) && (tracked & classes_made_by(info)) ? SCAP_ANY_CLASS : 0;
+    }
+}
+
+/*
+ * Nobody reads these processes' tables, so a closed socket may stay there: its number is not looked up again
+ * before it has been given to another datagram socket. The other calls are for streams.
+ */
+static bool matters_for_peers(const struct scap_type_info *info)
+{
+    switch (info->effect) {
+    case SCAP_EFFECT_CLOSE:
+    case SCAP_EFFECT_CLOSE_RANGE:
+    case SCAP_EFFECT_ACCEPT:
+    case SCAP_EFFECT_LISTEN:
+    case SCAP_EFFECT_SHUTDOWN:
+    case SCAP_EFFECT_GETSOCKOPT:
+        return false;
+    default:
+        return true;
     }
 }
 
@@ -82,7 +97,9 @@ static struct term term_for_state(unsigned type, enum tracked part, struct term 
     bool is_call = info->flags & SCAP_TYPE_SYSCALL;
     if (is_call && !scap_type_is_exit(type)) {
         term.fd_classes = 0;
-    } else if (part == TRACK_DESCRIPTORS) {
+    } else if (part == TRACK_PEERS && !matters_for_peers(info)) {
+        term.fd_classes = 0;
+    } else if (part == TRACK_DESCRIPTORS || part == TRACK_PEERS) {
         term.fd_classes = (uint8_t)classes_that_matter(info, term.fd_classes);
         term.outcomes = matters_when_failed(info) ? SCAP_ANY_OUTCOME : SCAP_SUCCEEDED;
     } else if (part == TRACK_CONNECTS) {
