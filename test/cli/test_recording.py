@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from harness import HostTest
+from harness import ROOT, HostTest
 
 NAMES = ("*%evt.rawtime %proc.name %proc.pid %proc.pname %proc.cwd %user.name %container.name %evt.dir %evt.type "
          "%evt.res %evt.latency %fd.name %fd.type %fd.name_changed")
@@ -44,6 +44,17 @@ class Filtering(Recording):
         self.source = self.shared("captures/sysflow-alpine.scap")
         fields = NAMES + " %evt.num %evt.reltime %evt.info"
         self.assert_same(self.lines(self.record(), fields=fields), self.lines([self.source], fields=fields))
+
+    def test_saving_everything_writes_what_saving_each_event_does(self):
+        """A filter that passes all takes the slow way. The captures have exits with no enter, and hidden events."""
+        for source in [self.source, self.shared("captures/sysflow-alpine.scap"), ROOT / "test/fixtures/servers-0.1.scap.zst"]:
+            for condition in ["evt.num>0", "evt.dir=<", "evt.type!=read or evt.dir=>"]:
+                with self.subTest(source=source, condition=condition):
+                    self.source = self.scratch / "source.scap"
+                    self.run_well("-r", source, "-w", self.source, condition)
+                    self.assertEqual(self.record()[0].read_bytes(), self.record("evt.num>0")[0].read_bytes())
+            self.source = source
+            self.assertEqual(self.record()[0].read_bytes(), self.record("evt.num>0")[0].read_bytes())
 
     def test_kept_events_keep_their_names_and_latencies(self):
         for capture in ["namespaces-setns", "mpm-event-cold_start_capture", "client-server-tcp-client-server"]:

@@ -1,4 +1,5 @@
 /* Descriptor tables and the paths that name files. */
+#include "state/path.h"
 #include "support/machine.h"
 
 #define CLOEXEC SCAP_FILE_FLAGS_O_CLOEXEC
@@ -255,6 +256,27 @@ static void a_transfer_reads_one_descriptor_and_writes_another(void **state)
     }
 }
 
+static void a_path_is_tidy_unless_a_slash_ends_it_or_has_a_slash_or_dot_after_it(void **state)
+{
+    (void)state;
+    for (size_t size = 3; size <= 40; size++) {
+        char path[40];
+        memset(path, '.', size);
+        memcpy(path, "/0", 2);
+        assert_true(path_is_tidy((struct scap_bytes){path, size}));
+        for (size_t at = 2; at < size; at++) {
+            for (const char *next = "/.-0"; *next; next++) {
+                char copy[sizeof path + 1];
+                memcpy(copy, path, size);
+                copy[at] = '/';
+                copy[at + 1] = *next;
+                assert_int_equal(path_is_tidy((struct scap_bytes){copy, size}),
+                                 at + 1 < size && *next != '/' && *next != '.');
+            }
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -269,6 +291,7 @@ int main(void)
         MACHINE_TEST(close_range_honours_its_flags),
         MACHINE_TEST(control_messages_bring_descriptors_within_their_bounds),
         MACHINE_TEST(paths_resolve_against_the_base_of_the_moment),
+        cmocka_unit_test(a_path_is_tidy_unless_a_slash_ends_it_or_has_a_slash_or_dot_after_it),
         MACHINE_TEST(an_unknown_base_is_never_made_up),
         MACHINE_TEST(after_chroot_paths_are_as_the_process_sees_them),
         MACHINE_TEST(events_that_raced_the_scan_are_not_applied_twice),

@@ -177,30 +177,11 @@ static enum scap_status run_burst(struct loop *loop)
     return SCAP_EVENTS;
 }
 
-/* Recording everything is the job that is left on for hours, so it has a loop with nothing else in it. */
 static bool only_records(const struct loop *loop)
 {
     const struct session *session = loop->session;
     return loop->capture->recorder && !session->filter && !session->unsuppressed && !loop->has_chisels &&
            !loop->has_limits && !loop->capture->alerts.rules;
-}
-
-static __attribute__((flatten, noinline)) enum scap_status record_burst(struct loop *loop)
-{
-    struct sinsp *sinsp = loop->session->sinsp;
-    struct sinsp_recorder *recorder = loop->capture->recorder;
-    enum scap_status status = SCAP_EVENTS;
-    struct sinsp_event *event;
-    unsigned count = 0;
-    for (; count < EVENTS_BETWEEN_CHORES && (status = sinsp_next(sinsp, &event, loop->error)) == SCAP_EVENTS;
-         count++) {
-        if (has_timed_out(loop, sinsp_event_raw(event)->time))
-            break;
-        if (!sinsp_recorder_event(recorder, event, true, loop->error))
-            return SCAP_ERROR;
-    }
-    loop->capture->report.accepted += count;
-    return status;
 }
 
 bool event_loop_run(struct capture *capture, struct scap_error *error)
@@ -224,7 +205,9 @@ bool event_loop_run(struct capture *capture, struct scap_error *error)
     while (!session->end_requested) {
         if (session->plan_stale && !capture_push_down(capture, error))
             return false;
-        enum scap_status status = only_records(&loop) ? record_burst(&loop) : run_burst(&loop);
+        enum scap_status status = only_records(&loop) ? sinsp_recorder_copy(capture->recorder, loop.end_time,
+                                                                            &capture->report.accepted, error)
+                                                      : run_burst(&loop);
         if (status == SCAP_END)
             break;
         if (status == SCAP_ERROR || !do_chores(&loop, status == SCAP_IDLE))

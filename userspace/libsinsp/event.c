@@ -21,8 +21,8 @@ static __attribute__((noinline)) bool subjects_differ(const struct sinsp_event *
 {
     const struct scap_type_info *enter_info = event->sinsp->rules[event->enter->type].info;
     int64_t before, after;
-    return raw_integer(event->enter, enter_info, enter_info->fd_param, &before) &&
-           raw_integer(event->raw, event->info, event->info->fd_param, &after) && before != after;
+    return raw_integer(event->enter, enter_info->fd_param, &before) &&
+           raw_integer(event->raw, event->info->fd_param, &after) && before != after;
 }
 
 static inline const struct scap_event *own_enter(const struct sinsp_event *event)
@@ -118,22 +118,22 @@ bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int6
     return holder && scap_event_integer(holder, index, value);
 }
 
-static bool subject_number(const struct sinsp_event *event, int64_t *number)
+bool event_subject(const struct sinsp_event *event, int64_t *number)
 {
     if (event->info->fd_param < event->raw->param_count)
-        return raw_integer(event->raw, event->info, event->info->fd_param, number);
+        return raw_integer(event->raw, event->info->fd_param, number);
     const struct scap_event *enter = own_enter(event);
     if (!enter)
         return false;
     const struct scap_type_info *info = event->sinsp->rules[enter->type].info;
-    return raw_integer(enter, info, info->fd_param, number);
+    return raw_integer(enter, info->fd_param, number);
 }
 
 void event_find_fd(struct sinsp_event *event)
 {
     int64_t number;
     event->sinsp->stream.fd_lookups++;
-    if (!subject_number(event, &number))
+    if (!event_subject(event, &number))
         event_set_fd(event, NULL, NO_FD_NUMBER);
     else
         event_set_fd(event, event->thread ? fd_table_get(event->thread->fds, number) : NULL, number);

@@ -55,27 +55,39 @@ struct scap_bytes event_named_param(const struct sinsp_event *event, unsigned na
 struct scap_bytes event_named_text(const struct sinsp_event *event, unsigned name_id);
 bool event_named_integer(const struct sinsp_event *event, unsigned name_id, int64_t *value);
 
-/* As scap_event_integer(), but in line for 64 bits, which results and descriptors have. */
-static inline bool raw_integer(const struct scap_event *raw, const struct scap_type_info *info,
-                               unsigned index, int64_t *value)
+/* Not for SCAP_EVENT_WIDE. */
+static inline size_t param_length_at(const struct scap_event *raw, size_t index)
+{
+    uint16_t length;
+    memcpy(&length, raw->params + index * sizeof length, sizeof length);
+    return length;
+}
+
+/* For the index of a result or a descriptor: as scap_event_integer(), but in line where they usually are. */
+static inline bool raw_integer(const struct scap_event *raw, unsigned index, int64_t *value)
 {
     if (index >= raw->param_count)
         return false;
-    if (info->params[index].size != sizeof *value)
+    if (!SCAP_LIKELY(index <= 2 && !(raw->flags & SCAP_EVENT_WIDE) &&
+                     param_length_at(raw, index) == sizeof *value))
         return scap_event_integer(raw, index, value);
-    struct scap_bytes bytes = index ? scap_event_param(raw, index) : scap_event_param(raw, 0);
-    if (bytes.size != sizeof *value)
-        return false;
-    memcpy(value, bytes.data, sizeof *value);
+    size_t offset = raw->param_count * sizeof(uint16_t);
+    if (index > 0)
+        offset += param_length_at(raw, 0);
+    if (index > 1)
+        offset += param_length_at(raw, 1);
+    memcpy(value, raw->params + offset, sizeof *value);
     return true;
 }
 
 /* False if the event has no return value. */
 static inline bool event_result(const struct sinsp_event *event, int64_t *result)
 {
-    return raw_integer(event->raw, event->info, event->info->result_param, result);
+    return raw_integer(event->raw, event->info->result_param, result);
 }
 
+/* The number of the descriptor that the call acts on. False if there is none. */
+bool event_subject(const struct sinsp_event *event, int64_t *number);
 void event_find_fd(struct sinsp_event *event);
 
 /*

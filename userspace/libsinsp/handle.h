@@ -22,6 +22,15 @@ struct observer {
     void (*new_tables)(void *context);
 };
 
+#define SPARE_STEP 16
+#define SPARE_SIZE_LIMIT 512
+
+/* Small blocks of state that were freed, by size. Descriptors come and go too often for malloc(). */
+struct spares {
+    void *first[SPARE_SIZE_LIMIT / SPARE_STEP];
+    size_t count;
+};
+
 struct sinsp {
     struct sinsp_options options;
     struct sinsp_slot fields; /* freed after the filters */
@@ -47,6 +56,7 @@ struct sinsp {
 
     uint64_t serial; /* the latest generation, stamp or identity to be handed out */
     size_t state_bytes;
+    struct spares spares;
     bool out_of_memory;
     bool has_tables;
     bool told_of_io_uring, told_of_eviction;

@@ -1,6 +1,6 @@
 /* The life of a handle and of its source. */
 #include "containers/lookup.h"
-#include "handle.h"
+#include "state/memory.h"
 #include "state/snapshot.h"
 
 #include <stdarg.h>
@@ -68,6 +68,7 @@ void sinsp_free(struct sinsp *sinsp)
     free_slot(&sinsp->filters);
     free_slot(&sinsp->fields);
     text_map_free(&sinsp->containers);
+    state_free_spares(sinsp);
     free(sinsp);
 }
 

@@ -17,13 +17,53 @@ void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
         const struct scap_type_info *info = scap_type_info(type);
         if (!info)
             continue;
-        rules[type] = (struct type_rule){info, parser_for(type), PAIRING_NONE, SCAP_NO_PARAM,
-                                         (uint8_t)scap_param_index(info, SCAP_P_tuple)};
+        rules[type] = (struct type_rule){info,
+                                         parser_for(type),
+                                         PAIRING_NONE,
+                                         SCAP_NO_PARAM,
+                                         (uint8_t)scap_param_index(info, SCAP_P_tuple),
+                                         SKIP_NEVER};
         if (info->flags & SCAP_TYPE_SYSCALL)
             rules[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
         if (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD))
             rules[type].data_param = (uint8_t)scap_param_index(info, SCAP_P_data);
     }
+}
+
+void stream_follow_threads_only(struct type_rule rules[SCAP_TYPE_LIMIT])
+{
+    /* Downwards, so that an exit comes before its enter. */
+    for (struct type_rule *rule = rules + SCAP_TYPE_LIMIT; rule-- > rules;) {
+        if (!rule->info)
+            continue;
+        if (!parser_follows_threads(rule->parse))
+            rule->parse = NULL;
+        if (rule->pairing == PAIRING_NONE && !rule->parse)
+            rule->skipping = SKIP_ALONE;
+        else if (rule->pairing == PAIRING_ENTER && rule[1].pairing == PAIRING_EXIT && !rule[1].parse)
+            rule->skipping = SKIP_WITH_EXIT;
+    }
+}
+
+bool stream_skip(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    const struct scap_event *raw = stream->next, *stop = stream->stop;
+    while (stop - raw > 1 && !((raw[0].flags | raw[1].flags) & HIDDEN)) {
+        enum skipping skipping = sinsp->rules[raw->type].skipping;
+        if (skipping == SKIP_WITH_EXIT && raw[1].type == raw->type + 1 && raw[1].tid == raw->tid)
+            raw += 2;
+        else if (skipping == SKIP_ALONE)
+            raw++;
+        else
+            break;
+    }
+    if (raw != stream->next) {
+        sinsp->event.number += (uint64_t)(raw - stream->next);
+        sinsp->last_time = raw[-1].time;
+        stream->next = raw;
+    }
+    return raw != stop && !(raw->flags & HIDDEN);
 }
 
 void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)

@@ -14,12 +14,20 @@ enum pairing {
 
 typedef void event_parser(struct sinsp_event *event);
 
+/* Whether an event can go by unseen, when only threads are followed. */
+enum skipping {
+    SKIP_NEVER,
+    SKIP_ALONE,
+    SKIP_WITH_EXIT, /* if that comes next */
+};
+
 struct type_rule {
     const struct scap_type_info *info;
     event_parser *parse; /* or NULL */
     uint8_t pairing;     /* enum pairing */
     uint8_t data_param;  /* the I/O data, or SCAP_NO_PARAM */
     uint8_t tuple_param;
+    uint8_t skipping; /* enum skipping */
 };
 
 struct stream {
@@ -47,6 +55,13 @@ struct stream {
 };
 
 void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT]);
+/* Takes out the parsers that change only descriptors, directories or counters. */
+void stream_follow_threads_only(struct type_rule rules[SCAP_TYPE_LIMIT]);
+/*
+ * Counts and passes over the events that the rules allow. True if sinsp_next() will then give the one that
+ * `next` points to, with no work before it.
+ */
+bool stream_skip(struct sinsp *sinsp);
 /* Loads the first tables of a source that has been started. */
 bool stream_begin(struct sinsp *sinsp, struct scap_error *error);
 /* Lets go of the batch and of all that points into the tables. */

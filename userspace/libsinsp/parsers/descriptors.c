@@ -27,12 +27,10 @@ static bool is_addressed_socket(const struct sinsp_fd *fd)
 }
 
 /* The kernel frees a number before close returns, so another thread can be given it in between. */
-static void remember_displaced(struct sinsp_event *event, int64_t number)
+static __attribute__((noinline)) void add_displaced(struct sinsp_event *event, int64_t number,
+                                                    struct sinsp_fd *fd)
 {
     struct fd_table *table = event->thread->fds;
-    struct sinsp_fd *fd = table->references > 1 ? fd_table_get(table, number) : NULL;
-    if (!fd || raced_scan(event) || fd->serial > event->stamp)
-        return;
     if (!table->displaced) {
         if (!(table->displaced = state_alloc(event->sinsp, DISPLACED_LIMIT * sizeof *table->displaced)))
             return;
@@ -48,8 +46,16 @@ static void remember_displaced(struct sinsp_event *event, int64_t number)
     *oldest = (struct displaced_fd){fd, number, event->thread->tid, event->raw->time};
 }
 
+static inline void remember_displaced(struct sinsp_event *event, int64_t number)
+{
+    struct fd_table *table = event->thread->fds;
+    struct sinsp_fd *fd = table->references > 1 ? fd_table_get(table, number) : NULL;
+    if (fd && !raced_scan(event) && fd->serial <= event->stamp)
+        add_displaced(event, number, fd);
+}
+
 /* What this close really closed, with a reference, if its number has been reused since; otherwise NULL. */
-static struct sinsp_fd *take_displaced(struct sinsp_event *event, int64_t number)
+static __attribute__((noinline)) struct sinsp_fd *take_displaced(struct sinsp_event *event, int64_t number)
 {
     const struct scap_event *enter = event_enter(event);
     struct displaced_fd *found = NULL;
@@ -108,7 +114,8 @@ static bool asks_close_on_exec(const struct sinsp_event *event)
     }
 }
 
-enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_fd_kind otherwise)
+__attribute__((noinline)) enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path,
+                                                         enum scap_fd_kind otherwise)
 {
     static const struct {
         const char *name;
@@ -134,18 +141,17 @@ enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_f
     return otherwise;
 }
 
-void parse_close(struct sinsp_event *event)
+__attribute__((flatten)) void parse_close(struct sinsp_event *event)
 {
-    int64_t result, number = event_fd_number(event);
-    if (!event_result(event, &result) || result == -LINUX_EBADF || scanned_later(event, number))
+    int64_t result, number;
+    if (!event_result(event, &result) || result == -LINUX_EBADF || !event_subject(event, &number) ||
+        scanned_later(event, number))
         return;
     struct fd_table *table = event->thread->fds;
     struct sinsp_fd *closed = table->displaced ? take_displaced(event, number) : NULL;
-    if (!closed) {
-        if (!event->fd || !(closed = fd_table_take(event_tables(event), table, number)))
-            return;
-    }
-    event->fd = closed;
+    if (!closed && !(closed = fd_table_take(event_tables(event), table, number)))
+        return;
+    event_set_fd(event, closed, number);
     event->marks |= EVENT_CHANGED_STATE;
     stream_hold_fd(event->sinsp, closed);
 }

@@ -17,15 +17,18 @@ static inline void take(void *target, size_t size, struct scap_bytes value)
         memcpy(target, value.data, size);
 }
 
-static inline void take_param(struct open_call *call, unsigned name_id, struct scap_bytes value)
+static inline __attribute__((always_inline)) void take_param(struct open_call *call, unsigned name_id,
+                                                             struct scap_bytes value)
 {
     switch (name_id) {
     case SCAP_P_name:
     case SCAP_P_path:
-        call->name = bytes_before(value, '\0');
+        if (value.size)
+            call->name = bytes_before(value, '\0');
         break;
     case SCAP_P_kernel_path:
-        call->kernel_path = bytes_before(value, '\0');
+        if (value.size)
+            call->kernel_path = bytes_before(value, '\0');
         break;
     case SCAP_P_dirfd:
         take(&call->dirfd, sizeof call->dirfd, value);
@@ -50,17 +53,51 @@ static inline void take_param(struct open_call *call, unsigned name_id, struct s
     }
 }
 
-static void take_params(struct open_call *call, const struct scap_event *raw,
-                        const struct scap_type_info *info)
+/* Nearly every open is an openat. Once the loop is unrolled, no choice is left to make for its parameters. */
+static inline unsigned name_in_openat(size_t index)
+{
+    switch (index) {
+    case SCAP_OPENAT_EXIT_dirfd:
+        return SCAP_P_dirfd;
+    case SCAP_OPENAT_EXIT_name:
+        return SCAP_P_name;
+    case SCAP_OPENAT_EXIT_flags:
+        return SCAP_P_flags;
+    case SCAP_OPENAT_EXIT_dev:
+        return SCAP_P_dev;
+    case SCAP_OPENAT_EXIT_ino:
+        return SCAP_P_ino;
+    case SCAP_OPENAT_EXIT_kernel_path:
+        return SCAP_P_kernel_path;
+    case SCAP_OPENAT_EXIT_file_mode:
+        return SCAP_P_file_mode;
+    default:
+        return SCAP_PARAM_NAME_COUNT;
+    }
+}
+
+static inline void take_openat(struct open_call *call, const struct scap_event *raw)
+{
+    const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
+#pragma GCC unroll 16
+    for (size_t i = 0; i <= SCAP_OPENAT_EXIT_file_mode; i++) {
+        if (i == raw->param_count)
+            return;
+        size_t size = param_length_at(raw, i);
+        take_param(call, name_in_openat(i), (struct scap_bytes){at, size});
+        at += size;
+    }
+}
+
+static __attribute__((noinline)) void take_params(struct open_call *call, const struct scap_event *raw,
+                                                  const struct scap_type_info *info)
 {
     if (raw->flags & SCAP_EVENT_WIDE)
         return;
     const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
     for (size_t i = 0; i < raw->param_count; i++) {
-        uint16_t size;
-        memcpy(&size, raw->params + i * sizeof size, sizeof size);
-        if (size)
-            take_param(call, info->params[i].name_id, (struct scap_bytes){at, size});
+        size_t size = param_length_at(raw, i);
+        take_param(call, info->params[i].name_id, (struct scap_bytes){at, size});
         at += size;
     }
 }
@@ -68,6 +105,11 @@ static void take_params(struct open_call *call, const struct scap_event *raw,
 static struct open_call read_call(const struct sinsp_event *event)
 {
     struct open_call call = {.dirfd = LINUX_AT_FDCWD};
+    if (event->raw->type == SCAP_OPENAT_EXIT && event->raw->param_count > 1 &&
+        !(event->raw->flags & SCAP_EVENT_WIDE)) {
+        take_openat(&call, event->raw);
+        return call;
+    }
     /* The oldest openat has only the result in its exit. */
     const struct scap_event *enter = event->raw->param_count == 1 ? event_enter(event) : NULL;
     if (enter)
@@ -84,12 +126,10 @@ static struct open_call read_call(const struct sinsp_event *event)
 }
 
 /* The path as it was asked for, or the kernel's own where that cannot be worked out. */
-static struct scap_bytes opened_name(const struct sinsp_event *event, const struct open_call *call,
-                                     struct path_buffer *buffer)
+static __attribute__((noinline)) struct scap_bytes
+resolved_name(const struct sinsp_event *event, const struct open_call *call, struct path_buffer *buffer)
 {
     bool is_whole = !event->raw->truncated;
-    if (is_whole && path_is_tidy(call->name))
-        return call->name;
     struct scap_bytes name = bytes_of(UNKNOWN_BASE);
     if (call->name.data && !bytes_equal(call->name, bytes_of("(NULL)")))
         name = path_resolve(event->thread, call->dirfd, call->name, buffer);
@@ -109,7 +149,9 @@ static struct sinsp_fd *opened_file(const struct sinsp_event *event)
     if (call.file_mode)
         kind = kind_of_file(call.file_mode, NO_BYTES, kind);
     struct path_buffer buffer;
-    struct sinsp_fd *fd = fd_new(event_tables(event), kind, opened_name(event, &call, &buffer), call.name);
+    struct scap_bytes name =
+        !event->raw->truncated && path_is_tidy(call.name) ? call.name : resolved_name(event, &call, &buffer);
+    struct sinsp_fd *fd = fd_new(event_tables(event), kind, name, call.name);
     if (!fd)
         return NULL;
     fd->open_flags = call.flags;
@@ -118,7 +160,7 @@ static struct sinsp_fd *opened_file(const struct sinsp_event *event)
     return fd;
 }
 
-void parse_open(struct sinsp_event *event)
+__attribute__((flatten)) void parse_open(struct sinsp_event *event)
 {
     int64_t number;
     struct sinsp_fd *fd;

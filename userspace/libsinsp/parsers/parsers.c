@@ -79,3 +79,16 @@ event_parser *parser_for(unsigned type)
         return by_effect[info->effect];
     }
 }
+
+bool parser_follows_threads(event_parser *parser)
+{
+    static event_parser *const followers[] = {
+        parse_clone,     parse_exec,    parse_procexit, parse_setid,        parse_capset,   parse_setsid,
+        parse_setpgid,   parse_rlimit,  parse_prctl,    parse_rename,       parse_setns,    parse_unshare,
+        parse_container, parse_account, parse_drop,     parse_notification, parse_io_uring,
+    };
+    for (size_t i = 0; i < sizeof followers / sizeof *followers; i++)
+        if (parser == followers[i])
+            return true;
+    return false;
+}

@@ -13,6 +13,7 @@ struct sinsp_recorder {
     struct scap_error failure;
 
     bool rotates;
+    bool follows_threads_only;
     uint64_t kept_count;     /* in this file */
     uint64_t period_end;     /* in whole seconds */
     uint64_t section_number; /* of the last event before this section */
@@ -130,27 +131,26 @@ static __attribute__((noinline)) bool supply_enter(struct sinsp_recorder *record
     return scap_writer_invent_enter(recorder->writer, &exit, &recorder->failure);
 }
 
-static inline bool keep_paired(struct sinsp_recorder *recorder, struct sinsp_event *event, bool is_shown)
+/* Takes note of an enter that is about to be saved. True for an exit that needs supply_enter(). */
+static inline bool lacks_enter(const struct sinsp_recorder *recorder, struct sinsp_event *event)
 {
     if (!(event->info->flags & SCAP_TYPE_SYSCALL))
-        return true;
+        return false;
     if (scap_type_is_exit(event->raw->type))
-        return (event_enter(event) && has_saved_enter(recorder, event->thread)) ||
-               supply_enter(recorder, event, is_shown);
+        return !event_enter(event) || !has_saved_enter(recorder, event->thread);
     if (event->thread)
         event->thread->recorded_enter_number = event->number;
-    return true;
+    return false;
 }
 
-static __attribute__((noinline)) bool save(struct sinsp_recorder *recorder, struct sinsp_event *event,
-                                           bool keep)
+static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
 {
     const struct scap_event *raw = event->raw;
     /* Internal events are not printed anyway, and chisels such as topprocs_cpu live on them. */
     bool is_shown =
         keep || ((event->info->flags & SCAP_TYPE_INTERNAL) && !(raw->flags & SCAP_EVENT_STATE_ONLY));
     if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
-        !keep_paired(recorder, event, is_shown))
+        (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown)))
         return false;
     return is_shown ? scap_writer_event(recorder->writer, raw, &recorder->failure)
                     : write_hidden(recorder, raw, raw->tid);
@@ -170,13 +170,69 @@ static inline bool is_needed_anyway(const struct sinsp_event *event)
 bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
                           struct scap_error *error)
 {
-    bool saved = recorder->writer != NULL;
-    if (saved && keep && !recorder->rotates) /* what save() would do, without its choices */
-        saved = keep_paired(recorder, event, true) &&
-                scap_writer_event(recorder->writer, event->raw, &recorder->failure);
-    else if (saved && (keep || is_needed_anyway(event)))
-        saved = save(recorder, event, keep);
-    return saved || fail(recorder, error);
+    return (recorder->writer && (!(keep || is_needed_anyway(event)) || save(recorder, event, keep))) ||
+           fail(recorder, error);
+}
+
+static bool write_run(struct sinsp_recorder *recorder, const struct scap_event *first,
+                      const struct scap_event *end)
+{
+    return scap_writer_events(recorder->writer, first, (size_t)(end - first), &recorder->failure);
+}
+
+/* Saves as much of the batch as needs no work between its events. */
+static __attribute__((flatten)) bool copy_run(struct sinsp_recorder *recorder)
+{
+    struct sinsp *sinsp = recorder->sinsp;
+    const struct scap_event *unwritten = sinsp->stream.next;
+    while (stream_skip(sinsp)) {
+        struct sinsp_event *event;
+        sinsp_next(sinsp, &event, NULL);
+        if (!lacks_enter(recorder, event))
+            continue;
+        if (!write_run(recorder, unwritten, event->raw) || !supply_enter(recorder, event, true))
+            return false;
+        unwritten = event->raw;
+    }
+    return write_run(recorder, unwritten, sinsp->stream.next);
+}
+
+/* Only a live source keeps its events in the order of their times. */
+static bool are_all_before(const struct sinsp *sinsp, uint64_t until)
+{
+    return until == UINT64_MAX || (scap_is_live(sinsp->scap) && sinsp->stream.end[-1].time < until);
+}
+
+/* Without rotation no file starts from the tables as events have left them. */
+static void follow_threads_only(struct sinsp_recorder *recorder)
+{
+    recorder->follows_threads_only = true;
+    stream_follow_threads_only(recorder->sinsp->rules);
+}
+
+enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until, uint64_t *count,
+                                     struct scap_error *error)
+{
+    const struct stream *stream = &recorder->sinsp->stream;
+    if (!recorder->rotates && !recorder->follows_threads_only)
+        follow_threads_only(recorder);
+    do {
+        struct sinsp_event *event;
+        enum scap_status status = sinsp_next(recorder->sinsp, &event, error);
+        if (status != SCAP_EVENTS)
+            return status;
+        if (event->raw->time >= until)
+            return SCAP_END;
+        if (!sinsp_recorder_event(recorder, event, true, error))
+            return SCAP_ERROR;
+        const struct scap_event *first = event->raw;
+        if (recorder->follows_threads_only && are_all_before(recorder->sinsp, until) && !copy_run(recorder)) {
+            fail(recorder, error);
+            return SCAP_ERROR;
+        }
+        *count += (uint64_t)(stream->next - first);
+    } while (stream->next != stream->end);
+    return SCAP_EVENTS;
 }
 
 /* These are saved whatever they did, since they have a number. */
@@ -249,6 +305,8 @@ bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *er
         return true;
     bool closed = recorder->writer ? scap_writer_close(recorder->writer, error) : report(recorder, error);
     recorder->sinsp->observer = (struct observer){0};
+    if (recorder->follows_threads_only)
+        stream_make_rules(recorder->sinsp->rules);
     file_names_free(recorder->names);
     free(recorder);
     return closed;

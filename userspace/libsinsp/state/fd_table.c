@@ -24,7 +24,7 @@ static void slots_release(struct tables *tables, struct fd_slots *slots)
     state_free(tables->sinsp, slots);
 }
 
-static struct id_map *copy_slots(struct tables *tables, struct fd_table *table)
+static __attribute__((noinline)) struct id_map *copy_slots(struct tables *tables, struct fd_table *table)
 {
     struct fd_slots *copy = slots_new(tables);
     if (!copy || !state_map_copy(tables->sinsp, &copy->map, &table->slots->map)) {
@@ -94,6 +94,8 @@ void fd_table_put(struct tables *tables, struct fd_table *table, int64_t number,
 
 struct sinsp_fd *fd_table_take(struct tables *tables, struct fd_table *table, int64_t number)
 {
+    if (table->slots->references > 1 && !fd_table_get(table, number))
+        return NULL;
     struct id_map *map = writable_slots(tables, table);
     return map ? slot_fd(id_map_remove(map, number)) : NULL;
 }

@@ -5,6 +5,19 @@
 /* Precedes each block. Nothing in the tables needs a stricter alignment. */
 typedef uint64_t block_size;
 
+/* With spares and their rounded sizes, the sanitizer would miss faults. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SPARE_COUNT_LIMIT 0
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) && !defined(SPARE_COUNT_LIMIT)
+#define SPARE_COUNT_LIMIT 0
+#endif
+#ifndef SPARE_COUNT_LIMIT
+#define SPARE_COUNT_LIMIT 1024
+#endif
+
 static void count(struct sinsp *sinsp, size_t size)
 {
     sinsp->state_bytes += size;
@@ -18,15 +31,27 @@ void state_ran_out(struct sinsp *sinsp)
     interrupt_stream(sinsp);
 }
 
+/* A spare block's first bytes link it to the next. */
+static void **spares_of(struct sinsp *sinsp, size_t size)
+{
+    return &sinsp->spares.first[size / SPARE_STEP];
+}
+
 void *state_alloc(struct sinsp *sinsp, size_t size)
 {
-    block_size *block = malloc(sizeof *block + size);
-    if (!block) {
+    size += sizeof(block_size);
+    if (SPARE_COUNT_LIMIT)
+        size = (size + SPARE_STEP - 1) / SPARE_STEP * SPARE_STEP;
+    block_size *block = size < SPARE_SIZE_LIMIT ? *spares_of(sinsp, size) : NULL;
+    if (block) {
+        memcpy(spares_of(sinsp, size), block, sizeof(void *));
+        sinsp->spares.count--;
+    } else if (!(block = malloc(size))) {
         state_ran_out(sinsp);
         return NULL;
     }
-    *block = sizeof *block + size;
-    count(sinsp, (size_t)*block);
+    *block = size;
+    count(sinsp, size);
     return block + 1;
 }
 
@@ -35,11 +60,27 @@ void state_free(struct sinsp *sinsp, void *memory)
     if (!memory)
         return;
     block_size *block = (block_size *)memory - 1;
-    sinsp->state_bytes -= (size_t)*block;
-    free(block);
+    size_t size = (size_t)*block;
+    sinsp->state_bytes -= size;
+    if (size >= SPARE_SIZE_LIMIT || sinsp->spares.count == SPARE_COUNT_LIMIT) {
+        free(block);
+        return;
+    }
+    memcpy(block, spares_of(sinsp, size), sizeof(void *));
+    *spares_of(sinsp, size) = block;
+    sinsp->spares.count++;
 }
 
-bool state_map_grow(struct sinsp *sinsp, struct id_map *map)
+void state_free_spares(struct sinsp *sinsp)
+{
+    for (size_t size = 0; size < SPARE_SIZE_LIMIT; size += SPARE_STEP) {
+        for (void *block; (block = *spares_of(sinsp, size)); free(block))
+            memcpy(spares_of(sinsp, size), block, sizeof(void *));
+    }
+    sinsp->spares.count = 0;
+}
+
+__attribute__((noinline)) bool state_map_grow(struct sinsp *sinsp, struct id_map *map)
 {
     size_t before = id_map_bytes(map);
     if (!id_map_grow(map)) {

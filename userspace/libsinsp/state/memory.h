@@ -14,6 +14,7 @@ static inline bool state_is_full(const struct sinsp *sinsp)
 /* Not zeroed. A failure gives NULL, and ends the stream with an error after this event. */
 void *state_alloc(struct sinsp *sinsp, size_t size);
 void state_free(struct sinsp *sinsp, void *memory);
+void state_free_spares(struct sinsp *sinsp);
 void state_ran_out(struct sinsp *sinsp);
 
 /* id_map_grow(), id_map_put(), id_map_copy() and id_map_free(), counted. */

@@ -95,14 +95,33 @@ struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd,
     return joined;
 }
 
+/* Whether a slash among the eight bytes at `at` has a slash or a dot after it. The two differ in one bit. */
+static inline bool has_untidy_pair(const char *at)
+{
+    const uint64_t ones = 0x0101010101010101ULL;
+    uint64_t first, second;
+    memcpy(&first, at, sizeof first);
+    memcpy(&second, at + 1, sizeof second);
+    uint64_t unlike = (first ^ '/' * ones) | ((second | ones) ^ '/' * ones);
+    return (unlike - ones) & ~unlike & ones << 7;
+}
+
 bool path_is_tidy(struct scap_bytes path)
 {
+    enum {
+        STEP = sizeof(uint64_t)
+    };
     if (!is_absolute(path) || path.size >= PATH_LIMIT || path.data[path.size - 1] == '/')
         return false;
-    /* '.' and '/' differ only in their lowest bit. */
-    for (const char *at = path.data, *last = at + path.size - 1; at < last; at++) {
-        if (at[0] == '/' && (at[1] | 1) == '/')
+    if (path.size <= STEP) {
+        char padded[STEP + 1] = {0};
+        memcpy(padded, path.data, path.size);
+        return !has_untidy_pair(padded);
+    }
+    const char *last = path.data + path.size - (STEP + 1);
+    for (const char *at = path.data; at < last; at += STEP) {
+        if (has_untidy_pair(at))
             return false;
     }
-    return true;
+    return !has_untidy_pair(last);
 }

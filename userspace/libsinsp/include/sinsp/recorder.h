@@ -28,6 +28,14 @@ SCAP_API struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp,
 /* Give it every event of sinsp_next(), with whether the user wants to see it again. */
 SCAP_API bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
                                    struct scap_error *error);
+/*
+ * To save everything, call this in place of sinsp_next() and sinsp_recorder_event(): it costs a fraction as
+ * much. It saves some events, adds their number to `*count`, and gives what sinsp_next() would, or SCAP_END
+ * at the first event whose time is `until` or later. Unless the files rotate, the handle then follows threads
+ * alone: their descriptors, directories and counters go stale.
+ */
+SCAP_API enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until,
+                                              uint64_t *count, struct scap_error *error);
 SCAP_API bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *error);
 /* Finishes the file and frees the recorder, whatever the result. */
 SCAP_API bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *error);
