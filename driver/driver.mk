@@ -33,7 +33,7 @@ BPF ?= $(if $(filter 1,$(LIVE)),$(shell $(CLANG) -print-targets 2>/dev/null | gr
 BPF := $(BPF)
 
 ifeq ($(BPF),1)
-BPF_OBJECTS := $(BUILD)/bpf/plain.o $(BUILD)/bpf/preemptible.o
+BPF_OBJECTS := $(BUILD)/bpf/plain.o $(BUILD)/bpf/casting.o $(BUILD)/bpf/preemptible.o
 BPF_MACHINE := $(shell $(CC) -dumpmachine)
 BPF_FLAGS = -target bpfel -mcpu=v3 -O2 -g -Wall $(if $(CI),-Werror) -Idriver \
     $(if $(filter aarch64%,$(BPF_MACHINE)),-DSD_ARM64,-DSD_X86_64) \
@@ -41,7 +41,8 @@ BPF_FLAGS = -target bpfel -mcpu=v3 -O2 -g -Wall $(if $(CI),-Werror) -Idriver \
 SCAP_PACKAGES += libbpf
 DEFINES += -DSCAP_BPF_FOLDER='"$(BUILD)/bpf"'
 
-$(BUILD)/bpf/preemptible.o: BPF_FLAGS += -DSD_PREEMPTIBLE
+$(BUILD)/bpf/casting.o: BPF_FLAGS += -DSD_CASTS
+$(BUILD)/bpf/preemptible.o: BPF_FLAGS += -DSD_CASTS -DSD_PREEMPTIBLE
 $(BPF_OBJECTS): driver/bpf/probes.c $(wildcard driver/abi/*.h driver/bpf/*.h driver/probes/*.h)
 	@mkdir -p $(@D)
 	@echo "  BPF $@"

@@ -9,19 +9,25 @@
 #include "record.h"
 
 /* Changes with any change to this folder. */
-#define SD_ABI_VERSION 1
+#define SD_ABI_VERSION 2
 
 /*
  * A gate decides the fate of one kind of record. It is one word, so that it changes atomically, and 0 drops
- * the record. Its low 32 bits are the clauses that select it.
+ * the record. Its high 32 bits are the clauses that select it.
  */
-#define SD_GATE_OPEN (1ULL << 32)    /* wanted without any test */
-#define SD_GATE_PAYLOAD (1ULL << 33) /* an open gate wants the I/O data too */
-#define SD_GATE_ROLE (1ULL << 34) /* the plan's role needs attention, whether or not the record is wanted */
-/* Unless argument 0 is a socket, only clauses that test the pid or the name can hold. */
-#define SD_GATE_FOR_SOCKETS (1ULL << 36)
-#define SD_GATE_COMPAT (1ULL << 37) /* in a native gate: the 32-bit call of the same number has a gate */
-#define SD_GATE_BANK_SHIFT 35       /* which of the two sets of tests the clauses refer to */
+#define SD_GATE_OPEN (1U << 0)    /* wanted without any test */
+#define SD_GATE_PAYLOAD (1U << 1) /* an open gate wants the I/O data too */
+#define SD_GATE_ROLE (1U << 2)    /* the plan's role needs attention, whether or not the record is wanted */
+#define SD_GATE_BANK (1U << 18)   /* the clauses refer to the second set of tests; also the distance to it */
+/* The rest are in native gates only. */
+#define SD_GATE_COMPAT (1U << 3)   /* the 32-bit call of the same number may pass where no clause holds */
+#define SD_GATE_BY_FIRST (1U << 4) /* a clause tests the class, which is that of argument 0 */
+#define SD_GATE_BY_NOTE (1U << 5)  /* the exit's does, and the enter leaves it that class in a note */
+
+static inline __u32 sd_clauses_of(__u64 gate)
+{
+    return (__u32)(gate >> 32);
+}
 
 /* The values of enum scap_fd_class. */
 enum sd_class {
@@ -33,6 +39,7 @@ enum sd_class {
     SD_ANY_CLASS = (1 << 5) - 1,
 };
 
+#define SD_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 #define SD_BUCKET_BITS 10
 #define SD_BUCKET_COUNT (1U << SD_BUCKET_BITS)
 #define SD_PROBE_LIMIT 8 /* a key lies within this many buckets of its home */
@@ -45,14 +52,28 @@ struct sd_bucket {
 
 /* Maps one property of a thread to the clauses that it satisfies, so all 32 are tested at once. */
 struct sd_table {
-    __u32 testing;   /* the clauses that look at this property at all */
     __u32 otherwise; /* for a key that is not listed */
     struct sd_bucket buckets[SD_BUCKET_COUNT + SD_PROBE_LIMIT];
 };
 
 static inline __u32 sd_home_bucket(__u64 first, __u64 second)
 {
-    return (__u32)(((first + (second >> 1)) * 0x9e3779b97f4a7c15ULL) >> (64 - SD_BUCKET_BITS));
+    return (__u32)(((first + (second >> 1)) * SD_HASH_FACTOR) >> (64 - SD_BUCKET_BITS));
+}
+
+/* Hints rule out most threads at a glance. One holds the clauses that a key which leads to it might satisfy.
+ */
+#define SD_HINT_BITS 10
+#define SD_HINT_COUNT (1U << SD_HINT_BITS)
+
+static inline __u32 sd_hint_of_pid(__u32 pid)
+{
+    return pid % SD_HINT_COUNT;
+}
+
+static inline __u32 sd_hint_of_name(__u64 first_word)
+{
+    return (__u32)((first_word * SD_HASH_FACTOR) >> (64 - SD_HINT_BITS));
 }
 
 enum sd_property {
@@ -67,14 +88,19 @@ enum sd_property {
 #define SD_CONTAINER_CACHE_SIZE 8192
 
 struct sd_tests {
-    __u32 testing_rarely;                 /* the clauses that test a tid, a uid or a container */
-    __u32 testing_class;                  /* those that admit only some classes */
-    __u32 by_outcome[2];                  /* those that admit success, failure */
-    __u32 by_classes[SD_ANY_CLASS + 1];   /* those that admit one of a set of classes */
+    __u32 testing[SD_PROPERTY_COUNT];   /* the clauses that look at a property at all */
+    __u32 testing_thread;               /* those that look at any */
+    __u32 testing_rarely;               /* those that look at a tid, a uid or a container */
+    __u32 testing_class;                /* those that admit only some classes */
+    __u32 by_outcome[2];                /* those that admit success, failure */
+    __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
+    __u32 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
     __u32 payload_clauses[SD_SLOT_COUNT]; /* of exits */
     struct sd_table tables[SD_PROPERTY_COUNT];
     __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* the kernel side's: tid << 32 | clauses */
 };
+
+_Static_assert(sizeof(struct sd_tests) <= SD_GATE_BANK, "a bank has to hold the tests");
 
 #define SD_NOTE_COUNT 512
 
@@ -95,7 +121,10 @@ struct sd_settings {
     __u32 fill_limit[2]; /* a record is dropped if its ring holds more bytes than this; [1] is for state */
     __u16 role_slots[SD_ABI_COUNT][SD_ROLE_COUNT];
     struct sd_plan plans[SD_SLOT_COUNT];
-    struct sd_tests tests[2];
+    union {
+        struct sd_tests tests;
+        __u8 room[SD_GATE_BANK];
+    } banks[2];
     struct sd_note notes[SD_NOTE_COUNT] __attribute__((aligned(64)));
 };
 

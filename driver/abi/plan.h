@@ -39,7 +39,10 @@ enum sd_copy_kind {
     SD_COPY_STRING,
     /* BYTES: the strings of the NULL-ended array at `value`, back to back, within `limit` bytes. */
     SD_COPY_STRING_LIST,
-    /* BYTES: exactly `limit` bytes at `value`. */
+    /*
+     * BYTES: exactly `limit` bytes at `value`. On an exit with SD_INDIRECT, at the 64-bit pointer that lies
+     * `unit` bytes after `value`.
+     */
     SD_COPY_STRUCT,
     /*
      * BYTES: `count` elements of `unit` bytes at `value`, within `limit` bytes. With `unit` 0, `count` is a
@@ -137,7 +140,7 @@ enum sd_role {
 struct sd_plan {
     __u16 type;         /* the enter's event type; the exit's is one more. The kernel side does not use it. */
     __u8 role;          /* enum sd_role */
-    __u8 arg_count;     /* needed only where the arguments are in memory */
+    __u8 arg_count;     /* in registers, of which one argument may take two */
     __u8 changes_state; /* its exit may use the room that a ring keeps for state: not for plain I/O */
     __u8 send_flags;    /* the argument that may hold MSG_FASTOPEN, or 0; libscap sets it */
     /*

@@ -41,8 +41,9 @@ struct sd_record {
 struct sd_call_record {
     struct sd_record header;
     /*
-     * The arguments, then the result (0 in an enter). For SD_ABI_COMPAT all are zero-extended from 32 bits,
-     * except a result that is an error, which is sign-extended.
+     * As many arguments as the plan counts, and last the result (0 in an enter).
+     * For SD_ABI_COMPAT all are zero-extended from 32 bits, except a result that is an error, which is
+     * sign-extended.
      */
     __u64 values[SD_ARG_COUNT + 1];
 };

@@ -20,8 +20,6 @@
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
 #define RLIMIT_NOFILE 7
-#define S_IFMT 0170000
-#define S_IFSOCK 0140000
 #define S_IWGRP 020
 #define S_IWOTH 02
 #define SCM_RIGHTS 1
@@ -34,7 +32,6 @@
 #define SIGNAL_GROUP_EXIT 0x4
 #define SOCK_DGRAM 2
 #define SOCK_STREAM 1
-#define SOCKFS_MAGIC 0x534f434b
 #define SOL_SOCKET 1
 #define TCP_LISTEN 10
 
@@ -177,7 +174,12 @@ struct sock {
 };
 
 struct socket {
+    short type;
     struct sock *sk;
+};
+
+struct socket_alloc {
+    struct inode vfs_inode;
 };
 
 struct inet_sock {

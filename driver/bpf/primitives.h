@@ -68,15 +68,9 @@ static struct sd_capture *const capture = NULL;
 
 #define SD_FIELD(pointer, field) ((pointer)->field)
 #define SD_FOLLOW SD_FIELD
-#define SD_READ(pointer, field)                                                                              \
-    ({                                                                                                       \
-        __typeof__(pointer) from = (pointer);                                                                \
-        __typeof__(from->field) value_read;                                                                  \
-        bpf_probe_read_kernel((void *)&value_read, sizeof value_read, &from->field);                         \
-        value_read;                                                                                          \
-    })
+#include "kernel_reads.h"
 #define SD_READ_FOLLOW SD_READ
-#define SD_PEEK SD_READ
+#define SD_PEEK SD_COPY_FIELD
 
 #define sd_exists(pointer) ((pointer) != NULL)
 #define sd_current() bpf_get_current_task_btf()
@@ -161,13 +155,13 @@ struct sd_held_file {
     struct file *file;
 };
 
-SD_INLINE struct sd_held_file sd_hold_descriptor(int fd)
+SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, int fd)
 {
-    struct fdtable *table = sd_current()->files->fdt;
+    struct fdtable *table = own_task->files->fdt;
     struct sd_held_file held = {NULL};
 
     if ((__u32)fd < table->max_fds)
-        bpf_probe_read_kernel(&held.file, sizeof held.file, table->fd + (__u32)fd);
+        held.file = SD_READ((struct sd_held_file *)table->fd + (__u32)fd, file);
     return held;
 }
 
@@ -193,14 +187,13 @@ SD_INLINE struct mount *sd_real_mount(struct vfsmount *mount)
     return (struct mount *)((char *)mount - SD_OFFSET_OF(struct mount, mnt));
 }
 
-SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
+SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount, struct dentry **mount_point, void *room)
 {
-    char *parent = (char *)SD_READ(sd_real_mount(mount), mnt_parent);
+    struct mount *parent;
 
-    return parent ? (struct vfsmount *)(parent + SD_OFFSET_OF(struct mount, mnt)) : NULL;
+    SD_READ_PAIR(room, sd_real_mount(mount), mnt_parent, parent, mnt_mountpoint, *mount_point);
+    return parent ? (struct vfsmount *)((char *)parent + SD_OFFSET_OF(struct mount, mnt)) : NULL;
 }
-
-#define sd_mount_point(mount) SD_READ(sd_real_mount(mount), mnt_mountpoint)
 
 #define SD_NS(seconds, nanoseconds) ((seconds)*1000000000ULL + (nanoseconds))
 #define SD_MULTIGRAIN_MARK 0x80000000U /* in i_ctime_nsec, since 6.13 */

@@ -2,6 +2,7 @@
 /* The shared probes as eBPF programs. Each gets its tracepoint's arguments as an array. */
 #include "primitives.h"
 
+#include "probes/native_calls.h"
 #include "probes/threads.h"
 
 char licence_name[] SEC("license") = "Dual MIT/GPL";

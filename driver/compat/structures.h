@@ -68,16 +68,14 @@ struct sd_mount {
 };
 
 /* NULL, which ends a path as truncated, where the compiler has shuffled that structure. */
-SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount)
+SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount, struct dentry **mount_point, void *room)
 {
+    struct sd_mount *whole = container_of(mount, struct sd_mount, mount);
+
     if (IS_ENABLED(CONFIG_RANDSTRUCT) || IS_ENABLED(CONFIG_GCC_PLUGIN_RANDSTRUCT))
         return NULL;
-    return &READ_ONCE(container_of(mount, struct sd_mount, mount)->parent)->mount;
-}
-
-SD_INLINE struct dentry *sd_mount_point(struct vfsmount *mount)
-{
-    return READ_ONCE(container_of(mount, struct sd_mount, mount)->mount_point);
+    *mount_point = READ_ONCE(whole->mount_point);
+    return &READ_ONCE(whole->parent)->mount;
 }
 
 #endif

@@ -56,6 +56,8 @@
 #define SD_FOLLOW(pointer, field) rcu_dereference_raw((pointer)->field)
 #define SD_READ SD_FIELD
 #define SD_READ_FOLLOW SD_FOLLOW
+#define SD_READ_PAIR(room, pointer, first, first_to, second, second_to)                                      \
+    ((void)(room), (first_to) = SD_READ(pointer, first), (second_to) = SD_READ(pointer, second))
 #define SD_PEEK(pointer, field)                                                                              \
     ({                                                                                                       \
         typeof((pointer)->field) peeked;                                                                     \
@@ -119,15 +121,53 @@ SD_INLINE bool sd_read_user(void *to, __u64 address, size_t size)
     return !left;
 }
 
-/* The size with the NUL; `room` if the string was cut; negative if it cannot be read. */
+/* The lowest bit that is set lies in the first NUL. */
+SD_INLINE unsigned long sd_nuls_in(unsigned long word)
+{
+    return (word - REPEAT_BYTE(0x01)) & ~word & REPEAT_BYTE(0x80);
+}
+
+/*
+ * The size with the NUL; `room` if the string was cut; negative if it cannot be read. It may write a word
+ * beyond `room`. strncpy_from_user() makes the same check as copy_from_user_nofault(), which costs more than
+ * a path's copy. Aligned words never reach into a page that the string does not, and the page after the last
+ * user address always faults, so only the first address needs a check.
+ */
+SD_INLINE long sd_copy_user_string(char *to, __u64 address, size_t room)
+{
+    size_t skew = address % sizeof(long), size = 0, got = sizeof(long) - skew;
+    const unsigned long __user *from = (const unsigned long __user *)(address - skew);
+    unsigned long word, nuls;
+
+    if (!user_access_begin(from, sizeof(word)))
+        return -EFAULT;
+    unsafe_get_user(word, from, fault);
+    word = word >> 8 * skew | ~(~0UL >> 8 * skew);
+    for (;;) {
+        __builtin_memcpy(to + size, &word, sizeof(word));
+        nuls = sd_nuls_in(word);
+        if (nuls || size + got >= room)
+            break;
+        size += got;
+        got = sizeof(word);
+        from++;
+        unsafe_get_user(word, from, fault);
+    }
+    user_access_end();
+    return nuls ? min(size + __ffs(nuls) / 8 + 1, room) : room;
+fault:
+    user_access_end();
+    return -EFAULT;
+}
+
 SD_INLINE long sd_read_user_string(char *to, __u64 address, size_t room)
 {
-    long length;
+    long size;
 
     pagefault_disable();
-    length = strncpy_from_user(to, (const char __user *)address, room);
+    size = sd_copy_user_string(to, address, room);
     pagefault_enable();
-    return length < 0 || length == room ? length : length + 1;
+    return size;
 }
 
 struct sd_held_file {
@@ -135,9 +175,9 @@ struct sd_held_file {
     bool counted;
 };
 
-SD_INLINE struct sd_held_file sd_hold_descriptor(int fd)
+SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, int fd)
 {
-    struct files_struct *files = current->files;
+    struct files_struct *files = own_task->files;
     struct sd_held_file held = {NULL, false};
     struct fdtable *table;
 

@@ -3,6 +3,7 @@
 #include "primitives.h"
 
 #include "compat/tracepoints.h"
+#include "probes/native_calls.h"
 #include "probes/threads.h"
 
 static void probe_sys_enter(void *capture, struct pt_regs *regs, long number)

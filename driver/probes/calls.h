@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The probes of sys_enter and sys_exit: find the call's slot, ask its gate, and follow its plan. */
+/* Any system call: find its slot, ask its gate, and follow its plan. */
 #ifndef SD_PROBES_CALLS_H
 #define SD_PROBES_CALLS_H
 
@@ -24,7 +24,10 @@ SD_INLINE __u64 sd_valid_slot(__u64 slot)
 
 SD_INLINE const struct sd_plan *sd_plan_of(struct sd_capture *capture, __u32 slot)
 {
-    return &sd_settings_of(capture)->plans[sd_valid_slot(slot)];
+    const struct sd_plan *plan = &sd_settings_of(capture)->plans[sd_valid_slot(slot)];
+
+    SD_KEEP(plan);
+    return plan;
 }
 
 SD_INLINE __u64 sd_gate_of(struct sd_capture *capture, const struct sd_call *call)
@@ -78,12 +81,7 @@ SD_SMALL_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
 
 SD_SMALL_FILLER __u32 sd_classify(int fd)
 {
-    __u32 class;
-
-    sd_pin();
-    class = sd_class_of(fd);
-    sd_unpin();
-    return class;
+    return sd_class_of(sd_current(), fd);
 }
 
 SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan *plan)
@@ -106,7 +104,12 @@ SD_INLINE void sd_note_classes(struct sd_capture *capture, const struct sd_call 
     __u64 exit_gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(call->slot)]);
 
     sd_leave_note(capture, tid,
-                  sd_is_plainly_unwanted(capture, exit_gate, sd_current()) ? 0 : sd_classes_now(call, plan));
+                  sd_glance_at_thread(capture, exit_gate, sd_current()) ? sd_classes_now(call, plan) : 0);
+}
+
+SD_INLINE __u32 sd_noted_classes(struct sd_capture *capture, __u32 tid)
+{
+    return sd_take_note(capture, tid, 0) & SD_ANY_CLASS ?: SD_ANY_CLASS;
 }
 
 /* Does what a role asks for. Returns the gate to go on with: 0 if the record is made elsewhere. */
@@ -148,31 +151,34 @@ SD_STAGE(__u64, sd_play_role, struct sd_call *call, __u64 gate, __u32 tid)
     }
 }
 
-/* Narrows the clauses that hold for the thread by the call's outcome and class. Returns an open gate, or 0.
- */
-SD_STAGE(__u64, sd_judge, const struct sd_call *call, __u64 gate, __u32 clauses)
+SD_INLINE __u32 sd_test_outcome(const struct sd_tests *tests, __u64 result)
 {
-    const struct sd_tests *tests = sd_tests_of(capture, gate);
-    const struct sd_plan *plan;
-    __u32 for_payload = 0, classes;
+    return sd_is_error(result) ? tests->by_outcome[1] : tests->by_outcome[0];
+}
 
-    if (!sd_exists(call))
-        return 0;
-    plan = sd_plan_of(capture, call->slot);
-    if (call->is_exit) {
-        clauses &= sd_is_error(call->result) ? tests->by_outcome[1] : tests->by_outcome[0];
-        for_payload = tests->payload_clauses[sd_valid_slot(call->slot)];
-    }
-    if (clauses & tests->testing_class) {
-        if (call->is_exit && plan->role == SD_ROLE_CLOSES)
-            classes = sd_take_note(capture, SD_FIELD(sd_current(), pid), 0) & SD_ANY_CLASS ?: SD_ANY_CLASS;
-        else
-            classes = sd_classes_now(call, plan);
-        clauses &= tests->by_classes[sd_bounded(classes, SD_ANY_CLASS)];
-    }
+/* An open gate if any clauses hold, or 0. */
+SD_INLINE __u64 sd_verdict(const struct sd_tests *tests, __u32 clauses, __u32 slot, bool is_exit)
+{
     if (!clauses)
         return 0;
-    return clauses & for_payload ? SD_GATE_OPEN | SD_GATE_PAYLOAD : SD_GATE_OPEN;
+    return is_exit && clauses & tests->payload_clauses[sd_valid_slot(slot)] ? SD_GATE_OPEN | SD_GATE_PAYLOAD
+                                                                            : SD_GATE_OPEN;
+}
+
+/* The clauses that admit the classes of any call. */
+SD_CAPTURE_FILLER(__u32, sd_test_classes, __u64 gate, __u32 slot, __u32 is_exit, __u64 result,
+                  __u64 arguments_at)
+{
+    const struct sd_call call = {
+        .result = result, .arguments_at = arguments_at, .abi = slot / SD_SLOTS_PER_ABI, .is_exit = is_exit};
+    const struct sd_plan *plan = sd_plan_of(capture, slot);
+    __u32 classes;
+
+    if (is_exit && plan->role == SD_ROLE_CLOSES)
+        classes = sd_noted_classes(capture, SD_FIELD(sd_current(), pid));
+    else
+        classes = sd_classes_now(&call, plan);
+    return sd_tests_of(capture, gate)->by_classes[sd_bounded(classes, SD_ANY_CLASS)];
 }
 
 SD_FILLER int sd_fetch_arguments(struct sd_call_record *record, __u64 address, __u64 count)
@@ -200,13 +206,13 @@ SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *
     header->number = call->number;
     record->values[SD_RESULT] = call->result;
     if (call->abi != SD_ABI_COMPAT) {
-        sd_copy_registers(record->values, regs, false);
+        sd_copy_registers(record->values, regs, false, plan->arg_count);
         return;
     }
     if (call->arguments_at)
         sd_fetch_arguments(record, call->arguments_at, plan->arg_count);
     else
-        sd_copy_registers(record->values, regs, true);
+        sd_copy_registers(record->values, regs, true, plan->arg_count);
     if (!sd_is_error(call->result))
         record->values[SD_RESULT] = (__u32)call->result;
 }
@@ -219,10 +225,12 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
     struct sd_writer writer;
     sd_place end;
 
-    if (!sd_begin(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
-                  is_exit && plan->changes_state))
+    if (!sd_reserve(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
+                    is_exit && plan->changes_state))
         return;
     sd_describe_call(writer.record, call, regs, plan);
+    /* Here, little else has to be kept across the call of the clock. */
+    writer.record->time = sd_now();
     end = writer.start + sizeof(struct sd_call_record);
     if (copies[0].kind != SD_COPY_END) {
         __u32 how = call->abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW;
@@ -230,7 +238,7 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
         if (is_exit && gate & SD_GATE_PAYLOAD)
             how |= SD_HOW_IN_FULL | sd_min(SD_LOAD(sd_settings_of(capture)->snap_length), SD_SNAP_LIMIT)
                                         << SD_HOW_SNAP_SHIFT;
-        end = sd_fill_copies(end, copies, (struct sd_call_record *)writer.record, how, is_exit);
+        end = sd_fill_copies(end, copies, (struct sd_named_call *)writer.record, how, is_exit);
     }
     sd_commit(capture, &writer, end);
 }
@@ -249,34 +257,45 @@ SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *ca
     return true;
 }
 
+/* Makes the tests that are left for `clauses`. Returns an open gate, or 0. */
+SD_INLINE __u64 sd_judge(struct sd_capture *capture, struct sd_call call, __u64 gate, __u32 clauses)
+{
+    const struct sd_tests *tests = sd_tests_of(capture, gate);
+
+    if (clauses & tests->testing_thread)
+        clauses = SD_WITH_CAPTURE(sd_test_thread, gate, clauses);
+    if (clauses & tests->testing_class && !(gate & (SD_GATE_BY_FIRST | SD_GATE_BY_NOTE)))
+        clauses &=
+            SD_WITH_CAPTURE(sd_test_classes, gate, call.slot, call.is_exit, call.result, call.arguments_at);
+    return sd_verdict(tests, clauses, call.slot, call.is_exit);
+}
+
+/* Any call, by any ABI. */
 SD_INLINE void sd_handle_call(struct sd_capture *capture, struct sd_call call, const struct pt_regs *regs,
                               __u64 gate)
 {
     struct task_struct *task = sd_current();
     __u32 tid = SD_FIELD(task, pid);
     const bool is_exit = call.is_exit;
-    /* Stages get a copy, so that what the compiler knows about `call` survives them. */
-    struct sd_call lent;
 
     if (!sd_sees_call(capture, &call, SD_FIELD(task, tgid)))
         return;
-    if (SD_RARELY(gate & SD_GATE_ROLE)) {
-        lent = call;
+    if (gate & SD_GATE_ROLE) {
+        struct sd_call lent = call;
+
         gate = SD_WITH_CAPTURE(sd_play_role, &lent, gate, tid);
         call.slot = lent.slot;
         call.arguments_at = lent.arguments_at;
     }
     if (!(gate & SD_GATE_OPEN)) {
-        __u32 clauses = sd_test_thread(capture, gate, task);
+        __u32 clauses = sd_clauses_of(gate);
 
-        if (!clauses)
-            return;
-        lent = call;
-        gate = SD_WITH_CAPTURE(sd_judge, &lent, gate, clauses);
-        if (!gate)
-            return;
+        if (is_exit)
+            clauses &= sd_test_outcome(sd_tests_of(capture, gate), call.result);
+        gate = sd_judge(capture, call, gate & ~(__u64)(SD_GATE_BY_FIRST | SD_GATE_BY_NOTE), clauses);
     }
-    sd_write_call(capture, &call, regs, gate, tid, is_exit);
+    if (gate)
+        sd_write_call(capture, &call, regs, gate, tid, is_exit);
 }
 
 SD_INLINE void sd_handle_unusual(struct sd_capture *capture, const struct pt_regs *regs, __u64 result,
@@ -294,30 +313,6 @@ SD_INLINE void sd_handle_unusual(struct sd_capture *capture, const struct pt_reg
         sd_handle_call(capture, call, regs, gate);
 }
 
-SD_INLINE void sd_handle_native(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
-                                __u64 gate, __u64 result, bool is_exit)
-{
-    struct sd_call call = {.result = result, .number = number, .slot = number, .is_exit = is_exit};
-
-    sd_handle_call(capture, call, regs, gate & ~SD_GATE_ROLE);
-}
-
-/*
- * Each direction has two copies of the code above: one that the compiler strips down for a plain native call,
- * and one for all else. Both stay out of line, so that a masked call saves no registers.
- */
-SD_SUBROUTINE void sd_native_enter(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
-                                   __u64 gate)
-{
-    sd_handle_native(capture, regs, number, gate, 0, false);
-}
-
-SD_SUBROUTINE void sd_native_exit(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
-                                  __u64 gate, __u64 result)
-{
-    sd_handle_native(capture, regs, number, gate, result, true);
-}
-
 SD_SUBROUTINE void sd_unusual_enter(struct sd_capture *capture, const struct pt_regs *regs)
 {
     sd_handle_unusual(capture, regs, 0, false);
@@ -326,72 +321,6 @@ SD_SUBROUTINE void sd_unusual_enter(struct sd_capture *capture, const struct pt_
 SD_SUBROUTINE void sd_unusual_exit(struct sd_capture *capture, const struct pt_regs *regs, __u64 result)
 {
     sd_handle_unusual(capture, regs, result, true);
-}
-
-/* The gate of a plain native call, or SD_GATE_ROLE for any other. */
-SD_INLINE __u64 sd_first_gate(struct sd_capture *capture, const struct pt_regs *regs, __u64 number,
-                              bool is_exit)
-{
-    struct task_struct *task;
-    __u64 gate;
-
-    SD_OPAQUE(number);
-    if (SD_RARELY(number >= SD_NUMBER_LIMIT))
-        return SD_GATE_ROLE;
-    gate = SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
-    if (!gate)
-        return 0;
-    task = sd_current();
-    if (SD_RARELY(sd_is_compat_call(task, regs)))
-        return SD_GATE_ROLE;
-    if (!(gate & (SD_GATE_OPEN | SD_GATE_ROLE)) && sd_is_plainly_unwanted(capture, gate, task))
-        return 0;
-    return gate;
-}
-
-/* The short way to turn away a call on a plain file, which has no private data. It errs towards false. */
-SD_SUBROUTINE bool sd_turns_away_file(struct sd_capture *capture, const struct pt_regs *regs, __u32 number,
-                                      __u64 gate)
-{
-    bool is_closing = gate & SD_GATE_ROLE, is_plain;
-    struct sd_held_file held;
-
-    /* The enter of a close decides for its exit too. */
-    if (is_closing)
-        gate |= SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(number)]);
-    gate &= sd_tests_of(capture, gate)->by_classes[SD_CLASS_NOT_SOCKET] | 1ULL << SD_GATE_BANK_SHIFT;
-    if ((__u32)gate && !sd_is_plainly_unwanted(capture, gate, sd_current()))
-        return false;
-    held = sd_hold_descriptor(sd_register(regs, false, 0));
-    is_plain = held.file && !SD_READ(held.file, private_data);
-    sd_release_file(held);
-    if (is_plain && is_closing)
-        sd_leave_note(capture, SD_FIELD(sd_current(), pid), SD_CLASS_NOT_SOCKET);
-    return is_plain;
-}
-
-SD_INLINE void sd_on_enter(struct sd_capture *capture, const struct pt_regs *regs, __u32 number)
-{
-    __u64 gate = sd_first_gate(capture, regs, number, false);
-
-    if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))
-        return;
-    if (SD_RARELY(gate & SD_GATE_ROLE))
-        sd_unusual_enter(capture, regs);
-    else
-        sd_native_enter(capture, regs, number, gate);
-}
-
-SD_INLINE void sd_on_exit(struct sd_capture *capture, const struct pt_regs *regs, __u32 number, __u64 result)
-{
-    __u64 gate = sd_first_gate(capture, regs, number, true);
-
-    if (!gate || (SD_RARELY(gate & SD_GATE_FOR_SOCKETS) && sd_turns_away_file(capture, regs, number, gate)))
-        return;
-    if (SD_RARELY(gate & SD_GATE_ROLE))
-        sd_unusual_exit(capture, regs, result);
-    else
-        sd_native_exit(capture, regs, number, gate, result);
 }
 
 #endif

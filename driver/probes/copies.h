@@ -13,25 +13,28 @@ SD_INLINE bool sd_is_error(__u64 result)
     return result >= (__u64)-SD_ERRNO_LIMIT;
 }
 
-SD_INLINE __u64 sd_recorded_value(const struct sd_call_record *record, __u32 index)
+SD_FILLER __u64 sd_fetch_pointer(__u64 address)
 {
-    return record->values[sd_bounded(index, SD_RESULT)];
+    __u64 pointer;
+
+    return sd_read_user(&pointer, address, sizeof pointer) ? pointer : 0;
 }
 
-SD_INLINE sd_place sd_fill_payload(sd_place place, const struct sd_copy *copy,
-                                   const struct sd_call_record *record, __u32 how)
-{
-    return sd_fill_bytes(place, sd_recorded_value(record, copy->value),
-                         sd_not_negative(sd_recorded_value(record, copy->count)), how >> SD_HOW_SNAP_SHIFT);
-}
-
-/* A record whose plan starts with a string. A filler may read as much of any record, as its type tells the
+/* A record and the start of its first item. A filler may read as much of any record, as its type tells the
  * verifier. */
 struct sd_named_call {
     struct sd_call_record call;
     struct sd_item name;
     char first_letter;
 };
+
+/* An index beyond the result's gives nonsense, but from within the record. */
+SD_INLINE __u64 sd_recorded_value(const struct sd_named_call *record, __u32 index)
+{
+    const __u64 *values = (const __u64 *)record + sizeof(struct sd_record) / sizeof(__u64);
+
+    return values[index & SD_NO_VALUE];
+}
 
 SD_INLINE bool sd_names_absolute_path(const struct sd_named_call *record)
 {
@@ -40,15 +43,15 @@ SD_INLINE bool sd_names_absolute_path(const struct sd_named_call *record)
 
 /* The kinds that make sense only after a call. Leaving them out of the enter spares the verifier. */
 SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
-                                  const struct sd_call_record *record, __u32 how)
+                                  const struct sd_named_call *record, __u32 how)
 {
     __u64 value = sd_recorded_value(record, copy->value);
 
     switch (copy->kind) {
     case SD_COPY_FILE:
-        return sd_fill_file(place, sd_descriptor(value, how), how);
+        return sd_fill_file(place, value, how);
     case SD_COPY_NAMED_FILE:
-        if (how & SD_HOW_IN_FULL || !sd_names_absolute_path((const struct sd_named_call *)record))
+        if (how & SD_HOW_IN_FULL || !sd_names_absolute_path(record))
             return sd_fill_file(place, value, how);
         return sd_fill_empty(sd_fill_file(place, value, how & ~SD_WITH_PATH), SD_ITEM_PATH, SD_SKIPPED);
     case SD_COPY_STRING_LIST:
@@ -56,7 +59,7 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
     case SD_COPY_SIZED:
         return sd_fill_sized(place, value, sd_recorded_value(record, copy->count), copy->limit);
     case SD_COPY_MESSAGES:
-        return sd_fill_messages(place, value, record->values[SD_RESULT], how);
+        return sd_fill_messages(place, value, record->call.values[SD_RESULT], how);
     case SD_COPY_CWD:
         return sd_fill_cwd(place, sd_current());
     case SD_COPY_MEMORY:
@@ -70,67 +73,118 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
     }
 }
 
-SD_INLINE sd_place sd_fill_copy(sd_place place, const struct sd_copy *copy,
-                                const struct sd_call_record *record, __u32 how, bool is_exit)
+/* What a copy of plain bytes asks for. */
+struct sd_span {
+    __u64 total, limit;
+};
+
+SD_INLINE struct sd_span sd_span_of(const struct sd_copy *copy, __u8 kind, const struct sd_named_call *record,
+                                    __u32 how)
 {
-    __u64 value = sd_recorded_value(record, copy->value), count = sd_recorded_value(record, copy->count);
-    __u64 result = record->values[SD_RESULT];
+    __u64 count = sd_recorded_value(record, copy->count), limit = sd_min(copy->limit, SD_TEXT_LIMIT);
+
+    if (kind == SD_COPY_PAYLOAD)
+        return (struct sd_span){sd_not_negative(count), how >> SD_HOW_SNAP_SHIFT};
+    return (struct sd_span){kind == SD_COPY_STRUCT ? limit : sd_array_size(count, copy->unit), limit};
+}
+
+SD_INLINE bool sd_is_skipped(const struct sd_copy *copy, const struct sd_named_call *record)
+{
     __u8 flags = copy->flags;
 
-    if (flags &&
-        (flags & (sd_is_error(result) ? SD_IF_SUCCEEDED : SD_IF_FAILED) || (flags & SD_IF_GIVEN && !count)))
+    return flags && ((flags & SD_IF_GIVEN && !sd_recorded_value(record, copy->count)) ||
+                     flags & (sd_is_error(record->call.values[SD_RESULT]) ? SD_IF_SUCCEEDED : SD_IF_FAILED));
+}
+
+SD_INLINE sd_place sd_fill_copy(sd_place place, const struct sd_copy *copy,
+                                const struct sd_named_call *record, __u32 how, bool is_exit)
+{
+    __u8 kind = copy->kind;
+    __u64 value;
+
+    if (sd_is_skipped(copy, record))
         return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
-    if (copy->kind == SD_COPY_PAYLOAD)
-        return sd_fill_payload(place, copy, record, how);
-    how |= flags;
-    switch (copy->kind) {
-    case SD_COPY_STRING:
+    value = sd_recorded_value(record, copy->value);
+    if (is_exit && kind == SD_COPY_STRUCT && copy->flags & SD_INDIRECT)
+        value = sd_fetch_pointer(value + copy->unit);
+    if (kind == SD_COPY_STRING)
         return sd_fill_string(place, value, copy->limit);
-    case SD_COPY_STRUCT:
-        return sd_fill_array(place, value, copy->limit, 1, copy->limit);
-    case SD_COPY_ARRAY:
-        return sd_fill_array(place, value, count, copy->unit, copy->limit);
+    if (kind == SD_COPY_PAYLOAD || kind == SD_COPY_STRUCT || kind == SD_COPY_ARRAY) {
+        struct sd_span span = sd_span_of(copy, kind, record, how);
+
+        return sd_fill_bytes(place, value, span.total, span.limit);
+    }
+    how |= copy->flags;
+    switch (kind) {
     case SD_COPY_IOVEC:
-        return sd_fill_iovec(place, value, count, result, how);
+        return sd_fill_iovec(place, value, sd_recorded_value(record, copy->count),
+                             record->call.values[SD_RESULT], how);
     case SD_COPY_MESSAGE:
-        return is_exit ? sd_fill_message(place, value, result, how, sd_last_passed_place(place, how))
+        return is_exit ? sd_fill_message(place, value, record->call.values[SD_RESULT], how,
+                                         sd_last_passed_place(place, how))
                        : sd_fill_message_to_come(place, value, how);
     case SD_COPY_SOCKET:
-        return sd_fill_socket(place, sd_descriptor(value, how));
+        return sd_fill_socket(place, value, how);
     default:
         return is_exit ? sd_fill_result(place, copy, record, how)
                        : sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
     }
 }
 
-SD_FILLER sd_place sd_fill_enter_copy(sd_place place, const struct sd_copy *copy,
-                                      const struct sd_call_record *record, __u32 how)
+SD_SMALL_FILLER sd_place sd_fill_enter_copy(sd_place place, const struct sd_copy *copy,
+                                            const struct sd_named_call *record, __u32 how)
 {
     return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, record, how, false) : place;
 }
 
-SD_FILLER sd_place sd_fill_exit_copy(sd_place place, const struct sd_copy *copy,
-                                     const struct sd_named_call *record, __u32 how)
+SD_SMALL_FILLER sd_place sd_fill_exit_copy(sd_place place, const struct sd_copy *copy,
+                                           const struct sd_named_call *record, __u32 how)
 {
-    return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, &record->call, how, true) : place;
+    return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, record, how, true) : place;
 }
 
-/* The first copy must not be SD_COPY_END. */
-SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy,
-                                  const struct sd_call_record *record, __u32 how, bool is_exit)
+SD_INLINE sd_place sd_fill_each_copy(sd_place place, const struct sd_copy *copy,
+                                     const struct sd_named_call *record, __u32 how, bool is_exit)
 {
-    sd_place last = place - sizeof *record + SD_RECORD_LIMIT;
+    sd_place last = place - sizeof record->call + SD_RECORD_LIMIT;
     int left = SD_COPY_LIMIT;
 
-    /* Plain reads and writes are the commonest calls by far. */
-    if (is_exit && copy[0].kind == SD_COPY_PAYLOAD && !copy[0].flags && copy[1].kind == SD_COPY_END)
-        return sd_fill_payload(place, copy, record, how);
     SD_LOOP
     do {
-        place = is_exit ? sd_fill_exit_copy(place, copy, (const struct sd_named_call *)record, how)
+        place = is_exit ? sd_fill_exit_copy(place, copy, record, how)
                         : sd_fill_enter_copy(place, copy, record, how);
     } while (--left && (++copy)->kind != SD_COPY_END && place <= last);
     return place;
+}
+
+SD_SUBROUTINE sd_place sd_fill_enter_copies(sd_place place, const struct sd_copy *copy,
+                                            const struct sd_named_call *record, __u32 how)
+{
+    return sd_fill_each_copy(place, copy, record, how, false);
+}
+
+SD_SUBROUTINE sd_place sd_fill_exit_copies(sd_place place, const struct sd_copy *copy,
+                                           const struct sd_named_call *record, __u32 how)
+{
+    return sd_fill_each_copy(place, copy, record, how, true);
+}
+
+/* The first copy must not be SD_COPY_END. */
+SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy, struct sd_named_call *record,
+                                  __u32 how, bool is_exit)
+{
+    __u8 kind = copy->kind;
+
+    /* The commonest plans by far have just one buffer, whose item needs no looking for. */
+    if ((kind == SD_COPY_STRUCT || (is_exit && kind == SD_COPY_PAYLOAD)) && !copy->flags &&
+        copy[1].kind == SD_COPY_END) {
+        struct sd_span span = sd_span_of(copy, is_exit ? kind : SD_COPY_STRUCT, record, how);
+
+        return place +
+               sd_put_bytes(&record->name, sd_recorded_value(record, copy->value), span.total, span.limit);
+    }
+    return is_exit ? sd_fill_exit_copies(place, copy, record, how)
+                   : sd_fill_enter_copies(place, copy, record, how);
 }
 
 #endif

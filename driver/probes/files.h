@@ -22,56 +22,66 @@ SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limi
     return true;
 }
 
-SD_INLINE const char *sd_dentry_name(struct dentry *dentry)
+SD_INLINE void *sd_room_after(struct sd_item *item)
 {
-    return (const char *)SD_READ(dentry, d_name.name);
+    return sd_bytes(item) + sd_bounded(SD_ALIGN(sd_size_of(item)), SD_TEXT_LIMIT);
 }
 
 /* Kernel addresses, as integers. */
 struct sd_path_walk {
     sd_place place;
     __u64 dentry, mount, mount_root;
+    __u64 root_dentry, root_mount; /* the thread's */
 };
+
+SD_INLINE bool sd_is_at_root(const struct sd_path_walk *walk)
+{
+    return walk->dentry == walk->root_dentry && walk->mount == walk->root_mount;
+}
 
 SD_INLINE int sd_leave_mount(struct sd_path_walk *walk, struct sd_item *item)
 {
     struct vfsmount *mount = (struct vfsmount *)walk->mount;
-    struct vfsmount *above = sd_parent_mount(mount);
+    struct dentry *mount_point;
+    struct vfsmount *above = sd_parent_mount(mount, &mount_point, sd_room_after(item));
 
     if (!above)
         item->marks |= SD_TRUNCATED;
     if (!above || above == mount)
         return 0;
-    walk->dentry = (__u64)sd_mount_point(mount);
+    walk->dentry = (__u64)mount_point;
     walk->mount = (__u64)above;
     walk->mount_root = (__u64)SD_READ(above, mnt_root);
     return 1;
 }
 
-/* Goes up by one name or one mount. Returns 0 once the path is finished. */
+/* Goes up by one mount, one name, or both. Returns 0 once the path is finished. */
 SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
 {
     struct sd_item *item = sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
-    struct fs_struct *fs = SD_FIELD(sd_current(), fs);
     struct dentry *dentry, *parent;
+    const unsigned char *name;
 
-    if (!sd_exists(item) ||
-        (walk->dentry == (__u64)SD_FIELD(fs, root.dentry) && walk->mount == (__u64)SD_FIELD(fs, root.mnt)))
+    if (!sd_exists(item) || sd_is_at_root(walk))
         return 0;
-    if (walk->dentry == walk->mount_root)
-        return sd_leave_mount(walk, item);
+    if (walk->dentry == walk->mount_root) {
+        if (!sd_leave_mount(walk, item) || sd_is_at_root(walk))
+            return 0;
+        if (walk->dentry == walk->mount_root)
+            return 1;
+    }
     dentry = (struct dentry *)walk->dentry;
-    parent = SD_READ(dentry, d_parent);
+    SD_READ_PAIR(sd_room_after(item), dentry, d_parent, parent, d_name.name, name);
     if (parent == dentry && item->size) {
         item->marks |= SD_TRUNCATED; /* moved out from under its mount */
         return 0;
     }
-    if (!sd_append_name(item, sd_dentry_name(dentry), SD_TEXT_LIMIT))
+    if (!sd_append_name(item, (const char *)name, SD_TEXT_LIMIT))
         return 0;
     if (parent == dentry)
         item->marks = SD_PSEUDO;
     walk->dentry = (__u64)parent;
-    return parent != dentry;
+    return parent != dentry && !sd_is_at_root(walk);
 }
 
 /*
@@ -81,13 +91,16 @@ SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
 SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_PATH);
+    struct fs_struct *fs = SD_FIELD(sd_current(), fs);
     struct sd_path_walk walk = {place, dentry, mount};
     int depth;
 
     if (!sd_exists(item))
         return place;
-    if (!SD_FIELD(sd_current(), fs) || !mount || !dentry)
+    if (!fs || !mount || !dentry)
         return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
+    walk.root_dentry = (__u64)SD_FIELD(fs, root.dentry);
+    walk.root_mount = (__u64)SD_FIELD(fs, root.mnt);
     walk.mount_root = (__u64)SD_READ((struct vfsmount *)mount, mnt_root);
     if (dentry != walk.mount_root && !SD_READ((struct dentry *)dentry, d_hash.pprev))
         item->marks = SD_DELETED;
@@ -102,9 +115,14 @@ SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
 
 SD_INLINE sd_place sd_fill_file_path(sd_place place, struct file *file)
 {
-    if (!file)
+    void *room = sd_memory_at(place);
+    struct vfsmount *mount;
+    struct dentry *dentry;
+
+    if (!file || !sd_exists(room))
         return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
-    return sd_fill_path(place, (__u64)SD_READ(file, f_path.mnt), (__u64)SD_READ(file, f_path.dentry));
+    SD_READ_PAIR(room, file, f_path.mnt, mount, f_path.dentry, dentry);
+    return sd_fill_path(place, (__u64)mount, (__u64)dentry);
 }
 
 SD_INLINE sd_place sd_fill_cwd(sd_place place, struct task_struct *task)
@@ -125,43 +143,36 @@ SD_INLINE __u16 sd_overlay_layer(struct inode *inode)
     return upper ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
 }
 
-SD_INLINE void sd_describe_file(struct sd_file *facts, struct file *file, int fd)
+SD_INLINE void sd_describe_file(struct sd_file *facts, struct file *file, int fd, void *room)
 {
     struct inode *inode = SD_READ(file, f_inode);
-    struct super_block *super = SD_READ(inode, i_sb);
+    struct super_block *super;
+    __typeof__(file->f_mode) mode;
 
-    facts->inode = SD_READ(inode, i_ino);
+    SD_READ_PAIR(room, inode, i_sb, super, i_ino, facts->inode);
     facts->fd = fd;
     facts->device = SD_READ(super, s_dev);
-    facts->open_flags = SD_READ(file, f_flags);
+    SD_READ_PAIR(room, file, f_flags, facts->open_flags, f_mode, mode);
     facts->fs_magic = SD_READ(super, s_magic);
     facts->mode = SD_READ(inode, i_mode);
-    facts->flags = SD_READ(file, f_mode) & FMODE_CREATED ? SD_FILE_CREATED : 0;
+    facts->flags = mode & FMODE_CREATED ? SD_FILE_CREATED : 0;
     if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC)
         facts->flags |= sd_overlay_layer(inode);
 }
 
-SD_INLINE int sd_descriptor(__u64 value, __u32 how)
+SD_FILLER sd_place sd_fill_file(sd_place place, __u64 value, __u32 how)
 {
-    int fd = value;
-
-    if (how & SD_INDIRECT && !sd_read_user(&fd, value, sizeof fd))
-        return -1;
-    return fd;
-}
-
-SD_FILLER sd_place sd_fill_file(sd_place place, int fd, __u32 how)
-{
+    int fd = sd_descriptor(value, how);
     struct sd_item *item = sd_open_item(place, SD_ITEM_FILE);
     struct sd_held_file held;
 
     if (!sd_exists(item))
         return place;
-    held = sd_hold_descriptor(fd);
+    held = sd_hold_descriptor(sd_current(), fd);
     if (held.file) {
         struct sd_file *facts = (struct sd_file *)sd_bytes(item);
 
-        sd_describe_file(facts, held.file, fd);
+        sd_describe_file(facts, held.file, fd, facts + 1);
         if (how & SD_HOW_PASSED && sd_closes_on_exec(fd))
             facts->flags |= SD_FILE_CLOSE_ON_EXEC;
         item->size = sizeof *facts;

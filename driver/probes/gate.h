@@ -30,7 +30,11 @@ SD_INLINE void sd_set_membership(struct sd_capture *capture, __u32 pid, __u8 mem
 
 SD_INLINE struct sd_tests *sd_tests_of(struct sd_capture *capture, __u64 gate)
 {
-    return &sd_settings_of(capture)->tests[gate >> SD_GATE_BANK_SHIFT & 1];
+    struct sd_tests *tests =
+        (struct sd_tests *)((char *)sd_settings_of(capture)->banks + (gate & SD_GATE_BANK));
+
+    SD_KEEP(tests);
+    return tests;
 }
 
 SD_INLINE const struct sd_table *sd_table_of(struct sd_capture *capture, __u64 gate, __u32 property)
@@ -88,21 +92,20 @@ SD_INLINE __u32 sd_look_up_name(struct sd_capture *capture, __u64 gate, struct t
     return sd_look_up(capture, gate, SD_BY_NAME, key[0], key[1]);
 }
 
-/* Whether the current thread's pid and name rule out every clause. It calls nothing, and errs towards false.
- */
-SD_INLINE bool sd_is_plainly_unwanted(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+/* Those of a gate's clauses that the hints leave. It calls nothing. */
+SD_INLINE __u32 sd_glance_at_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
-    const struct sd_table *tables = sd_tests_of(capture, gate)->tables;
-    const struct sd_table *pids = &tables[SD_BY_PID], *names = &tables[SD_BY_NAME];
-    __u32 clauses = gate;
-    __u64 key[2];
+    const struct sd_tests *tests = sd_tests_of(capture, gate);
+    __u32 clauses = sd_clauses_of(gate);
+    __u64 word;
 
-    if (clauses & pids->testing && !pids->buckets[sd_home_bucket((__u32)SD_FIELD(task, tgid), 0)].used)
-        clauses &= pids->otherwise;
-    if (!(clauses & names->testing))
-        return !clauses;
-    sd_name_key(task, key);
-    return !(clauses & names->otherwise) && !names->buckets[sd_home_bucket(key[0], key[1])].used;
+    if (clauses & tests->testing[SD_BY_PID])
+        clauses &= tests->pid_hints[sd_hint_of_pid(SD_FIELD(task, tgid))];
+    if (!(clauses & tests->testing[SD_BY_NAME]))
+        return clauses;
+    word = sd_name_word(task, 0);
+    return clauses &
+           tests->name_hints[sd_hint_of_name(sd_names_are_padded() ? word : sd_bytes_before_nul(word))];
 }
 
 #define SD_CONTAINER_ID_LENGTH 64
@@ -177,21 +180,21 @@ SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, stru
 /* At a thread's birth and at its exec. */
 SD_INLINE void sd_forget_container(struct sd_capture *capture, __u32 tid)
 {
-    SD_STORE(sd_settings_of(capture)->tests[0].container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
-    SD_STORE(sd_settings_of(capture)->tests[1].container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
+    SD_STORE(sd_settings_of(capture)->banks[0].tests.container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
+    SD_STORE(sd_settings_of(capture)->banks[1].tests.container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
 }
 
-SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
+SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate, __u32 clauses,
+                                         struct task_struct *task)
 {
     struct sd_tests *tests = sd_tests_of(capture, gate);
-    struct task_struct *task = sd_current();
     __u32 tid = SD_FIELD(task, pid);
 
-    if (clauses & tests->tables[SD_BY_TID].testing)
+    if (clauses & tests->testing[SD_BY_TID])
         clauses &= sd_look_up(capture, gate, SD_BY_TID, tid, 0);
-    if (clauses & tests->tables[SD_BY_UID].testing)
+    if (clauses & tests->testing[SD_BY_UID])
         clauses &= sd_look_up(capture, gate, SD_BY_UID, SD_FIELD(SD_FOLLOW(task, cred), euid.val), 0);
-    if (clauses & tests->tables[SD_BY_CONTAINER].testing) {
+    if (clauses & tests->testing[SD_BY_CONTAINER]) {
         __u64 cached = SD_LOAD(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE]);
 
         clauses &= cached >> 32 == tid && tid ? (__u32)cached : sd_retest_container(capture, gate, task);
@@ -199,32 +202,36 @@ SD_CAPTURE_FILLER(__u32, sd_test_rarer_properties, __u64 gate, __u32 clauses)
     return clauses;
 }
 
-SD_INLINE __u32 sd_test_pid_and_name(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+SD_INLINE __u32 sd_test_pid_and_name(struct sd_capture *capture, __u64 gate, __u32 clauses,
+                                     struct task_struct *task)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
-    __u32 clauses = gate;
 
-    if (clauses & tests->tables[SD_BY_PID].testing)
+    if (clauses & tests->testing[SD_BY_PID])
         clauses &= sd_look_up(capture, gate, SD_BY_PID, (__u32)SD_FIELD(task, tgid), 0);
-    if (clauses & tests->tables[SD_BY_NAME].testing)
+    if (clauses & tests->testing[SD_BY_NAME])
         clauses &= sd_look_up_name(capture, gate, task);
     return clauses;
 }
 
-/* Those of a gate's clauses that hold for the current thread. */
-SD_INLINE __u32 sd_test_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+/* Those of the clauses that hold for the current thread. */
+SD_CAPTURE_FILLER(__u32, sd_test_thread, __u64 gate, __u32 clauses)
 {
-    __u32 clauses = sd_test_pid_and_name(capture, gate, task);
+    struct task_struct *task = sd_current();
 
+    clauses = sd_test_pid_and_name(capture, gate, clauses, task);
     if (SD_RARELY(clauses & sd_tests_of(capture, gate)->testing_rarely))
-        clauses = SD_WITH_CAPTURE(sd_test_rarer_properties, gate, clauses);
+        clauses = sd_test_rarer_properties(capture, gate, clauses, task);
     return clauses;
 }
 
 /* For a record that is no call. These are few, so the rarer tests are left to userspace. */
 SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate)
 {
-    return gate & SD_GATE_OPEN || sd_test_pid_and_name(capture, gate, sd_current());
+    struct task_struct *task = sd_current();
+
+    return gate & SD_GATE_OPEN || (sd_glance_at_thread(capture, gate, task) &&
+                                   sd_test_pid_and_name(capture, gate, sd_clauses_of(gate), task));
 }
 
 SD_INLINE void sd_leave_note(struct sd_capture *capture, __u32 tid, __u32 fact)

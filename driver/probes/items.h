@@ -75,29 +75,38 @@ SD_INLINE sd_place sd_fill_empty(sd_place place, __u8 kind, __u8 marks)
     return place + sizeof *item;
 }
 
-/* The first `limit` of `total` bytes. */
-SD_SMALL_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 total, __u64 limit)
+/* Makes an item of the first `limit` of `total` bytes, and returns its span. */
+SD_INLINE __u64 sd_put_bytes(struct sd_item *item, __u64 address, __u64 total, __u64 limit)
 {
-    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
     __u64 size = sd_bounded(sd_min(total, limit), SD_SNAP_LIMIT);
 
-    if (!sd_exists(item))
-        return place;
-    item->total = sd_saturated(total);
-    if (size && (!address || !sd_read_user(sd_bytes(item), address, size))) {
-        item->marks = SD_UNREADABLE;
-        return place + sizeof *item;
-    }
     item->size = size;
-    if (size < total)
+    item->kind = SD_ITEM_BYTES;
+    item->marks = 0;
+    item->total = size;
+    if (size < total) {
         item->marks = limit ? SD_TRUNCATED : SD_SKIPPED;
-    return place + SD_ITEM_SPAN(size);
+        item->total = sd_saturated(total);
+    }
+    if (size && (!address || !sd_read_user(sd_bytes(item), address, size))) {
+        item->size = 0;
+        item->marks = SD_UNREADABLE;
+        return sizeof *item;
+    }
+    return SD_ITEM_SPAN(size);
 }
 
-/* Adds a string, so that the item stays within `limit`. False if no other can follow. */
-SD_INLINE bool sd_append_string(struct sd_item *item, __u64 address, __u64 limit)
+SD_SMALL_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 total, __u64 limit)
 {
-    __u64 used = sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
+    struct sd_item *item = sd_memory_at(place);
+
+    return sd_exists(item) ? place + sd_put_bytes(item, address, total, limit) : place;
+}
+
+/* Adds a string after the `used` bytes, so that the item stays within `limit`. False if no other can follow.
+ */
+SD_INLINE bool sd_append_string(struct sd_item *item, __u64 used, __u64 address, __u64 limit)
+{
     __u64 last = sd_bounded(limit - used - 1, SD_TEXT_LIMIT - 1);
     char *text = sd_bytes(item) + used;
     long size;
@@ -128,7 +137,7 @@ SD_FILLER sd_place sd_fill_string(sd_place place, __u64 address, __u64 limit)
 
     if (!sd_exists(item))
         return place;
-    sd_append_string(item, address, sd_min(limit, SD_TEXT_LIMIT));
+    sd_append_string(item, 0, address, sd_min(limit, SD_TEXT_LIMIT));
     return sd_after(place, item);
 }
 
@@ -174,7 +183,8 @@ SD_FILLER int sd_add_listed_string(struct sd_walk *walk)
     }
     walk->entry += sd_word_size(walk->how);
     walk->left--;
-    return address && sd_append_string(item, address, sd_min(walk->limit, SD_TEXT_LIMIT));
+    return address && sd_append_string(item, sd_bounded(sd_size_of(item), SD_TEXT_LIMIT), address,
+                                       sd_min(walk->limit, SD_TEXT_LIMIT));
 }
 
 SD_LONG_LOOP(sd_add_listed_strings, struct sd_walk, sd_add_listed_string)
@@ -192,13 +202,17 @@ SD_FILLER sd_place sd_fill_string_list(sd_place place, __u64 list, __u64 limit, 
     return sd_after(place, item);
 }
 
-SD_INLINE sd_place sd_fill_array(sd_place place, __u64 address, __u64 count, __u64 unit, __u64 limit)
+SD_INLINE __u64 sd_array_size(__u64 count, __u64 unit)
 {
     /* Counts are ints in most calls, with anything in the register's upper half. */
     __u64 elements = sd_not_negative((__s32)count);
-    __u64 total = unit ? elements * unit : (elements + 31) / 32 * 4;
 
-    return sd_fill_bytes(place, address, total, sd_min(limit, SD_TEXT_LIMIT));
+    return unit ? elements * unit : (elements + 31) / 32 * 4;
+}
+
+SD_INLINE sd_place sd_fill_array(sd_place place, __u64 address, __u64 count, __u64 unit, __u64 limit)
+{
+    return sd_fill_bytes(place, address, sd_array_size(count, unit), sd_min(limit, SD_TEXT_LIMIT));
 }
 
 SD_FILLER sd_place sd_fill_sized(sd_place place, __u64 address, __u64 size_address, __u64 limit)
@@ -208,6 +222,18 @@ SD_FILLER sd_place sd_fill_sized(sd_place place, __u64 address, __u64 size_addre
     if (!address || !sd_read_user(&size, size_address, sizeof size))
         return sd_fill_empty(place, SD_ITEM_BYTES, SD_UNREADABLE);
     return sd_fill_array(place, address, size, 1, limit);
+}
+
+SD_FILLER int sd_read_descriptor(__u64 address)
+{
+    int fd;
+
+    return sd_read_user(&fd, address, sizeof fd) ? fd : -1;
+}
+
+SD_INLINE int sd_descriptor(__u64 value, __u32 how)
+{
+    return how & SD_INDIRECT ? sd_read_descriptor(value) : (int)value;
 }
 
 #endif

@@ -95,7 +95,7 @@ SD_INLINE sd_place sd_fill_passed(sd_place place, sd_place control, __u64 offset
     for (index = 0; index < SD_PASSED_LIMIT && offset + sizeof(int) <= end && place < last; index++) {
         int fd = sd_control_word(control, offset);
 
-        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd);
+        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd, 0);
         offset += sizeof(int);
     }
     return place;

@@ -13,6 +13,7 @@
  * Kernel memory
  *   SD_FIELD, SD_FOLLOW       a field, or an RCU pointer, of something reached from a probe's own pointers
  *   SD_READ, SD_READ_FOLLOW   the same, of anything that is kept alive; a pointer read so may go to a filler
+ *   SD_READ_PAIR              two such fields. eBPF reads close ones at once, into SD_PAIR_ROOM spare bytes
  *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
  *   sd_hold_descriptor, sd_hold_executable, sd_release_file
@@ -30,9 +31,12 @@
 #define SD_PROBES_PRIMITIVES_H
 
 #define SD_LONG_LOOP_LIMIT 1024 /* UIO_MAXIOV: the most iovecs or messages in one call */
+#define SD_PAIR_ROOM 32         /* usually past the end of a record, since eBPF has little stack */
 
 #define SD_INLINE static inline __attribute__((__always_inline__))
 #define SD_RARELY(condition) __builtin_expect(!!(condition), 0)
+/* Has the compiler keep an address, where it would work it out again for each use. */
+#define SD_KEEP(pointer) asm("" : "+r"(pointer))
 #define SD_LOAD(object) (*(const volatile __typeof__(object) *)&(object))
 #define SD_STORE(object, value) (*(volatile __typeof__(object) *)&(object) = (value))
 

@@ -126,7 +126,7 @@ SD_INLINE void sd_describe_executable(struct sd_process *facts, struct file *fil
 {
     struct inode *inode = SD_READ(file, f_inode);
 
-    sd_describe_file(&facts->exe, file, -1);
+    sd_describe_file(&facts->exe, file, -1, facts + 1);
     facts->exe_ctime = sd_inode_ctime(inode);
     facts->exe_mtime = sd_inode_mtime(inode);
     if (sd_may_write(facts, inode))

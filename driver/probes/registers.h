@@ -77,12 +77,16 @@ SD_INLINE __u64 sd_register(const struct pt_regs *regs, bool compat, __u32 index
 #error "sysdrill captures on x86-64 and arm64 only"
 #endif
 
-SD_INLINE void sd_copy_registers(__u64 *values, const struct pt_regs *regs, bool compat)
+SD_INLINE void sd_copy_registers(__u64 *values, const struct pt_regs *regs, bool compat, __u32 count)
 {
     values[0] = sd_register(regs, compat, 0);
     values[1] = sd_register(regs, compat, 1);
     values[2] = sd_register(regs, compat, 2);
+    if (count <= 3)
+        return;
     values[3] = sd_register(regs, compat, 3);
+    if (count == 4)
+        return;
     values[4] = sd_register(regs, compat, 4);
     values[5] = sd_register(regs, compat, 5);
 }

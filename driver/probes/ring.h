@@ -10,9 +10,9 @@ struct sd_writer {
     sd_place start;
 };
 
-/* Starts a record, or counts it as dropped and returns false. */
-SD_INLINE bool sd_begin(struct sd_capture *capture, struct sd_writer *writer, __u8 kind, __u32 tid,
-                        bool is_state)
+/* Starts a record but for its time, or counts it as dropped and returns false. */
+SD_INLINE bool sd_reserve(struct sd_capture *capture, struct sd_writer *writer, __u8 kind, __u32 tid,
+                          bool is_state)
 {
     const struct sd_settings *settings = sd_settings_of(capture);
     struct sd_ring *ring;
@@ -42,9 +42,17 @@ SD_INLINE bool sd_begin(struct sd_capture *capture, struct sd_writer *writer, __
     head = SD_LOAD(ring->head) & sd_offset_mask(capture);
     writer->record = (struct sd_record *)(ring->data + head);
     writer->start = sd_place_of(ring, cpu, head);
-    writer->record->time = sd_now();
     writer->record->tid = tid;
     writer->record->kind = kind;
+    return true;
+}
+
+SD_INLINE bool sd_begin(struct sd_capture *capture, struct sd_writer *writer, __u8 kind, __u32 tid,
+                        bool is_state)
+{
+    if (!sd_reserve(capture, writer, kind, tid, is_state))
+        return false;
+    writer->record->time = sd_now();
     return true;
 }
 

@@ -7,58 +7,67 @@
 
 #define SD_UNIX_PATH_LIMIT 108
 
-SD_INLINE struct sock *sd_sock_of(struct file *file)
+/* NULL for any other file. A socket's private data lies just before its inode, and no other file's does. */
+SD_INLINE struct socket *sd_socket_of(struct file *file)
 {
-    /* A socket's node opened with O_PATH has the mode of a socket, but no private data. */
     struct socket *socket = SD_READ(file, private_data);
-    struct inode *inode;
 
-    if (!socket)
+    if (!socket ||
+        (char *)SD_READ(file, f_inode) != (char *)socket + SD_OFFSET_OF(struct socket_alloc, vfs_inode))
         return NULL;
-    inode = SD_READ(file, f_inode);
-    if ((SD_READ(inode, i_mode) & S_IFMT) != S_IFSOCK ||
-        SD_READ(SD_READ(inode, i_sb), s_magic) != SOCKFS_MAGIC)
-        return NULL;
-    return SD_READ(socket, sk);
+    return socket;
 }
 
-SD_INLINE __u32 sd_class_of_socket(struct sock *sock)
+SD_INLINE __u32 sd_class_of_socket(struct socket *socket)
 {
-    __u16 family = SD_READ(sock, __sk_common.skc_family), type = SD_READ(sock, sk_type);
+    struct sock *sock;
+    __u64 room[SD_PAIR_ROOM / sizeof(__u64)];
+    __u16 family;
+    short type;
 
+    SD_READ_PAIR(room, socket, type, type, sk, sock);
+    if (!sock)
+        return SD_CLASS_NOT_SOCKET;
+    family = SD_READ(sock, __sk_common.skc_family);
     if (family == AF_INET || family == AF_INET6)
         return type == SOCK_STREAM ? SD_CLASS_TCP : SD_CLASS_OTHER_IP;
     return family == AF_UNIX && type != SOCK_DGRAM ? SD_CLASS_LOCAL_STREAM : SD_CLASS_OTHER_SOCKET;
 }
 
-SD_INLINE __u32 sd_class_of(int fd)
+SD_INLINE __u32 sd_class_of(struct task_struct *task, int fd)
 {
-    struct sd_held_file held = sd_hold_descriptor(fd);
-    __u32 class = SD_CLASS_NOT_SOCKET;
-    struct sock *sock;
+    __u32 class = SD_ANY_CLASS;
+    struct sd_held_file held;
 
-    if (!held.file)
-        return SD_ANY_CLASS;
-    sock = sd_sock_of(held.file);
-    if (sock)
-        class = sd_class_of_socket(sock);
+    sd_pin();
+    held = sd_hold_descriptor(task, fd);
+    if (held.file) {
+        struct socket *socket = sd_socket_of(held.file);
+
+        class = socket ? sd_class_of_socket(socket) : SD_CLASS_NOT_SOCKET;
+    }
     sd_release_file(held);
+    sd_unpin();
     return class;
 }
 
 SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock)
 {
     struct inet_sock *inet = (struct inet_sock *)sock;
+    __be32 local_address, peer_address;
+    __be16 local_port, peer_port;
 
     /* skc_num is cleared when a connection closes, and inet_sport is not. */
-    facts->local_port = sd_host_port(SD_READ(inet, inet_sport));
-    facts->peer_port = sd_host_port(SD_READ(sock, __sk_common.skc_dport));
+    SD_READ_PAIR(facts + 1, inet, inet_saddr, local_address, inet_sport, local_port);
+    SD_READ_PAIR(facts + 1, sock, __sk_common.skc_daddr, peer_address, __sk_common.skc_dport, peer_port);
+    facts->local_port = sd_host_port(local_port);
+    facts->peer_port = sd_host_port(peer_port);
     if (facts->family == AF_INET6) {
         sd_ipv6_addresses(sock, facts->local_address, facts->peer_address);
         return;
     }
-    *(__be32 *)facts->local_address = SD_READ(inet, inet_saddr);
-    *(__be32 *)facts->peer_address = SD_READ(sock, __sk_common.skc_daddr);
+    *(__be32 *)facts->local_address = local_address;
+    *(__be32 *)facts->peer_address = peer_address;
 }
 
 /* Returns the size of the path. Nothing holds the peer, so it is only peeked at. */
@@ -82,14 +91,11 @@ SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
 SD_INLINE __u64 sd_describe_socket(struct sd_socket *facts, struct sock *sock)
 {
     *facts = (struct sd_socket){0};
-    facts->family = SD_READ(sock, __sk_common.skc_family);
-    facts->type = SD_READ(sock, sk_type);
-    facts->protocol = SD_READ(sock, sk_protocol);
-    facts->state = SD_READ(sock, __sk_common.skc_state);
-    if (facts->state == TCP_LISTEN) {
-        facts->queue_length = SD_READ(sock, sk_ack_backlog);
-        facts->queue_limit = SD_READ(sock, sk_max_ack_backlog);
-    }
+    SD_READ_PAIR(facts + 1, sock, __sk_common.skc_family, facts->family, __sk_common.skc_state, facts->state);
+    SD_READ_PAIR(facts + 1, sock, sk_type, facts->type, sk_protocol, facts->protocol);
+    if (facts->state == TCP_LISTEN)
+        SD_READ_PAIR(facts + 1, sock, sk_ack_backlog, facts->queue_length, sk_max_ack_backlog,
+                     facts->queue_limit);
     if (facts->family == AF_UNIX)
         return sizeof *facts + sd_describe_unix(facts, sock);
     if (facts->family == AF_INET || facts->family == AF_INET6)
@@ -97,16 +103,19 @@ SD_INLINE __u64 sd_describe_socket(struct sd_socket *facts, struct sock *sock)
     return sizeof *facts;
 }
 
-SD_FILLER sd_place sd_fill_socket(sd_place place, int fd)
+SD_FILLER sd_place sd_fill_socket(sd_place place, __u64 value, __u32 how)
 {
+    int fd = sd_descriptor(value, how);
     struct sd_item *item = sd_open_item(place, SD_ITEM_SOCKET);
     struct sd_held_file held;
+    struct socket *socket;
     struct sock *sock;
 
     if (!sd_exists(item))
         return place;
-    held = sd_hold_descriptor(fd);
-    sock = held.file ? sd_sock_of(held.file) : NULL;
+    held = sd_hold_descriptor(sd_current(), fd);
+    socket = held.file ? sd_socket_of(held.file) : NULL;
+    sock = socket ? SD_READ(socket, sk) : NULL;
     if (sock)
         item->size = sd_describe_socket((struct sd_socket *)sd_bytes(item), sock);
     else

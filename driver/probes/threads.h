@@ -46,13 +46,15 @@ SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call
 
 /* The copies before PROCESS: clone3 has its arguments in a struct. */
 SD_INLINE sd_place sd_fill_fork_copies(sd_place place, const struct sd_plan *plan,
-                                       const struct sd_call_record *record)
+                                       const struct sd_named_call *record)
 {
     const struct sd_copy *copy = &plan->copies[1][0];
 
     if (copy->kind != SD_COPY_STRUCT)
         return place;
-    return sd_fill_array(place, sd_recorded_value(record, copy->value), copy->limit, 1, copy->limit);
+    place = sd_fill_array(place, sd_recorded_value(record, copy->value), copy->limit, 1, copy->limit);
+    /* A second is the pidfd, which only the parent gets. */
+    return copy[1].kind == SD_COPY_STRUCT ? sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED) : place;
 }
 
 SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
@@ -83,7 +85,7 @@ SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
                                            sd_settings_of(capture)->role_slots[SD_ABI_NATIVE][SD_ROLE_CLONE]);
     plan = sd_plan_of(capture, writer.record->slot);
     end = sd_fill_fork_copies(writer.start + sizeof(struct sd_call_record), plan,
-                              (struct sd_call_record *)writer.record);
+                              (struct sd_named_call *)writer.record);
     end = sd_fill_process(end, child, SD_FIELD(maker, pid), sd_process_flags(plan));
     sd_commit(capture, &writer, end);
 }

@@ -77,3 +77,8 @@ class Limits(GuestTest):
         whole, cut = self.exits("evt.type=openat and evt.rawarg.name startswith ////")
         self.assertEqual((whole["name"], whole["fd"], whole.get("truncated")), (LONGEST_PATH, 3, None))
         self.assertEqual((cut["name"], cut["fd"], cut["truncated"]), ("/" + LONGEST_PATH[:-1], -36, ["name"]))
+
+    def test_a_name_is_read_to_its_end_and_no_further(self):
+        lines = self.guest.check("sysdrill -p '*[%evt.rawarg.path]' evt.type=rmdir and evt.dir='<' --run edge_strings")
+        names = [f"[{'abcdefghijklmnopqr'[:length]}]" for length in range(19)]
+        self.assertEqual(lines.splitlines(), 8 * names + ["[<NA>]"])

@@ -206,6 +206,30 @@ static void test_a_malformed_record_makes_no_event_or_an_empty_value(void **stat
     assert_null(scap_event_param(&event, SCAP_READ_EXIT_data).data);
 }
 
+static void test_a_call_uses_only_the_arguments_that_its_plan_counts(void **state)
+{
+    (void)state;
+    for (unsigned slot = 0; slot < 2 * SD_SLOT_COUNT; slot++) {
+        const struct sd_plan *plan = &scap_plans[slot / 2];
+        for (const struct sd_copy *copy = plan->copies[slot % 2];
+             copy < plan->copies[slot % 2] + SD_COPY_LIMIT; copy++) {
+            assert_true(!copy->value || copy->value < plan->arg_count || copy->value >= SD_RESULT);
+            assert_true(!copy->count || copy->count < plan->arg_count || copy->count >= SD_RESULT);
+        }
+        uint8_t first[1024];
+        start_record(slot % 2 ? SD_RECORD_EXIT : SD_RECORD_ENTER, slot / 2, 0);
+        decode();
+        size_t size = event.params_size;
+        assert_in_range(size, 0, sizeof first);
+        memcpy(first, event.params, size);
+        for (unsigned index = plan->arg_count; index < SD_ARG_COUNT; index++)
+            record.call.values[index] = 0x0123456789abcdef;
+        decode();
+        assert_int_equal(event.params_size, size);
+        assert_memory_equal(event.params, first, size);
+    }
+}
+
 static void test_every_slot_decodes_to_a_live_type(void **state)
 {
     (void)state;
@@ -232,6 +256,7 @@ int main(void)
         cmocka_unit_test(test_each_message_has_its_own_peer_and_descriptors),
         cmocka_unit_test(test_ready_descriptors_past_the_copy_are_marked),
         cmocka_unit_test(test_a_malformed_record_makes_no_event_or_an_empty_value),
+        cmocka_unit_test(test_a_call_uses_only_the_arguments_that_its_plan_counts),
         cmocka_unit_test(test_every_slot_decodes_to_a_live_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,6 +25,7 @@ ARM = Abi("arm", 4, 16, even_pairs=True)
 class Argument:
     register: int
     value: str  # in C
+    end: int  # the register after its last
 
 
 def constants(abi: Abi, call: Call) -> dict[str, int]:
@@ -64,7 +65,7 @@ def arguments(abi: Abi, call: Call) -> dict[str, Argument]:
         layout = argument_value(abi, form, register)
         if not layout:
             raise SchemaError(f"{call.place}: '{form}' is not a form of argument")
-        found[name] = Argument(register, layout[0])
+        found[name] = Argument(register, layout[0], register + layout[1])
         register += layout[1]
     if register > REGISTER_COUNT:
         raise SchemaError(f"{call.place}: the arguments take more than {REGISTER_COUNT} registers")

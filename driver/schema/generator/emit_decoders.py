@@ -116,7 +116,7 @@ class Machine:
         plan = [
             f".type = {event.sides()[0].constant}",
             f".role = SD_ROLE_{call.options.get('role', 'plain').upper()}",
-            f".arg_count = {len(call.arguments)}",
+            f".arg_count = {max((one.end for one in arguments(abi, call).values()), default=0)}",
             f".changes_state = {int(event.effect not in PLAIN_EFFECTS)}",
             f".descriptors = {{{', '.join(descriptors(event, call, abi))}}}",
         ]

@@ -76,6 +76,10 @@ static void forking_with_a_pidfd(void)
     int pidfd = -1;
     CALL(clone, CLONE_PIDFD | SIGCHLD, 0, &pidfd);
     shows_pidfd("clone");
+    uint64_t request[8] = {CLONE_PIDFD, (uintptr_t)&pidfd, [4] = SIGCHLD};
+    pidfd = -1;
+    CALL(clone3, request, sizeof request);
+    shows_pidfd("clone3");
 }
 
 static void forking_past_the_limit(void)

@@ -45,7 +45,7 @@ static void scribble(void *start, size_t size)
 
 static void scribble_on_settings(struct sd_settings *settings)
 {
-    scribble(settings, offsetof(struct sd_settings, tests[1]));
+    scribble(settings, offsetof(struct sd_settings, banks[1]));
     settings->fill_limit[0] = settings->fill_limit[1] = ~0U;
     settings->snap_length = ~0U;
 }

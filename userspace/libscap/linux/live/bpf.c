@@ -34,6 +34,7 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
     extern const char(name)[], name##_end[]
 
 EMBED(scap_bpf_plain, "plain.o");
+EMBED(scap_bpf_casting, "casting.o");
 EMBED(scap_bpf_preemptible, "preemptible.o");
 
 #define PROGRAM_LIMIT 16
@@ -289,6 +290,21 @@ static bool explain_refusal(int number, const char *log, struct scap_error *erro
                      first_warning);
 }
 
+static struct scap_bytes between(const char *start, const char *end)
+{
+    return (struct scap_bytes){start, (uintptr_t)end - (uintptr_t)start};
+}
+
+/* Only compiled programs can call the kernel's functions. */
+static struct scap_bytes choose_object(const struct bpf *bpf)
+{
+    if (bpf->is_preemptible)
+        return between(scap_bpf_preemptible, scap_bpf_preemptible_end);
+    if (host_kernel_is_at_least(6, 2) && host_compiles_bpf())
+        return between(scap_bpf_casting, scap_bpf_casting_end);
+    return between(scap_bpf_plain, scap_bpf_plain_end);
+}
+
 static bool load(struct bpf *bpf, const struct driver_request *request, struct scap_error *error)
 {
     char *log = calloc(1, LOG_SIZE);
@@ -296,9 +312,8 @@ static bool load(struct bpf *bpf, const struct driver_request *request, struct s
         return scap_fail(error, "out of memory");
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sysdrill", .kernel_log_buf = log,
                 .kernel_log_size = LOG_SIZE);
-    const char *start = bpf->is_preemptible ? scap_bpf_preemptible : scap_bpf_plain;
-    const char *end = bpf->is_preemptible ? scap_bpf_preemptible_end : scap_bpf_plain_end;
-    struct bpf_object *object = bpf_object__open_mem(start, (uintptr_t)end - (uintptr_t)start, &options);
+    struct scap_bytes code = choose_object(bpf);
+    struct bpf_object *object = bpf_object__open_mem(code.data, code.size, &options);
     bpf->object = libbpf_get_error(object) ? NULL : object;
     bool loaded = bpf->object && configure(bpf, request) && bpf_object__load(bpf->object) == 0;
     if (!loaded)

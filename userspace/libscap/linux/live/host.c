@@ -29,6 +29,14 @@ bool host_kernel_is_at_least(unsigned major, unsigned minor)
     return running > major || (running == major && *dot == '.' && strtoul(dot + 1, NULL, 10) >= minor);
 }
 
+/* The setting is missing in a network namespace, and compiling is the default. */
+bool host_compiles_bpf(void)
+{
+    char setting[8];
+    proc_read_text(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable", setting, sizeof setting);
+    return setting[0] != '0';
+}
+
 uint32_t host_cpu_limit(void)
 {
     char ranges[4096];

@@ -74,8 +74,10 @@ static void set_everywhere(struct sd_table *table, uint32_t clause, bool holds)
 }
 
 /* A set that does not fit is left to userspace. */
-static void add_keys(struct sd_table *table, uint32_t clause, uint64_t (*keys)[2], size_t count, bool negated)
+static void add_keys(struct sd_tests *tests, enum sd_property property, uint32_t clause, uint64_t (*keys)[2],
+                     size_t count, bool negated)
 {
+    struct sd_table *table = &tests->tables[property];
     if (count == 0)
         return;
     set_everywhere(table, clause, negated);
@@ -87,33 +89,35 @@ static void add_keys(struct sd_table *table, uint32_t clause, uint64_t (*keys)[2
         }
         bucket->clauses = negated ? bucket->clauses & ~clause : bucket->clauses | clause;
     }
-    table->testing |= clause;
+    tests->testing[property] |= clause;
 }
 
-static void add_ids(struct sd_table *table, uint32_t clause, const struct scap_id_set *set)
+static void add_ids(struct sd_tests *tests, enum sd_property property, uint32_t clause,
+                    const struct scap_id_set *set)
 {
     uint64_t keys[SCAP_SET_LIMIT][2] = {0};
     size_t count = set->count <= SCAP_SET_LIMIT ? set->count : 0;
     for (size_t i = 0; i < count; i++)
         keys[i][0] = set->ids[i];
-    add_keys(table, clause, keys, count, set->negated);
+    add_keys(tests, property, clause, keys, count, set->negated);
 }
 
-static void add_names(struct sd_table *table, uint32_t clause, const struct scap_name_set *set)
+static void add_names(struct sd_tests *tests, enum sd_property property, uint32_t clause,
+                      const struct scap_name_set *set)
 {
     uint64_t keys[SCAP_SET_LIMIT][2];
     size_t count = set->count <= SCAP_SET_LIMIT ? set->count : 0;
     memcpy(keys, set->names, count * sizeof *keys);
-    add_keys(table, clause, keys, count, set->negated);
+    add_keys(tests, property, clause, keys, count, set->negated);
 }
 
 static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_clause *clause)
 {
-    add_ids(&tests->tables[SD_BY_PID], bit, &clause->pids);
-    add_ids(&tests->tables[SD_BY_TID], bit, &clause->tids);
-    add_ids(&tests->tables[SD_BY_UID], bit, &clause->uids);
-    add_names(&tests->tables[SD_BY_NAME], bit, &clause->names);
-    add_names(&tests->tables[SD_BY_CONTAINER], bit, &clause->containers);
+    add_ids(tests, SD_BY_PID, bit, &clause->pids);
+    add_ids(tests, SD_BY_TID, bit, &clause->tids);
+    add_ids(tests, SD_BY_UID, bit, &clause->uids);
+    add_names(tests, SD_BY_NAME, bit, &clause->names);
+    add_names(tests, SD_BY_CONTAINER, bit, &clause->containers);
     if (clause->outcomes != SCAP_FAILED)
         tests->by_outcome[0] |= bit;
     if (clause->outcomes != SCAP_SUCCEEDED)
@@ -125,6 +129,27 @@ static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_c
         tests->by_classes[classes] |= classes & admitted ? bit : 0;
 }
 
+static uint32_t pid_hint_of(const struct sd_bucket *bucket)
+{
+    return sd_hint_of_pid((uint32_t)bucket->key[0]);
+}
+
+static uint32_t name_hint_of(const struct sd_bucket *bucket)
+{
+    return sd_hint_of_name(bucket->key[0]);
+}
+
+static void build_hints(uint32_t hints[SD_HINT_COUNT], const struct sd_table *table,
+                        uint32_t (*hint_of)(const struct sd_bucket *))
+{
+    for (size_t i = 0; i < SD_HINT_COUNT; i++)
+        hints[i] = table->otherwise;
+    for (size_t i = 0; i < sizeof table->buckets / sizeof *table->buckets; i++) {
+        if (table->buckets[i].used)
+            hints[hint_of(&table->buckets[i])] |= table->buckets[i].clauses;
+    }
+}
+
 static void build_tests(struct sd_tests *tests, const struct scap_selection *selection)
 {
     memset(tests, 0, sizeof *tests);
@@ -132,8 +157,11 @@ static void build_tests(struct sd_tests *tests, const struct scap_selection *sel
         tests->tables[property].otherwise = UINT32_MAX;
     for (unsigned index = 0; selection && index < selection->clause_count; index++)
         add_clause(tests, 1U << index, &selection->clauses[index]);
-    tests->testing_rarely = tests->tables[SD_BY_TID].testing | tests->tables[SD_BY_UID].testing |
-                            tests->tables[SD_BY_CONTAINER].testing;
+    tests->testing_rarely =
+        tests->testing[SD_BY_TID] | tests->testing[SD_BY_UID] | tests->testing[SD_BY_CONTAINER];
+    tests->testing_thread = tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME] | tests->testing_rarely;
+    build_hints(tests->pid_hints, &tests->tables[SD_BY_PID], pid_hint_of);
+    build_hints(tests->name_hints, &tests->tables[SD_BY_NAME], name_hint_of);
 }
 
 /* Its exit may match where its enter would not have, and the exit's fields can depend on the enter. */
@@ -160,15 +188,14 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
     if (!clauses)
         return 0;
 
-    uint32_t testing =
-        tests->tables[SD_BY_PID].testing | tests->tables[SD_BY_NAME].testing | tests->testing_rarely;
+    uint32_t testing = tests->testing_thread;
     testing |= has_descriptor ? tests->testing_class : 0;
     testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
     if (for_payload & ~testing)
         return SD_GATE_OPEN | SD_GATE_PAYLOAD;
     if ((!for_payload && clauses & ~testing) || may_change_thread(type))
         return SD_GATE_OPEN;
-    return clauses | (uint64_t)maker->bank << SD_GATE_BANK_SHIFT;
+    return (uint64_t)clauses << 32 | (maker->bank ? SD_GATE_BANK : 0);
 }
 
 static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
@@ -180,7 +207,7 @@ static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool
     case SD_ROLE_ARGS_IN_MEMORY:
         return gates[is_exit] != 0;
     case SD_ROLE_CLOSES:
-        return !is_exit && (gates[1] & testing_class);
+        return !is_exit && (sd_clauses_of(gates[1]) & testing_class);
     case SD_ROLE_EXECVE:
     case SD_ROLE_EXECVEAT:
         return !is_exit || gates[1] != 0;
@@ -192,18 +219,21 @@ static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool
     }
 }
 
-static bool is_for_sockets(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
-                           const struct sd_tests *tests)
+/* What lets the probes deal with a native call's class, or its role, the short way. */
+static uint64_t shortcut(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
+                         uint32_t testing_class)
 {
-    uint64_t deciding = gates[is_exit];
-    if (plan->role == SD_ROLE_CLOSES && !is_exit)
-        deciding |= gates[1];
-    else if (plan->role != SD_ROLE_PLAIN)
-        return false;
-    uint32_t for_files = tests->by_classes[SD_CLASS_NOT_SOCKET];
-    uint32_t by_thread = tests->tables[SD_BY_PID].testing | tests->tables[SD_BY_NAME].testing;
-    return plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE &&
-           deciding & ~for_files & UINT32_MAX && !(deciding & (SD_GATE_OPEN | (for_files & ~by_thread)));
+    if (plan->descriptors[0] != 0 || plan->descriptors[1] != SD_NO_VALUE)
+        return 0;
+    if (plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & testing_class)
+        return SD_GATE_BY_NOTE;
+    return plan->role == SD_ROLE_PLAIN && sd_clauses_of(gates[is_exit]) & testing_class ? SD_GATE_BY_FIRST
+                                                                                        : 0;
+}
+
+static bool is_wider(uint64_t gate, uint64_t other)
+{
+    return gate & (SD_GATE_OPEN | SD_GATE_ROLE) || sd_clauses_of(gate) & ~sd_clauses_of(other);
 }
 
 /* Pairs with the probe's load of the gate, on which its reads of the tests depend. */
@@ -211,7 +241,7 @@ static bool is_for_sockets(const struct sd_plan *plan, const uint64_t gates[2], 
 
 void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank)
 {
-    struct sd_tests *tests = &settings->tests[bank];
+    struct sd_tests *tests = &settings->banks[bank].tests;
     build_tests(tests, selection);
     const struct gate_maker maker = {selection, tests, bank};
     /* Backwards, because a native gate depends on the 32-bit one. */
@@ -222,11 +252,13 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
                                    make_gate(&maker, plan->type + 1U, has_descriptor)};
         tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
-            uint64_t role = needs_role(plan, gates, is_exit, tests->testing_class) ? SD_GATE_ROLE : 0;
-            uint64_t hint = is_for_sockets(plan, gates, is_exit, tests) ? SD_GATE_FOR_SOCKETS : 0;
-            if (slot < SD_NUMBER_LIMIT && settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)])
-                hint |= SD_GATE_COMPAT;
-            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | role | hint);
+            uint64_t way = slot < SD_NUMBER_LIMIT ? shortcut(plan, gates, is_exit, tests->testing_class) : 0;
+            if (!way && needs_role(plan, gates, is_exit, tests->testing_class))
+                way = SD_GATE_ROLE;
+            if (slot < SD_NUMBER_LIMIT &&
+                is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
+                way |= SD_GATE_COMPAT;
+            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | way);
         }
     }
     PUBLISH(settings->gates[SD_RECORD_SWITCH], make_gate(&maker, SCAP_SWITCH_ENTER, false));
