@@ -33,6 +33,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="+", metavar="ROW", help="a row, a group such as live/calls, or a glob")
     parser.add_argument("--engine", choices=ENGINES, help="only this one")
     parser.add_argument("--no-peer", action="store_true", help="leave sysdig out, and the targets that depend on it")
+    parser.add_argument("--kernel", choices=[live.PEER_KERNEL, "6.12"], default=live.PEER_KERNEL,
+                        help="for the live rows; with another than the default they have no sysdig figures")
     arguments = parser.parse_args()
     for pattern in arguments.rows:
         if not any(matches(name, pattern) for name in NAMES):
@@ -50,7 +52,8 @@ def main() -> int:
         return any(matches(name, pattern) for pattern in arguments.rows)
 
     groups: list[tuple[str, Sequence[str], str, Callable[[], Iterator[Figure]]]] = [
-        (live.TITLE, live.NAMES, "all", lambda: live.measure(wanted, engines, with_peer)),
+        (live.TITLE.format(arguments.kernel), live.NAMES, "all",
+         lambda: live.measure(wanted, engines, with_peer and arguments.kernel == live.PEER_KERNEL, arguments.kernel)),
         (replay.TITLE, replay.NAMES, "all", lambda: replay.measure(wanted, with_peer)),
         (scaling.TITLE, scaling.NAMES, "bench-programs", lambda: scaling.measure(wanted)),
         (hardware.TITLE, hardware.NAMES, "guest-programs", lambda: hardware.measure(wanted)),

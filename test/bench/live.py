@@ -10,9 +10,10 @@ from harness.machine import Setup
 import modules
 from figures import Figure, Invalid, Wanted, driver_count, number
 
-TITLE = "Live, on an emulated Linux 6.1: instructions added to the whole machine"
+TITLE = "Live, on an emulated Linux {}: instructions added to the whole machine"
 # Without autogroups, priorities hold between the sessions of separate commands.
-GUEST = Setup("6.1", icount=True, kernel_arguments="mitigations=auto noautogroup", lifetime=4 * 3600)
+KERNEL_ARGUMENTS = "mitigations=auto noautogroup"
+PEER_KERNEL = "6.1"  # sysdig's module builds for no other
 FALCO_RULES = SHARED / "rules/falco_rules.yaml"
 CAPTURE = "/dev/shm/bench.scap"
 
@@ -29,8 +30,8 @@ class Workload:
 
 CALLS = 30_000
 LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call", 3)
-NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request")
-REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request")
+NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request", 3)
+REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request", 3)
 OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction", 5)
 
 
@@ -184,11 +185,12 @@ def measure_workload(guest: Guest, rows: Sequence[Row], engines: Sequence[str], 
                 yield Figure(row.name, engine, float("nan"), unit, verdict=f"not counted: {fault}", met=False)
 
 
-def measure(wanted: Wanted, engines: Sequence[str], with_peer: bool) -> Iterator[Figure]:
+def measure(wanted: Wanted, engines: Sequence[str], with_peer: bool, kernel_name: str) -> Iterator[Figure]:
     rows = [row for row in ROWS if wanted(row.name)]
-    kernel = kernels.get(GUEST.kernel)
-    payload.build(GUEST.kernel)
-    with Guest.boot(GUEST, "kmod") as guest:
+    kernel = kernels.get(kernel_name)
+    payload.build(kernel_name)
+    setup = Setup(kernel_name, icount=True, kernel_arguments=KERNEL_ARGUMENTS, lifetime=4 * 3600)
+    with Guest.boot(setup, "kmod") as guest:
         guest.put(modules.floor(kernel), "floor.ko")
         if with_peer:
             guest.put(modules.peer(kernel), "scap.ko")
