@@ -113,7 +113,8 @@ static bool on_time(struct loop *loop, uint64_t time, struct sinsp_event *event)
            chisels_tick(loop->session->chisels, time, event, loop->error);
 }
 
-static bool on_event(struct loop *loop, struct sinsp_event *event)
+/* Out of line, so that the loop which passes over most events has the registers to itself. */
+static __attribute__((noinline)) bool on_event(struct loop *loop, struct sinsp_event *event, bool has_matched)
 {
     struct session *session = loop->session;
     uint64_t time = sinsp_event_raw(event)->time;
@@ -127,7 +128,7 @@ static bool on_event(struct loop *loop, struct sinsp_event *event)
         loop->capture->report.suppressed++;
         return record(loop, event, false);
     }
-    if (!session->filter || sinsp_filter_matches(session->filter, event))
+    if (has_matched || !session->filter || sinsp_filter_matches(session->filter, event))
         return on_accepted(loop, event);
     return !loop->sees_rejected || on_rejected(loop, event);
 }
@@ -157,19 +158,23 @@ static bool do_chores(struct loop *loop, bool is_idle)
 }
 
 /* Gives SCAP_EVENTS if there may be more at once. */
-static enum scap_status run_burst(struct loop *loop)
+static __attribute__((flatten, noinline)) enum scap_status run_burst(struct loop *loop)
 {
     struct session *session = loop->session;
     struct sinsp *sinsp = session->sinsp;
+    /* If nothing else wants what the filter rejects, it comes first. Only a chisel could change it. */
+    struct sinsp_filter *sole_filter = loop->sees_rejected || session->unsuppressed ? NULL : session->filter;
     for (int i = 0; i < EVENTS_BETWEEN_CHORES; i++) {
         struct sinsp_event *event;
         enum scap_status status = sinsp_next(sinsp, &event, loop->error);
         if (status != SCAP_EVENTS)
             return status;
+        if (sole_filter && !sinsp_filter_matches(sole_filter, event))
+            continue;
         const struct scap_event *raw = sinsp_event_raw(event);
         if (loop->wanted_types && !loop->wanted_types[raw->type] && raw->time < *loop->chisel_deadline)
             continue;
-        if (!on_event(loop, event))
+        if (!on_event(loop, event, sole_filter != NULL))
             return SCAP_ERROR;
         if (session->end_requested || session->plan_stale)
             break;

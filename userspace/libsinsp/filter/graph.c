@@ -43,6 +43,12 @@ void graph_free(struct graph *graph)
     free(graph);
 }
 
+static inline struct jump *graph_jump_slot(const struct graph *graph, const struct residue *from,
+                                           uint64_t generation)
+{
+    return &graph->jumps[(generation + from->hash) & graph->jump_mask];
+}
+
 /* Only a return to an object older than the one in its slot shows a lack of room: new objects always miss. */
 static void note_crowding(struct graph *graph, uint64_t event_number)
 {
@@ -93,12 +99,26 @@ static inline struct residue *jump_stage(struct graph *graph, struct residue *fr
     return learn_jump(graph, from, event, generation, ancestry_generation);
 }
 
+static inline struct residue *jump_by_memo(struct graph *graph, struct residue *from,
+                                           struct sinsp_event *event, struct memo *memo, uint64_t generation)
+{
+    if (graph_can_use(graph, memo, from, generation))
+        return memo->to;
+    /* An object that has had no memo since it changed has no jump either, and a large table is slow to reach.
+     */
+    struct residue *to = memo->serial < generation ? walk_stage(graph, from, event)
+                                                   : jump_stage(graph, from, event, generation, 0);
+    if (to)
+        *memo = (struct memo){event->sinsp->serial, from, to};
+    return to;
+}
+
 static struct residue *pass_stage(struct graph *graph, struct residue *residue, struct sinsp_event *event)
 {
     if (residue->stage == STAGE_FD && event_fd(event))
-        return jump_stage(graph, residue, event, event_fd(event)->generation, 0);
+        return jump_by_memo(graph, residue, event, &event->fd->memo, event->fd->generation);
     if (residue->stage == STAGE_THREAD && event->thread)
-        return jump_stage(graph, residue, event, event->thread->generation, 0);
+        return jump_by_memo(graph, residue, event, &event->thread->memo, event->thread->generation);
     if (residue->stage == STAGE_ANCESTRY && event->thread)
         return jump_stage(graph, residue, event, event->thread->generation,
                           event->sinsp->ancestry_generation);
@@ -111,6 +131,7 @@ static __attribute__((noinline)) size_t start_again(struct graph *graph, struct 
     residue_store_clear(graph->store);
     memset(graph->of_type, 0, sizeof graph->of_type);
     memset(graph->jumps, 0, (graph->jump_mask + 1) * sizeof *graph->jumps);
+    graph->epoch = 0;
     graph->outcome = NULL;
     size_t count = 0;
     for (uint32_t i = 0; i < graph->root_count; i++)
@@ -135,10 +156,14 @@ static __attribute__((noinline)) size_t add_stateful(struct graph *graph, size_t
     return count;
 }
 
-size_t graph_match_from(struct graph *graph, struct residue *residue, struct sinsp_event *event)
+__attribute__((noinline)) size_t graph_match_from(struct graph *graph, struct residue *residue,
+                                                  struct sinsp_event *event)
 {
-    if (!residue)
+    if (!residue) {
+        if (!graph->epoch)
+            graph->epoch = next_serial(event->sinsp);
         residue = graph->of_type[event->raw->type] = residue_of_type(graph->store, event->raw->type);
+    }
     while (residue && residue->stage != STAGE_SETTLED)
         residue = pass_stage(graph, residue, event);
     if (!residue)

@@ -2,7 +2,8 @@
  * Decides any number of expressions together, as an automaton that is built while events pass. Its states are
  * residues. The event's type picks the first, and each probe leads to the next, so a field is read at most
  * once and only while some expression depends on it. The steps that depend only on a thread or on a
- * descriptor are remembered by that object's generation, and taken in one jump.
+ * descriptor are remembered by that object's generation, and taken in one jump. The latest is also kept in
+ * the object.
  */
 #ifndef SINSP_FILTER_GRAPH_H
 #define SINSP_FILTER_GRAPH_H
@@ -24,6 +25,8 @@ struct jump {
 struct graph {
     struct jump *jumps; /* a slot holds the latest jump that hashes to it */
     size_t jump_mask;
+    uint64_t epoch; /* a memo with an earlier serial is of residues that have been freed; 0 until the first
+                       event */
     const struct residue *outcome; /* of the latest event, until it is listed in `matches` */
     uint32_t *matches;
 
@@ -51,17 +54,10 @@ const uint32_t *graph_matches(struct graph *graph);
 /* The rest of graph_match(), from the residue that it reached, if any. */
 size_t graph_match_from(struct graph *graph, struct residue *residue, struct sinsp_event *event);
 
-static inline struct jump *graph_jump_slot(const struct graph *graph, const struct residue *from,
-                                           uint64_t generation)
+static inline bool graph_can_use(const struct graph *graph, const struct memo *memo,
+                                 const struct residue *from, uint64_t generation)
 {
-    return &graph->jumps[(generation + from->hash) & graph->jump_mask];
-}
-
-/* Takes the jump if it is remembered. */
-static inline struct residue *graph_jump(const struct graph *graph, struct residue *from, uint64_t generation)
-{
-    const struct jump *jump = graph_jump_slot(graph, from, generation);
-    return jump->generation == generation && jump->from == from ? jump->to : from;
+    return memo->from == from && memo->serial >= generation && memo->serial >= graph->epoch;
 }
 
 /* How many of the expressions hold for the event. */
@@ -70,8 +66,9 @@ static inline size_t graph_match(struct graph *graph, struct sinsp_event *event)
     struct residue *residue = graph->of_type[event->raw->type];
     if (!residue || graph->stateful_count)
         return graph_match_from(graph, residue, event);
-    if (residue->stage == STAGE_THREAD && event->thread)
-        residue = graph_jump(graph, residue, event->thread->generation);
+    if (residue->stage == STAGE_THREAD && event->thread &&
+        graph_can_use(graph, &event->thread->memo, residue, event->thread->generation))
+        residue = event->thread->memo.to;
     if (residue->stage != STAGE_SETTLED)
         return graph_match_from(graph, residue, event);
     graph->outcome = residue;

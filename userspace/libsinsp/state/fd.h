@@ -2,6 +2,8 @@
 #ifndef SINSP_STATE_FD_H
 #define SINSP_STATE_FD_H
 
+#include "state/memo.h"
+
 #include <scap/snapshot.h>
 
 struct tables;
@@ -14,7 +16,8 @@ enum fd_connection {
 };
 
 struct sinsp_fd {
-    uint64_t generation;        /* new to the handle whenever any member changes */
+    uint64_t generation; /* new to the handle whenever any member changes */
+    struct memo memo;
     uint64_t serial;            /* its identity: no other open file of this handle has it */
     struct scap_bytes name;     /* read it through fd_name() */
     struct scap_bytes raw_name; /* the path as the caller gave it; no value unless the open was seen */

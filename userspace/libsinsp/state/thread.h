@@ -77,6 +77,7 @@ struct sinsp_thread {
     uint64_t enter_number;
     uint64_t last_batch; /* the latest batch of events that it had a part in */
     uint64_t generation;
+    struct memo memo;
 
     struct sinsp_process *process; /* these five are never NULL */
     struct program *program;
