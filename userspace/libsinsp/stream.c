@@ -30,8 +30,13 @@ void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
     }
 }
 
-void stream_follow_threads_only(struct type_rule rules[SCAP_TYPE_LIMIT])
+void stream_follow_threads_only(struct sinsp *sinsp)
 {
+    /* They would go stale, and a rescan keeps those of the processes that it misses. */
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));)
+        fd_table_close(sinsp->tables, ((struct sinsp_thread *)entry->value)->fds, 0, INT64_MAX);
+    struct type_rule *rules = sinsp->rules;
     /* Downwards, so that an exit comes before its enter. */
     for (struct type_rule *rule = rules + SCAP_TYPE_LIMIT; rule-- > rules;) {
         if (!rule->info)

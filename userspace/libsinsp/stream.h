@@ -55,8 +55,8 @@ struct stream {
 };
 
 void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT]);
-/* Takes out the parsers that change only descriptors, directories or counters. */
-void stream_follow_threads_only(struct type_rule rules[SCAP_TYPE_LIMIT]);
+/* Takes out the parsers that change only descriptors or counters, and forgets the descriptors. */
+void stream_follow_threads_only(struct sinsp *sinsp);
 /*
  * Counts and passes over the events that the rules allow. True if sinsp_next() will then give the one that
  * `next` points to, with no work before it.

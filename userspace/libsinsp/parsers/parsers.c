@@ -83,9 +83,10 @@ event_parser *parser_for(unsigned type)
 bool parser_follows_threads(event_parser *parser)
 {
     static event_parser *const followers[] = {
-        parse_clone,     parse_exec,    parse_procexit, parse_setid,        parse_capset,   parse_setsid,
-        parse_setpgid,   parse_rlimit,  parse_prctl,    parse_rename,       parse_setns,    parse_unshare,
-        parse_container, parse_account, parse_drop,     parse_notification, parse_io_uring,
+        parse_clone,        parse_exec,     parse_procexit,  parse_setid,   parse_capset,
+        parse_setsid,       parse_setpgid,  parse_rlimit,    parse_prctl,   parse_rename,
+        parse_setns,        parse_unshare,  parse_container, parse_account, parse_drop,
+        parse_notification, parse_io_uring, parse_chdir,     parse_chroot,
     };
     for (size_t i = 0; i < sizeof followers / sizeof *followers; i++)
         if (parser == followers[i])

@@ -203,19 +203,15 @@ static bool are_all_before(const struct sinsp *sinsp, uint64_t until)
     return until == UINT64_MAX || (scap_is_live(sinsp->scap) && sinsp->stream.end[-1].time < until);
 }
 
-/* Without rotation no file starts from the tables as events have left them. */
-static void follow_threads_only(struct sinsp_recorder *recorder)
-{
-    recorder->follows_threads_only = true;
-    stream_follow_threads_only(recorder->sinsp->rules);
-}
-
 enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until, uint64_t *count,
                                      struct scap_error *error)
 {
     const struct stream *stream = &recorder->sinsp->stream;
-    if (!recorder->rotates && !recorder->follows_threads_only)
-        follow_threads_only(recorder);
+    /* Without rotation, no file starts from the tables as events have left them. */
+    if (!recorder->rotates && !recorder->follows_threads_only) {
+        recorder->follows_threads_only = true;
+        stream_follow_threads_only(recorder->sinsp);
+    }
     do {
         struct sinsp_event *event;
         enum scap_status status = sinsp_next(recorder->sinsp, &event, error);
@@ -254,6 +250,8 @@ static void observe_new_tables(void *context)
     struct sinsp_recorder *recorder = context;
     if (recorder->writer && !start_section(recorder, section_time(recorder->sinsp), NULL))
         give_up(recorder);
+    if (recorder->follows_threads_only)
+        stream_follow_threads_only(recorder->sinsp);
 }
 
 static bool may_record(const struct sinsp *sinsp, const struct sinsp_recorder_options *options,

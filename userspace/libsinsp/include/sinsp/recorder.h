@@ -32,7 +32,7 @@ SCAP_API bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp
  * To save everything, call this in place of sinsp_next() and sinsp_recorder_event(): it costs a fraction as
  * much. It saves some events, adds their number to `*count`, and gives what sinsp_next() would, or SCAP_END
  * at the first event whose time is `until` or later. Unless the files rotate, the handle then follows threads
- * alone: their descriptors, directories and counters go stale.
+ * alone: it knows no descriptors, and the counters stand still.
  */
 SCAP_API enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until,
                                               uint64_t *count, struct scap_error *error);
