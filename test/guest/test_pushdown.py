@@ -102,6 +102,16 @@ class PushDown(GuestTest):
         self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
         self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
 
+    def test_a_container_whose_id_is_a_name_is_not_missed(self):
+        groups = {"web": "lxc.payload.web/init.scope", "db": "lxc/db", "cache": "default/cache", "pod": "k8s.io/pod"}
+        self.guest.write("visit.sh", "".join(f"""
+            mkdir -p /sys/fs/cgroup/{group}
+            sh -c 'echo $$ > /sys/fs/cgroup/{group}/cgroup.procs; exec sync /dev/shm'""" for group in groups.values()))
+        for condition, expected in [("!=host", list(groups)), (" in (db, pod)", ["db", "pod"])]:
+            found = self.guest.check(f"sysdrill -p %container.id 'evt.type=fsync and evt.dir=> and container.id{condition}' "
+                                     "--run sh visit.sh")
+            self.assertEqual(found.split(), expected)
+
     def test_random_filters(self):
         self.compare_random(seed=1, rounds=1)
 

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Which clauses hold for a thread's container. Where libsinsp's containers/cgroup.c may see one, so must
+ * this. */
+#ifndef SD_PROBES_CONTAINERS_H
+#define SD_PROBES_CONTAINERS_H
+
+#include "cgroups.h"
+#include "tables.h"
+
+#define SD_CONTAINER_ID_LENGTH 64
+#define SD_SHORT_ID_LENGTH 12
+/* Of seven characters, padded with NULs. Both machines are little-endian. */
+#define SD_WORD(text)                                                                                        \
+    ((__u64)(text)[0] | (__u64)(text)[1] << 8 | (__u64)(text)[2] << 16 | (__u64)(text)[3] << 24 |            \
+     (__u64)(text)[4] << 32 | (__u64)(text)[5] << 40 | (__u64)(text)[6] << 48)
+
+/*
+ * The clauses that a container id in this group's name would satisfy. Runtimes put it last, or before
+ * ".scope". Whether it really is one is left to userspace.
+ */
+SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
+{
+    const char *name = sd_kernfs_name((struct kernfs_node *)node);
+    __u64 key[2] = {0, 0}, length = sd_name_length(name);
+    char dot = 0;
+
+    if (length < SD_CONTAINER_ID_LENGTH)
+        return 0;
+    if (sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1) && dot == '.')
+        length -= sizeof ".scope" - 1;
+    if (length < SD_CONTAINER_ID_LENGTH ||
+        !sd_peek(key, name + length - SD_CONTAINER_ID_LENGTH, SD_SHORT_ID_LENGTH))
+        return 0;
+    return SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
+}
+
+/* Whether a path that starts with these two groups may be that of a container with a name for its id. */
+SD_FILLER int sd_may_name_container(__u64 top, __u64 second)
+{
+    union {
+        __u64 word;
+        char text[sizeof(__u64)];
+    } name = {0};
+
+    sd_read_name(name.text, sd_kernfs_name((struct kernfs_node *)top), sizeof name.text);
+    if (name.word == SD_WORD("lxc.pay"))
+        return true;
+    return second &&
+           (name.word == SD_WORD("lxc\0\0\0\0") || name.word == SD_WORD("default") ||
+            name.word == SD_WORD("k8s.io\0")) &&
+           sd_name_length(sd_kernfs_name((struct kernfs_node *)second)) != SD_CONTAINER_ID_LENGTH;
+}
+
+/* A container with a name passes every clause, and is left to userspace. */
+SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
+{
+    __u64 top = 0, second = 0;
+    __u32 clauses = 0;
+    int depth;
+
+    SD_LOOP
+    for (depth = 0; depth < SD_CGROUP_DEPTH_LIMIT / 2; depth++) {
+        __u64 parent = (__u64)sd_kernfs_parent((struct kernfs_node *)node);
+
+        if (!parent)
+            return top && sd_may_name_container(top, second) ? ~0U : clauses;
+        clauses |= SD_WITH_CAPTURE(sd_test_group_name, gate, node);
+        second = top;
+        top = node;
+        node = parent;
+    }
+    return ~0U;
+}
+
+/*
+ * Works out a thread's container clauses and remembers them until its next exec, which is also when userspace
+ * looks again. Any thread might turn out to be the host's.
+ */
+SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set)
+{
+    struct sd_tests *tests = sd_tests_of(capture, gate);
+    __u32 clauses = SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, SD_WORD("host\0\0\0"), 0);
+    int index;
+
+    clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, sd_cgroup_node(set, 0));
+    SD_LOOP
+    for (index = 0; index < SD_CONTROLLER_LIMIT; index++) {
+        __u64 state = sd_v1_controller(set, index);
+
+        if (state)
+            clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, sd_cgroup_node(set, state));
+    }
+    SD_STORE(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE], (__u64)tid << 32 | clauses);
+    return clauses;
+}
+
+SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    __u32 clauses;
+
+    sd_pin();
+    clauses = SD_WITH_CAPTURE(sd_test_container, gate, SD_FIELD(task, pid), (__u64)sd_cgroups_of(task));
+    sd_unpin();
+    return clauses;
+}
+
+/* At a thread's birth and at its exec. */
+SD_INLINE void sd_forget_container(struct sd_capture *capture, __u32 tid)
+{
+    SD_STORE(sd_settings_of(capture)->banks[0].tests.container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
+    SD_STORE(sd_settings_of(capture)->banks[1].tests.container_cache[tid % SD_CONTAINER_CACHE_SIZE], 0);
+}
+
+#endif
