@@ -20,9 +20,10 @@
 #define SD_GATE_ROLE (1U << 2)    /* the plan's role needs attention, whether or not the record is wanted */
 #define SD_GATE_BANK (1U << 18)   /* the clauses refer to the second set of tests; also the distance to it */
 /* The rest are in native gates only. */
-#define SD_GATE_COMPAT (1U << 3)   /* the 32-bit call of the same number may pass where no clause holds */
-#define SD_GATE_BY_FIRST (1U << 4) /* a clause tests the class, which is that of argument 0 */
-#define SD_GATE_BY_NOTE (1U << 5)  /* the exit's does, and the enter leaves it that class in a note */
+#define SD_GATE_COMPAT (1U << 3)     /* the 32-bit call of the same number may pass where no clause holds */
+#define SD_GATE_BY_FIRST (1U << 4)   /* a clause tests the class, which is that of argument 0 */
+#define SD_GATE_BY_NOTE (1U << 5)    /* the exit's does, and the enter leaves it that class in a note */
+#define SD_GATE_BY_TELLING (1U << 6) /* a clause looks at the plan's telling argument */
 
 static inline __u32 sd_clauses_of(__u64 gate)
 {
@@ -92,6 +93,7 @@ struct sd_tests {
     __u32 testing_thread;               /* those that look at any */
     __u32 testing_rarely;               /* those that look at a tid, a uid or a container */
     __u32 testing_class;                /* those that admit only some classes */
+    __u32 testing_change;               /* those that admit only calls which can change a descriptor */
     __u32 by_outcome[2];                /* those that admit success, failure */
     __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
     __u32 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];

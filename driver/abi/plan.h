@@ -137,6 +137,13 @@ enum sd_role {
 
 #define SD_COPY_LIMIT 6
 
+/* The argument that tells whether a call can change a descriptor. */
+struct sd_telling {
+    __u8 argument;   /* 0 if there is none */
+    __u8 is_address; /* then it can unless that is NULL, and otherwise only with one of these commands */
+    __u16 commands[3];
+};
+
 struct sd_plan {
     __u16 type;         /* the enter's event type; the exit's is one more. The kernel side does not use it. */
     __u8 role;          /* enum sd_role */
@@ -148,6 +155,7 @@ struct sd_plan {
      * the classes of both. A directory that a path is relative to does not count.
      */
     __u8 descriptors[2];
+    struct sd_telling telling;               /* libscap sets it */
     struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
 };
 

@@ -33,6 +33,18 @@ SD_INLINE __u32 sd_class_of_first(struct sd_capture *capture, struct sd_native_c
     return send_flags && sd_register(call.regs, false, send_flags) & MSG_FASTOPEN ? SD_ANY_CLASS : class;
 }
 
+SD_INLINE bool sd_can_change_descriptor(struct sd_capture *capture, struct sd_native_call call)
+{
+    const struct sd_telling *telling = &sd_plan_of(capture, call.number)->telling;
+    __u64 value = sd_register(call.regs, false, telling->argument);
+    __u32 command = value;
+
+    if (telling->is_address)
+        return value != 0;
+    return command == telling->commands[0] || command == telling->commands[1] ||
+           command == telling->commands[2];
+}
+
 /* Tests the clauses that a glance has left. Returns an open gate, or 0. */
 SD_INLINE __u64 sd_weigh(struct sd_capture *capture, struct sd_native_call call, __u64 gate)
 {
@@ -42,6 +54,11 @@ SD_INLINE __u64 sd_weigh(struct sd_capture *capture, struct sd_native_call call,
 
     if (call.is_exit)
         clauses &= sd_test_outcome(tests, call.result);
+    if (call.is_exit && gate & SD_GATE_BY_TELLING && !sd_can_change_descriptor(capture, call)) {
+        clauses &= ~tests->testing_change;
+        if (!clauses)
+            return 0;
+    }
     needs_class = clauses & tests->testing_class;
     if (leaves_note) {
         __u64 exit_gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(call.number)]);

@@ -37,8 +37,8 @@ class Explain(HostTest):
         plan = self.plan("proc.pid in (7, 9)")
         self.assertEqual(plan["openat"]["exit"], "if the pid is 7 or 9")
         self.assertEqual(plan["close"]["exit"], "if the pid is 7 or 9")
-        self.assertEqual(plan["sendto"]["exit"], "if the pid is 7 or 9, or if the descriptor is an IP datagram socket"
-                                                 " or a local datagram socket")
+        self.assertEqual(plan["sendto"]["exit"], "if the pid is 7 or 9, or if it can change a descriptor and the "
+                                                 "descriptor is an IP datagram socket or a local datagram socket")
         self.assertIn("to keep track of shared datagram sockets", plan["sendto"]["why"])
 
     def test_what_nobody_reads_is_not_asked_for(self):

@@ -102,6 +102,13 @@ class PushDown(GuestTest):
         self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
         self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
 
+    def test_state_takes_only_the_calls_that_change_a_descriptor(self):
+        result = self.guest.run("rm -f marked; sysdrill -v -p '*%fd.name' proc.name=marked and evt.type=lseek and "
+                                "evt.dir='<' --run marker")
+        self.assertEqual(result.stdout.splitlines(), ["/etc/passwd", "/etc/group", "", "/etc/shells", "/etc/shells",
+                                                      "/etc/shells", "127.0.0.1:7202->127.0.0.1:7201"])
+        self.assertLess(delivered(result.stderr), 100)
+
     def test_a_container_whose_id_is_a_name_is_not_missed(self):
         groups = {"web": "lxc.payload.web/init.scope", "db": "lxc/db", "cache": "default/cache", "pod": "k8s.io/pod"}
         self.guest.write("visit.sh", "".join(f"""

@@ -15,7 +15,8 @@ bool term_covers(const struct term *wide, const struct term *narrow)
         if (wide->members[subject].check &&
             !same_membership(wide->members[subject], narrow->members[subject]))
             return false;
-    return !(narrow->outcomes & ~wide->outcomes) && !(narrow->fd_classes & ~wide->fd_classes);
+    return !(narrow->outcomes & ~wide->outcomes) && !(narrow->fd_classes & ~wide->fd_classes) &&
+           wide->only_changes <= narrow->only_changes;
 }
 
 bool term_tests_thread(const struct term *term)
@@ -34,6 +35,7 @@ static void widen_to_cover(struct term *term, const struct term *other)
             term->members[subject] = term_always.members[subject];
     term->outcomes |= other->outcomes;
     term->fd_classes |= other->fd_classes;
+    term->only_changes &= other->only_changes;
 }
 
 /* Whether one term can say exactly what these two do, since they differ in a single mask. */
@@ -42,7 +44,8 @@ static bool join_exactly(const struct term *left, const struct term *right)
     for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
         if (!same_membership(left->members[subject], right->members[subject]))
             return false;
-    return left->outcomes == right->outcomes || left->fd_classes == right->fd_classes;
+    return left->only_changes == right->only_changes &&
+           (left->outcomes == right->outcomes || left->fd_classes == right->fd_classes);
 }
 
 void condition_add(struct condition *condition, const struct term *term)
@@ -82,7 +85,8 @@ struct condition condition_both(const struct condition *left, const struct condi
     for (const struct term *a = left->terms; a < left->terms + left->count; a++) {
         for (const struct term *b = right->terms; b < right->terms + right->count; b++) {
             struct term term = {.outcomes = a->outcomes & b->outcomes,
-                                .fd_classes = a->fd_classes & b->fd_classes};
+                                .fd_classes = a->fd_classes & b->fd_classes,
+                                .only_changes = a->only_changes || b->only_changes};
             for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
                 term.members[subject] = more_selective(a->members[subject], b->members[subject]);
             condition_add(&both, &term);

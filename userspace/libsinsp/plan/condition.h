@@ -27,6 +27,7 @@ struct term {
     struct membership members[SUBJECT_COUNT];
     uint8_t outcomes;   /* enum scap_outcome */
     uint8_t fd_classes; /* enum scap_fd_class */
+    bool only_changes;  /* as in a clause */
 };
 
 /* Holds when any term does, and so never when it is all zero. */

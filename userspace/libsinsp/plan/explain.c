@@ -74,6 +74,8 @@ static void describe_clause(struct sinsp_text *text, const struct scap_clause *c
     describe_set(text, &joiner, "the container", NULL, &clause->containers);
     if (clause->outcomes != SCAP_ANY_OUTCOME)
         begin_test(text, &joiner, clause->outcomes == SCAP_FAILED ? "it failed" : "it succeeded");
+    if (clause->only_changes)
+        begin_test(text, &joiner, "it can change a descriptor");
 
     unsigned classes = clause->fd_classes == SCAP_ANY_CLASS ? 0 : clause->fd_classes;
     const char *lead = "the descriptor is ";

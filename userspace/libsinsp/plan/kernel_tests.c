@@ -219,7 +219,8 @@ static void fill_names(struct scap_name_set *set, struct membership membership)
 
 void kernel_clause_of(const struct term *term, struct scap_clause *clause)
 {
-    *clause = (struct scap_clause){.outcomes = term->outcomes, .fd_classes = term->fd_classes};
+    *clause = (struct scap_clause){
+        .outcomes = term->outcomes, .fd_classes = term->fd_classes, .only_changes = term->only_changes};
     fill_ids(&clause->pids, term->members[SUBJECT_PID]);
     fill_ids(&clause->tids, term->members[SUBJECT_TID]);
     fill_ids(&clause->uids, term->members[SUBJECT_UID]);

@@ -52,6 +52,12 @@ static bool matters_for_peers(const struct scap_type_info *info)
     }
 }
 
+static bool seldom_changes(unsigned type)
+{
+    return type == SCAP_SENDTO_EXIT || type == SCAP_RECVFROM_EXIT || type == SCAP_FCNTL_EXIT ||
+           type == SCAP_IOCTL_EXIT;
+}
+
 static bool matters_when_failed(const struct scap_type_info *info)
 {
     return info->effect == SCAP_EFFECT_CLOSE || info->effect == SCAP_EFFECT_CONNECT ||
@@ -102,6 +108,7 @@ static struct term term_for_state(unsigned type, enum tracked part, struct term 
     } else if (part == TRACK_DESCRIPTORS || part == TRACK_PEERS) {
         term.fd_classes = (uint8_t)classes_that_matter(info, term.fd_classes);
         term.outcomes = matters_when_failed(info) ? SCAP_ANY_OUTCOME : SCAP_SUCCEEDED;
+        term.only_changes = seldom_changes(type);
     } else if (part == TRACK_CONNECTS) {
         bool moves_data = (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD)) ||
                           info->effect == SCAP_EFFECT_TRANSFER;

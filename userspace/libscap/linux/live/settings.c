@@ -2,7 +2,9 @@
 #include "linux/decode/decode.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <scap/schema.h>
+#include <sys/ioctl.h>
 
 static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP == SD_CLASS_OTHER_IP &&
                   (int)SCAP_CLASS_LOCAL_STREAM == SD_CLASS_LOCAL_STREAM &&
@@ -15,6 +17,21 @@ static uint8_t send_flags_argument(unsigned type)
     if (type == SCAP_SENDMSG_ENTER)
         return 2;
     return type == SCAP_SENDTO_ENTER || type == SCAP_SENDMMSG_ENTER ? 3 : 0;
+}
+
+static struct sd_telling telling_of(unsigned type)
+{
+    switch (type) {
+    case SCAP_SENDTO_ENTER:
+    case SCAP_RECVFROM_ENTER:
+        return (struct sd_telling){.argument = 4, .is_address = true};
+    case SCAP_FCNTL_ENTER:
+        return (struct sd_telling){.argument = 1, .commands = {F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD}};
+    case SCAP_IOCTL_ENTER:
+        return (struct sd_telling){.argument = 1, .commands = {FIOCLEX, FIONCLEX, FIONCLEX}};
+    default:
+        return (struct sd_telling){0};
+    }
 }
 
 static void mark_named_file(struct sd_plan *plan)
@@ -36,6 +53,7 @@ void settings_set_plans(struct sd_settings *settings)
         struct sd_plan *plan = &settings->plans[slot];
         *plan = scap_plans[slot];
         mark_named_file(plan);
+        plan->telling = telling_of(plan->type);
         plan->send_flags = send_flags_argument(plan->type);
         settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
     }
@@ -122,6 +140,8 @@ static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_c
         tests->by_outcome[0] |= bit;
     if (clause->outcomes != SCAP_SUCCEEDED)
         tests->by_outcome[1] |= bit;
+    if (clause->only_changes)
+        tests->testing_change |= bit;
     unsigned admitted = clause->fd_classes ? clause->fd_classes : SCAP_ANY_CLASS;
     if (admitted != SCAP_ANY_CLASS)
         tests->testing_class |= bit;
@@ -190,6 +210,7 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
 
     uint32_t testing = tests->testing_thread;
     testing |= has_descriptor ? tests->testing_class : 0;
+    testing |= is_exit && telling_of(type - 1).argument ? tests->testing_change : 0;
     testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
     if (for_payload & ~testing)
         return SD_GATE_OPEN | SD_GATE_PAYLOAD;
@@ -255,6 +276,9 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
             uint64_t way = slot < SD_NUMBER_LIMIT ? shortcut(plan, gates, is_exit, tests->testing_class) : 0;
             if (!way && needs_role(plan, gates, is_exit, tests->testing_class))
                 way = SD_GATE_ROLE;
+            if (slot < SD_NUMBER_LIMIT && telling_of(plan->type).argument &&
+                sd_clauses_of(gates[is_exit]) & tests->testing_change)
+                way |= SD_GATE_BY_TELLING;
             if (slot < SD_NUMBER_LIMIT &&
                 is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
                 way |= SD_GATE_COMPAT;
