@@ -18,17 +18,23 @@ MAY_NOT_SUCCEED = {
     *("fchmodat2", "setxattrat", "getxattrat", "listxattrat", "removexattrat", "open_tree_attr"),
     *("memfd_secret", "init_module", "finit_module", "delete_module", "swapon", "swapoff"),
 }
+# A kernel that is built without a call must refuse it, and the rest of its line stays as stated.
+LEFT_OUT = {
+    "6.12-debug": {"fanotify_init", "fanotify_mark", "keyctl", "landlock_create_ruleset", "quotactl", "swapon", "swapoff"},
+}
 
 Expectation = namedtuple("Expectation", "program tid marker call result lines fields")
 
 
-def read_expectation(program, text):
+def read_expectation(left_out, program, text):
     tid, marker, call, result, stated = text.split(" ", 4)
     stated, _, fields = stated.replace("$", result).partition(" | ")
     if marker == "0":
         lines = [stated]
     else:
         enter, returns, exit = stated.partition(" < ")
+        if call.partition(":")[2] in left_out:
+            exit, fields = re.sub(r"=\S+", "=-38(ENOSYS)", exit, count=1), ""
         lines = [f"> {enter}"] + [f"< {enter.split()[0]} {exit}"] * bool(returns)
     fields = dict(field.split("=", 1) for field in fields.split())
     return Expectation(program, int(tid), int(marker), call, result, lines, fields)
@@ -69,7 +75,8 @@ class Calls(GuestTest):
         cls.guest.check(f"sysdrill -w calls.scap {options} --run sh -c '{script}'", timeout=300)
         cls.capture = cls.guest.fetch("/tmp/calls.scap")
         stated = cls.guest.check("grep '' calls_*.txt").splitlines()
-        cls.expectations = [read_expectation(*line.split(".txt:", 1)) for line in stated]
+        cls.left_out = LEFT_OUT.get(cls.guest.kernel, set())
+        cls.expectations = [read_expectation(cls.left_out, *line.split(".txt:", 1)) for line in stated]
         cls.threads = None
 
     def events_of(self, tid):
@@ -118,7 +125,7 @@ class Calls(GuestTest):
         for call in decoded_calls():
             if ("x86_64" if self.has_32_bits else "arm64") in call.numbers:
                 wanted = {"failing"} if call.name not in CANNOT_FAIL else set()
-                wanted |= {"succeeding"} if call.name not in MAY_NOT_SUCCEED else set()
+                wanted |= {"succeeding"} if call.name not in MAY_NOT_SUCCEED | self.left_out else set()
                 missing += [f"{call.name} {outcome}" for outcome in wanted - outcomes[f"64:{call.name}"]]
             if self.has_32_bits:
                 ways = {"i386": f"32:{call.name}", "socketcall": f"32:socketcall.{call.name}"}

@@ -116,6 +116,11 @@ class Loading(GuestTest):
         self.assertIn("capturing with the bpf engine", result.stderr)
         self.assertIn("> exit_group", result.stdout)
 
+
+class TimeNamespace(GuestTest):
+    engines = ("kmod",)
+    kernels = ("6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel is built without them
+
     def test_a_time_namespace_does_not_shift_the_clock(self):
         before, event, after = self.guest.check("""
             date +%s
