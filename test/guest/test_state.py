@@ -81,7 +81,7 @@ class Tables(GuestTest):
         return alive
 
     def await_agreement(self, alive):
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + 90 * self.guest.patience
         while True:
             truth, ours = facts(self.guest.check(PROC)), facts(self.guest.run("cat tables").stdout)
             if (truth == ours and sum(row[0] == "task" for row in truth) == alive) or time.monotonic() > deadline:

@@ -45,6 +45,7 @@ class Guest:
         self.engine = engine
         self.kernel = setup.kernel
         self.architecture = kernels.SOURCES[setup.kernel].architecture
+        self.patience = PATIENCE.get(setup.kernel, 1)
         self.spoiled = False
 
     @staticmethod
@@ -71,7 +72,7 @@ class Guest:
 
     def run(self, script: str, timeout: float = 120, stdin: Union[bytes, str] = b"") -> Result:
         """Runs bash text as root in /tmp. What it leaves in the background goes on."""
-        timeout *= PATIENCE.get(self.kernel, 1)
+        timeout *= self.patience
         text = f"{ENVIRONMENT} SYSDRILL_ENGINE={self.engine}; cd /tmp; {script}\n"
         channel = self.machine.channel
         try:
