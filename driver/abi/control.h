@@ -24,6 +24,8 @@
 #define SD_GATE_BY_FIRST (1U << 4)   /* a clause tests the class, which is that of argument 0 */
 #define SD_GATE_BY_NOTE (1U << 5)    /* the exit's does, and the enter leaves it that class in a note */
 #define SD_GATE_BY_TELLING (1U << 6) /* a clause looks at the plan's telling argument */
+#define SD_GATE_BY_HINTS                                                                                     \
+    (1U << 7) /* a clause tests the pid or the name, and there is no role to play first */
 
 static inline __u32 sd_clauses_of(__u64 gate)
 {

@@ -112,10 +112,8 @@ SD_CAPTURE_FILLER(__u32, sd_test_thread, __u64 gate, __u32 clauses)
 }
 
 /* For a record that is no call. These are few, so the rarer tests are left to userspace. */
-SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate)
+SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
-    struct task_struct *task = sd_current();
-
     return gate & SD_GATE_OPEN || (sd_glance_at_thread(capture, gate, task) &&
                                    sd_test_pid_and_name(capture, gate, sd_clauses_of(gate), task));
 }

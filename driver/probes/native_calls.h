@@ -125,7 +125,7 @@ SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs
     if (!gate)
         return;
     task = sd_current();
-    if (!(gate & (SD_GATE_OPEN | SD_GATE_ROLE))) {
+    if (gate & SD_GATE_BY_HINTS) {
         __u64 clauses = sd_glance_at_thread(capture, gate, task);
 
         if (!clauses && !(gate & (is_exit ? SD_GATE_COMPAT : SD_GATE_COMPAT | SD_GATE_BY_NOTE)))

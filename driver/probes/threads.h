@@ -170,19 +170,24 @@ SD_INLINE void sd_on_rename(struct sd_capture *capture, struct task_struct *task
 SD_INLINE void sd_on_switch(struct sd_capture *capture, struct task_struct *next)
 {
     __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[SD_RECORD_SWITCH]);
-    struct task_struct *task = sd_current();
-    __u32 tid = SD_FIELD(task, pid), next_tid = SD_FIELD(next, pid);
     struct sd_switch_record *record;
+    struct task_struct *task;
     struct sd_writer writer;
+    __u32 tid, next_tid;
 
     if (!gate)
         return;
+    task = sd_current();
+    if (!sd_passes(capture, gate, task))
+        return;
+    tid = SD_FIELD(task, pid);
+    next_tid = SD_FIELD(next, pid);
     if (!sd_sees(capture, task))
         tid = 0;
     /* Switches between the idle thread and the reader would keep the reader awake for ever. */
     if (!tid && !(next_tid && sd_sees(capture, next)))
         return;
-    if (!sd_passes(capture, gate) || !sd_begin(capture, &writer, SD_RECORD_SWITCH, tid, false))
+    if (!sd_begin(capture, &writer, SD_RECORD_SWITCH, tid, false))
         return;
     record = (struct sd_switch_record *)writer.record;
     if (tid)
@@ -199,7 +204,7 @@ SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *
     __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[kind]);
     struct task_struct *task = sd_current();
 
-    return gate && sd_sees(capture, task) && sd_passes(capture, gate) &&
+    return gate && sd_sees(capture, task) && sd_passes(capture, gate, task) &&
            sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
 }
 

@@ -240,16 +240,24 @@ static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool
     }
 }
 
-/* What lets the probes deal with a native call's class, or its role, the short way. */
-static uint64_t shortcut(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
-                         uint32_t testing_class)
+/* What lets the probes take the short way with a native call. Only a close can do without its role. */
+static uint64_t native_way(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
+                           const struct sd_tests *tests, uint64_t role)
 {
-    if (plan->descriptors[0] != 0 || plan->descriptors[1] != SD_NO_VALUE)
-        return 0;
-    if (plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & testing_class)
-        return SD_GATE_BY_NOTE;
-    return plan->role == SD_ROLE_PLAIN && sd_clauses_of(gates[is_exit]) & testing_class ? SD_GATE_BY_FIRST
-                                                                                        : 0;
+    bool is_about_first = plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE;
+    uint32_t clauses = sd_clauses_of(gates[is_exit]);
+    uint64_t way = 0;
+    if (is_about_first && plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & tests->testing_class)
+        way = SD_GATE_BY_NOTE;
+    else if (role)
+        return role;
+    else if (is_about_first && plan->role == SD_ROLE_PLAIN && clauses & tests->testing_class)
+        way = SD_GATE_BY_FIRST;
+    if (telling_of(plan->type).argument && clauses & tests->testing_change)
+        way |= SD_GATE_BY_TELLING;
+    if (clauses & (tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME]))
+        way |= SD_GATE_BY_HINTS;
+    return way;
 }
 
 static bool is_wider(uint64_t gate, uint64_t other)
@@ -273,15 +281,12 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
                                    make_gate(&maker, plan->type + 1U, has_descriptor)};
         tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
-            uint64_t way = slot < SD_NUMBER_LIMIT ? shortcut(plan, gates, is_exit, tests->testing_class) : 0;
-            if (!way && needs_role(plan, gates, is_exit, tests->testing_class))
-                way = SD_GATE_ROLE;
-            if (slot < SD_NUMBER_LIMIT && telling_of(plan->type).argument &&
-                sd_clauses_of(gates[is_exit]) & tests->testing_change)
-                way |= SD_GATE_BY_TELLING;
-            if (slot < SD_NUMBER_LIMIT &&
-                is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
-                way |= SD_GATE_COMPAT;
+            uint64_t way = needs_role(plan, gates, is_exit, tests->testing_class) ? SD_GATE_ROLE : 0;
+            if (slot < SD_NUMBER_LIMIT) {
+                way = native_way(plan, gates, is_exit, tests, way);
+                if (is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
+                    way |= SD_GATE_COMPAT;
+            }
             PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | way);
         }
     }
