@@ -19,6 +19,7 @@ struct sinsp_slot {
 struct observer {
     void *context;
     void (*hidden_event)(void *context, struct sinsp_event *event);
+    void (*end_of_batch)(void *context); /* while its events are still there */
     void (*new_tables)(void *context);
 };
 

@@ -191,6 +191,8 @@ static void finish_event(struct sinsp *sinsp)
 static void finish_batch(struct sinsp *sinsp)
 {
     struct stream *stream = &sinsp->stream;
+    if (sinsp->observer.end_of_batch)
+        sinsp->observer.end_of_batch(sinsp->observer.context);
     for (size_t i = 0; i < stream->active_count; i++) {
         struct sinsp_thread *thread = tables_thread(sinsp->tables, stream->active_tids[i]);
         if (thread && thread->enter)

@@ -11,6 +11,9 @@ struct sinsp_recorder {
     struct file_names *names;
     struct scap_writer *writer; /* NULL after a failure */
     struct scap_error failure;
+    /* Events of the batch that are saved as they are, but not yet written: the writer is cheapest on a run.
+     */
+    const struct scap_event *run, *run_end;
 
     bool rotates;
     bool follows_threads_only;
@@ -33,6 +36,27 @@ static bool report(const struct sinsp_recorder *recorder, struct scap_error *err
     return scap_fail(error, "%s", recorder->failure.message);
 }
 
+/* Comes before any other use of the writer. */
+static bool write_run(struct sinsp_recorder *recorder)
+{
+    const struct scap_event *run = recorder->run;
+    recorder->run = recorder->run_end;
+    return run == recorder->run_end ||
+           scap_writer_events(recorder->writer, run, (size_t)(recorder->run_end - run), &recorder->failure);
+}
+
+static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap_event *first,
+                              const struct scap_event *end)
+{
+    if (first != recorder->run_end) {
+        if (!write_run(recorder))
+            return false;
+        recorder->run = first;
+    }
+    recorder->run_end = end;
+    return true;
+}
+
 static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event)
 {
     struct sinsp *sinsp = recorder->sinsp;
@@ -43,7 +67,7 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
                               first_event ? 0 : sinsp->stream.initial_count,
                               first_event};
     recorder->section_number = sinsp->event.number - (first_event != NULL);
-    return section_write(&section, &recorder->failure);
+    return write_run(recorder) && section_write(&section, &recorder->failure);
 }
 
 static void start_period(struct sinsp_recorder *recorder, uint64_t time)
@@ -56,6 +80,8 @@ static bool start_file(struct sinsp_recorder *recorder, enum rotation cause, uin
                        struct sinsp_event *first_event)
 {
     struct scap_writer *finished = recorder->writer;
+    if (!write_run(recorder))
+        return false;
     recorder->writer = NULL;
     if (finished && !scap_writer_close(finished, &recorder->failure))
         return false;
@@ -69,7 +95,8 @@ static bool start_file(struct sinsp_recorder *recorder, enum rotation cause, uin
     return start_section(recorder, time, first_event);
 }
 
-static bool rotate_if_due(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
+static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recorder,
+                                                    struct sinsp_event *event, bool keep)
 {
     const struct sinsp_recorder_options *options = &recorder->options;
     uint64_t time = event->raw->time;
@@ -80,6 +107,8 @@ static bool rotate_if_due(struct sinsp_recorder *recorder, struct sinsp_event *e
         else
             start_period(recorder, time);
     }
+    if (options->rotate_bytes && !write_run(recorder))
+        return false;
     if (!cause && ((keep && options->rotate_events && recorder->kept_count >= options->rotate_events) ||
                    (options->rotate_bytes && scap_writer_size(recorder->writer) > options->rotate_bytes &&
                     recorder->section_number + 1 < event->number)))
@@ -91,7 +120,8 @@ static bool rotate_if_due(struct sinsp_recorder *recorder, struct sinsp_event *e
 }
 
 /* What a rejected event read or wrote is no part of state, and stays out of the file. */
-static bool write_hidden(struct sinsp_recorder *recorder, const struct scap_event *raw, int64_t tid)
+static __attribute__((noinline)) bool write_hidden(struct sinsp_recorder *recorder,
+                                                   const struct scap_event *raw, int64_t tid)
 {
     struct scap_event hidden = *raw;
     struct built_event *emptied = NULL;
@@ -108,7 +138,7 @@ static bool write_hidden(struct sinsp_recorder *recorder, const struct scap_even
     }
     hidden.tid = tid;
     hidden.flags |= SCAP_EVENT_STATE_ONLY;
-    bool written = scap_writer_event(recorder->writer, &hidden, &recorder->failure);
+    bool written = write_run(recorder) && scap_writer_event(recorder->writer, &hidden, &recorder->failure);
     free(emptied);
     return written;
 }
@@ -128,7 +158,7 @@ static __attribute__((noinline)) bool supply_enter(struct sinsp_recorder *record
         return write_hidden(recorder, enter, event->raw->tid);
     struct scap_event exit = *event->raw;
     exit.flags |= is_shown ? 0 : SCAP_EVENT_STATE_ONLY;
-    return scap_writer_invent_enter(recorder->writer, &exit, &recorder->failure);
+    return write_run(recorder) && scap_writer_invent_enter(recorder->writer, &exit, &recorder->failure);
 }
 
 /* Takes note of an enter that is about to be saved. True for an exit that needs supply_enter(). */
@@ -152,8 +182,7 @@ static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *eve
     if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
         (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown)))
         return false;
-    return is_shown ? scap_writer_event(recorder->writer, raw, &recorder->failure)
-                    : write_hidden(recorder, raw, raw->tid);
+    return is_shown ? add_to_run(recorder, raw, raw + 1) : write_hidden(recorder, raw, raw->tid);
 }
 
 static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
@@ -174,27 +203,19 @@ bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *e
            fail(recorder, error);
 }
 
-static bool write_run(struct sinsp_recorder *recorder, const struct scap_event *first,
-                      const struct scap_event *end)
-{
-    return scap_writer_events(recorder->writer, first, (size_t)(end - first), &recorder->failure);
-}
-
-/* Saves as much of the batch as needs no work between its events. */
+/* Saves as much of the batch as needs no work between its events. The run ends where the stream stands. */
 static __attribute__((flatten)) bool copy_run(struct sinsp_recorder *recorder)
 {
     struct sinsp *sinsp = recorder->sinsp;
-    const struct scap_event *unwritten = sinsp->stream.next;
     while (stream_skip(sinsp)) {
         struct sinsp_event *event;
         sinsp_next(sinsp, &event, NULL);
-        if (!lacks_enter(recorder, event))
-            continue;
-        if (!write_run(recorder, unwritten, event->raw) || !supply_enter(recorder, event, true))
+        recorder->run_end = event->raw;
+        if (lacks_enter(recorder, event) && !supply_enter(recorder, event, true))
             return false;
-        unwritten = event->raw;
     }
-    return write_run(recorder, unwritten, sinsp->stream.next);
+    recorder->run_end = sinsp->stream.next;
+    return true;
 }
 
 /* Only a live source keeps its events in the order of their times. */
@@ -236,6 +257,13 @@ static void observe_hidden_event(void *context, struct sinsp_event *event)
 {
     struct sinsp_recorder *recorder = context;
     if (recorder->writer && !save(recorder, event, false))
+        give_up(recorder);
+}
+
+static void observe_end_of_batch(void *context)
+{
+    struct sinsp_recorder *recorder = context;
+    if (recorder->writer && !write_run(recorder))
         give_up(recorder);
 }
 
@@ -287,13 +315,15 @@ struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sins
         sinsp_recorder_close(recorder, error);
         return NULL;
     }
-    sinsp->observer = (struct observer){recorder, observe_hidden_event, observe_new_tables};
+    sinsp->observer =
+        (struct observer){recorder, observe_hidden_event, observe_end_of_batch, observe_new_tables};
     return recorder;
 }
 
 bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *error)
 {
-    return (recorder->writer && scap_writer_flush(recorder->writer, &recorder->failure)) ||
+    return (recorder->writer && write_run(recorder) &&
+            scap_writer_flush(recorder->writer, &recorder->failure)) ||
            fail(recorder, error);
 }
 
@@ -301,6 +331,7 @@ bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *er
 {
     if (!recorder)
         return true;
+    observe_end_of_batch(recorder);
     bool closed = recorder->writer ? scap_writer_close(recorder->writer, error) : report(recorder, error);
     recorder->sinsp->observer = (struct observer){0};
     if (recorder->follows_threads_only)
