@@ -101,7 +101,7 @@ enum sd_copy_flag {
     SD_INDIRECT = 1 << 3,  /* SOCKET, FILE: `value` is the address of the descriptor (pipe, socketpair) */
     SD_WITH_PATH = 1 << 4, /* FILE */
     SD_WITH_ENVIRONMENT = 1 << 5, /* PROCESS */
-    SD_IF_GIVEN = 1 << 6,         /* skip the copy if the value `count` is 0 */
+    SD_IF_GIVEN = 1 << 6,         /* skip the copy if the value `count` is 0; a SOCKET's `unit` may mask it */
     SD_NO_DATA = 1 << 7,          /* IOVEC, MESSAGE: sizes and the address only */
 };
 

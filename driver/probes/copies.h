@@ -88,11 +88,18 @@ SD_INLINE struct sd_span sd_span_of(const struct sd_copy *copy, __u8 kind, const
     return (struct sd_span){kind == SD_COPY_STRUCT ? limit : sd_array_size(count, copy->unit), limit};
 }
 
+SD_INLINE bool sd_is_given(const struct sd_copy *copy, const struct sd_named_call *record)
+{
+    __u64 value = sd_recorded_value(record, copy->count);
+
+    return value && (copy->kind != SD_COPY_SOCKET || !copy->unit || value & copy->unit);
+}
+
 SD_INLINE bool sd_is_skipped(const struct sd_copy *copy, const struct sd_named_call *record)
 {
     __u8 flags = copy->flags;
 
-    return flags && ((flags & SD_IF_GIVEN && !sd_recorded_value(record, copy->count)) ||
+    return flags && ((flags & SD_IF_GIVEN && !sd_is_given(copy, record)) ||
                      flags & (sd_is_error(record->call.values[SD_RESULT]) ? SD_IF_SUCCEEDED : SD_IF_FAILED));
 }
 

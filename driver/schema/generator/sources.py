@@ -90,7 +90,9 @@ class Sources:
             self.fail(f"{node.func.id} takes ({', '.join(kind.operands)}), then any of {', '.join(FLAGS)}")
         given = dict(zip(kind.operands, node.args)) | {str(word.arg): word.value for word in node.keywords}
         if "given" in given:
-            given["count"] = given.pop("given")
+            given["count"] = condition = given.pop("given")
+            if isinstance(condition, ast.BinOp) and isinstance(condition.op, ast.BitAnd) and node.func.id == "socket":
+                given |= {"count": condition.left, "unit": condition.right}
             flags.append("if_given")
         members: dict[str, int | str] = {"limit": kind.limit} if kind.limit else {}
         for key, value in given.items():
