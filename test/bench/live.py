@@ -106,7 +106,7 @@ def count_calls(guest: Guest, workload: Workload) -> float:
 
 
 class Costs:
-    """A workload's cost under each tracer. Rounds go through all of the tracers in turn, so drift hits each alike."""
+    """A workload's cost under each tracer. Each round starts further along them, so drift hits all alike."""
 
     def __init__(self, guest: Guest, workload: Workload, tracers: Sequence[str]) -> None:
         guest.end_processes()
@@ -114,8 +114,10 @@ class Costs:
         self.calls = count_calls(guest, workload)
         self.rounds: dict[str, list[list[float]]] = {tracer: [] for tracer in (UNTRACED, FLOOR, *tracers)}
         self.faults: dict[str, Invalid] = {}
-        for _ in range(workload.rounds):
-            for tracer in self.rounds:
+        order = list(self.rounds)
+        for done in range(workload.rounds):
+            start = done * len(order) // workload.rounds
+            for tracer in order[start:] + order[:start]:
                 try:
                     if tracer not in self.faults:
                         self.rounds[tracer].append(run_once(guest, workload, tracer))
