@@ -232,6 +232,23 @@ static void an_event_after_its_own_process_was_scanned_applies_in_full(void **st
     assert_fd(SHELL, 4, "/dev/tty");
 }
 
+static void what_came_and_went_before_the_scan_does_not_stay(void **state)
+{
+    (void)state;
+    scan_lasts(9);
+    thread_of(SHELL)->fds->scan_lead = 0;
+    EXIT(SHELL, DUP2, "res=4|oldfd=0|newfd=4");
+    EXIT(SHELL, CLOSE, "res=0|fd=4");
+    assert_no_fd(SHELL, 4);
+
+    opens(SHELL, 5, "/brief", 0);
+    assert_fd(SHELL, 5, "/brief");
+    EXIT(SHELL + 1, CLOSE, "res=0|fd=5"); /* a thread of the shell's, which is gone by its turn */
+    ends(SHELL + 1);
+    assert_no_fd(SHELL, 5);
+    assert_fd(SHELL, 0, "/dev/tty");
+}
+
 static void a_transfer_reads_one_descriptor_and_writes_another(void **state)
 {
     (void)state;
@@ -296,6 +313,7 @@ int main(void)
         MACHINE_TEST(after_chroot_paths_are_as_the_process_sees_them),
         MACHINE_TEST(events_that_raced_the_scan_are_not_applied_twice),
         MACHINE_TEST(an_event_after_its_own_process_was_scanned_applies_in_full),
+        MACHINE_TEST(what_came_and_went_before_the_scan_does_not_stay),
         MACHINE_TEST(a_transfer_reads_one_descriptor_and_writes_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

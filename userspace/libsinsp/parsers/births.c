@@ -175,9 +175,33 @@ void parse_clone(struct sinsp_event *event)
         parse_child_return(event);
 }
 
+/* A thread that the scan missed may have closed any of these, and nothing tells whose thread it was. */
+static void close_fleeting_fds(struct sinsp_event *event)
+{
+    struct tables *tables = event_tables(event);
+    const struct id_entry *entry;
+    for (size_t at = 0; (entry = id_map_next(&tables->threads, &at));) {
+        const struct sinsp_thread *thread = entry->value;
+        struct fd_table *fds = thread->fds;
+        if (fds->scan_lead == UINT64_MAX ||
+            (thread != thread->process->leader && fds == thread->process->leader->fds))
+            continue;
+        int64_t number;
+        const struct sinsp_fd *fd;
+        for (size_t cursor = 0; (fd = fd_table_next(fds, &cursor, &number));) {
+            if (fd->is_fleeting && fd_table_close(tables, fds, number, number)) {
+                event->marks |= EVENT_CHANGED_STATE;
+                cursor--; /* a removal may move a later entry into this place */
+            }
+        }
+    }
+}
+
 void parse_procexit(struct sinsp_event *event)
 {
     struct sinsp_thread *thread = event->thread;
+    if (raced_scan(event) && (!thread || thread->origin == THREAD_UNKNOWN))
+        close_fleeting_fds(event);
     if (!thread)
         return;
     if (thread->origin == THREAD_FROM_CHILD)

@@ -88,6 +88,7 @@ void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, 
         stream_hold_fd(event->sinsp, fd);
         return;
     }
+    fd->is_fleeting = !found && precedes_scan_of_fds(event);
     remember_displaced(event, number);
     fd_table_put(event_tables(event), event->thread->fds, number, fd, close_on_exec);
     event_set_fd(event, fd->references > 1 ? fd : NULL, number);
@@ -190,7 +191,8 @@ static void duplicate(struct sinsp_event *event, int64_t number, bool close_on_e
     }
     if (was_free)
         remember_displaced(event, number);
-    if (source)
+    /* A copy of what a later scan found would pass for one of its finds, and outlast its own close. */
+    if (source && !(source->scanned && precedes_scan_of_fds(event)))
         fd_table_put(tables, table, number, source, close_on_exec);
     else
         fd_table_close(tables, table, number, number);

@@ -32,7 +32,8 @@ struct sinsp_fd {
     struct scap_endpoint client, server;
     uint64_t unix_source, unix_destination;
 
-    bool scanned; /* from a snapshot, and not from an event */
+    bool scanned;     /* from a snapshot, and not from an event */
+    bool is_fleeting; /* made before its table was scanned, and gone by then */
     uint32_t references;
     char *name_storage; /* a name given after the descriptor was made */
 };
