@@ -113,6 +113,17 @@ SD_SUBROUTINE void sd_weigh_exit(SD_STEP_PARAMETERS, __u64 result)
         sd_pass_exit(capture, regs, number, gate, task, result);
 }
 
+/* Whether the outcome is all that is left to test, as it is for everyone's opens under a filter on names. */
+SD_INLINE bool sd_rests_on_outcome(struct sd_capture *capture, __u64 gate)
+{
+    const struct sd_tests *tests;
+
+    if (gate & (SD_GATE_OPEN | SD_GATE_BY_FIRST | SD_GATE_BY_NOTE | SD_GATE_BY_TELLING))
+        return false;
+    tests = sd_tests_of(capture, gate);
+    return !(sd_clauses_of(gate) & (tests->testing_thread | tests->testing_class));
+}
+
 SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs, __u32 number, __u64 result,
                           bool is_exit)
 {
@@ -137,7 +148,14 @@ SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs
             sd_unusual_exit(capture, regs, result);
         else
             sd_unusual_enter(capture, regs);
-    } else if ((gate & (SD_GATE_OPEN | SD_GATE_BY_NOTE)) == SD_GATE_OPEN) {
+        return;
+    }
+    if (is_exit && sd_rests_on_outcome(capture, gate)) {
+        const struct sd_tests *tests = sd_tests_of(capture, gate);
+
+        gate = sd_verdict(tests, sd_clauses_of(gate) & sd_test_outcome(tests, result), number, true);
+    }
+    if ((gate & (SD_GATE_OPEN | SD_GATE_BY_NOTE)) == SD_GATE_OPEN) {
         if (is_exit)
             sd_pass_exit(capture, regs, number, gate, task, result);
         else
