@@ -64,6 +64,8 @@ NAMES = [row.name for row in ROWS]
 
 UNTRACED = ""
 FLOOR = "floor"
+# While it is read from the disk, a tracer can be idle for long enough to seem settled.
+AWAIT_RINGS = "until grep -qE '/dev/(scap|sysdrill)|bpf-map' /proc/$!/maps; do kill -0 $!; sleep 0.1; done"
 
 
 def tracer_command(row: Row, subject: str) -> str:
@@ -78,7 +80,7 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
         script = f"insmod floor.ko\n{script}rmmod floor"
     elif tracer != UNTRACED:
         script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -f {CAPTURE}' EXIT\n"
-                  f"measure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -f {CAPTURE}")
+                  f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -f {CAPTURE}")
     result = guest.run(f"set -e\n{script}", timeout=1800)
     if result.status != 0 or guest.kernel_warnings():
         raise Invalid(f"`{tracer}` failed, or the kernel warned: {result}")
