@@ -207,6 +207,7 @@ void parse_procexit(struct sinsp_event *event)
     if (thread->origin == THREAD_FROM_CHILD)
         *tombstone_of(event_tables(event), thread->tid) = thread->tid;
     thread->enter = NULL;
+    thread->outlived_scan = !raced_scan(event);
     event->marks |= EVENT_CHANGED_STATE;
     stream_end_thread(event->sinsp, thread, integer_or(event, SCAP_P_reaper_tid, 0));
 }

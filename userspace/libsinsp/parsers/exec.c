@@ -95,9 +95,13 @@ void parse_exec(struct sinsp_event *event)
     struct sinsp_thread *thread = event->thread;
     if (!succeeded(event, &result))
         return;
-    /* A scan that meets two threads as they trade places finds no descriptors. */
-    if (raced_scan(event) && integer_or(event, SCAP_P_old_tid, thread->tid) != thread->tid)
+    /*
+     * A scan that meets two threads as they trade places finds no descriptors, or only one of the two. They
+     * trade right after the leader's end, which can be long before this event.
+     */
+    if (!thread->outlived_scan && integer_or(event, SCAP_P_old_tid, thread->tid) != thread->tid)
         sinsp_request_rescan(event->sinsp);
+    thread->outlived_scan = false;
     if (thread == thread->process->leader) {
         struct sinsp_thread *caller = find_caller(event, thread);
         if (caller != thread)

@@ -93,6 +93,7 @@ struct sinsp_thread {
     uint32_t clone_flags;
     bool has_capabilities;
     bool exited;
+    bool outlived_scan;  /* its end was seen, and came after the latest scan */
     bool missed_by_scan; /* it was gone by the latest rescan, and stays for its last events */
     uint8_t origin;      /* enum thread_origin */
     uint64_t cap_inheritable, cap_permitted, cap_effective;
