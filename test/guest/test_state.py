@@ -101,6 +101,7 @@ class Tables(GuestTest):
         self.start("-w x.scap --buffer-size 32M")
         truth = self.await_agreement(self.storm(seed, steps))
         self.assertNotIn("lost", self.stop())
+        self.assertEqual(self.guest.read("x.scap").count(b"sysdrill.scan_end"), 1, "a rescan adds a section")
         self.assert_replay_agrees(truth)
 
     def check_loss(self):
