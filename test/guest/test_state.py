@@ -109,6 +109,9 @@ class Tables(GuestTest):
         self.guest.check("kill -STOP $(cat tracer)")
         alive = self.storm(2, 1000)
         self.guest.check("kill -CONT $(cat tracer)")
+        # A scan that the stop interrupted agrees for a moment, until the waiting events are applied to it.
+        self.await_agreement(alive)
+        self.guest.check("rm tables")
         truth = self.await_agreement(alive)
         self.assertIn("events were lost", self.stop())
         self.assertIn("events were lost", self.guest.run("sysdrill -q -r x.scap").stderr)

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define INTERVAL SCAP_NS_PER_SECOND
 /* On a machine where a scan is slow, scans take a tenth of the time at most. */
@@ -42,14 +43,15 @@ static void rescan(struct sinsp *sinsp, uint64_t now)
 {
     struct gaps *gaps = &sinsp->gaps;
     struct scap_error error;
+    /* Processor time, or a reader that was stopped or starved in a scan would put off the next one. */
+    clock_t before = clock();
     gaps->scanned = snapshot_load(sinsp, &error);
     gaps->scan_start = now;
     gaps->is_scan_due = false;
     if (!gaps->scanned)
         sinsp_notice(sinsp, "names may be wrong after the lost events: %s", error.message);
-    uint64_t end = wall_clock();
-    uint64_t rest = end > now ? (end - now) * REST_PER_SCAN_TIME : 0;
-    gaps->next_scan_time = end + (rest > INTERVAL ? rest : INTERVAL);
+    uint64_t rest = (uint64_t)(clock() - before) * (SCAP_NS_PER_SECOND / CLOCKS_PER_SEC) * REST_PER_SCAN_TIME;
+    gaps->next_scan_time = wall_clock() + (rest > INTERVAL ? rest : INTERVAL);
 }
 
 /* A recording gets a hidden event for it, so that a replay has the same tables. */
