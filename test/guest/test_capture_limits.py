@@ -79,6 +79,6 @@ class Limits(GuestTest):
         self.assertEqual((cut["name"], cut["fd"], cut["truncated"]), ("/" + LONGEST_PATH[:-1], -36, ["name"]))
 
     def test_a_name_is_read_to_its_end_and_no_further(self):
-        lines = self.guest.check("sysdrill -p '*[%evt.rawarg.path]' evt.type=rmdir and evt.dir='<' --run edge_strings")
+        lines = self.guest.check("sysdrill -p '*[%evt.rawarg.path]' evt.type=chdir and evt.dir='<' --run edge_strings")
         names = [f"[{'abcdefghijklmnopqr'[:length]}]" for length in range(19)]
         self.assertEqual(lines.splitlines(), 8 * names + ["[<NA>]"])

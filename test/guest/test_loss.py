@@ -12,18 +12,18 @@ class Overload:
     def test_delivered_plus_dropped_is_what_the_workload_did(self):
         """The reader is stopped for the first half, so that loss is certain, and competes for the second."""
         self.guest.check(f"""{CAPTURING}
-            mkfifo go next last
+            mkfifo go half whole last
             bash -c '
                 burst() {{
                     for cpu in $(seq 0 {self.cpus - 1}); do taskset -c $cpu measure wall getppid {CALLS_PER_CPU // 2} 0 & done
                     wait
                 }}
-                : > started; read line < go; burst; echo > next; burst; echo > next; read line < last' > /dev/null &
+                : > started; read line < go; burst; echo > half; burst; echo > whole; read line < last' > /dev/null &
             root=$!
             until [ -e started ]; do sleep 0.05; done
             capture few --pid $root --buffer-size 256K -p '%evt.cpu %proc.name' evt.type=getppid; ready few
-            kill -STOP $(< few.pid); echo > go; read line < next
-            kill -CONT $(< few.pid); read line < next
+            kill -STOP $(< few.pid); echo > go; read line < half
+            kill -CONT $(< few.pid); read line < whole
             echo > last; ended few""", timeout=300)
         lines = self.guest.read("few.out").decode().splitlines()
         report = self.guest.read("few.err").decode()

@@ -105,8 +105,8 @@ class PushDown(GuestTest):
     def test_state_takes_only_the_calls_that_change_a_descriptor(self):
         result = self.guest.run("rm -f marked; sysdrill -v -p '*%fd.name' proc.name=marked and evt.type=lseek and "
                                 "evt.dir='<' --run marker")
-        self.assertEqual(result.stdout.splitlines(), ["/etc/passwd", "/etc/group", "", "/etc/shells", "/etc/shells",
-                                                      "/etc/shells", "127.0.0.1:7202->127.0.0.1:7201"])
+        self.assertEqual(result.stdout.splitlines(), ["/etc/passwd", "/etc/group", "", "/etc/hosts", "/etc/hosts",
+                                                      "/etc/hosts", "127.0.0.1:7202->127.0.0.1:7201"])
         self.assertLess(delivered(result.stderr), 100)
 
     def test_a_container_whose_id_is_a_name_is_not_missed(self):

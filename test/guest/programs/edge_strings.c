@@ -1,4 +1,4 @@
-/* Gives rmdir() short names at every alignment, which end near a page that cannot be read, and one that runs
+/* Gives chdir() short names at every alignment, which end near a page that cannot be read, and one that runs
  * into it. */
 #include <string.h>
 #include <sys/mman.h>
@@ -20,10 +20,10 @@ int main(void)
             memset(end - gap, '!', gap);
             for (size_t i = 0; i < length; i++)
                 name[i] = (char)('a' + i);
-            rmdir(name);
+            (void)!chdir(name);
         }
     }
     memset(start, 'x', page);
-    rmdir(end - 3);
+    (void)!chdir(end - 3);
     return 0;
 }

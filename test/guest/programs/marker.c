@@ -30,7 +30,7 @@ int main(int count, char **words)
     open_as(FIRST, "/etc/passwd", O_CLOEXEC);
     open_as(FIRST + 1, "/etc/group", O_CLOEXEC);
     open_as(FIRST + 2, "/etc/shadow", 0);
-    open_as(FIRST + 3, "/etc/shells", 0);
+    open_as(FIRST + 3, "/etc/hosts", 0);
     syscall(SYS_fcntl, FIRST, F_SETFD | junk, 0);
     syscall(SYS_ioctl, FIRST + 1, FIONCLEX | junk);
     ioctl(FIRST + 2, FIOCLEX);
