@@ -179,13 +179,16 @@ void parse_clone(struct sinsp_event *event)
 static void close_fleeting_fds(struct sinsp_event *event)
 {
     struct tables *tables = event_tables(event);
+    if (!tables->has_fleeting_fds)
+        return;
+    tables->has_fleeting_fds = false;
     const struct id_entry *entry;
     for (size_t at = 0; (entry = id_map_next(&tables->threads, &at));) {
         const struct sinsp_thread *thread = entry->value;
         struct fd_table *fds = thread->fds;
-        if (fds->scan_lead == UINT64_MAX ||
-            (thread != thread->process->leader && fds == thread->process->leader->fds))
+        if (!fds->has_fleeting || fds->scan_lead == UINT64_MAX)
             continue;
+        fds->has_fleeting = false;
         int64_t number;
         const struct sinsp_fd *fd;
         for (size_t cursor = 0; (fd = fd_table_next(fds, &cursor, &number));) {

@@ -88,7 +88,8 @@ void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, 
         stream_hold_fd(event->sinsp, fd);
         return;
     }
-    fd->is_fleeting = !found && precedes_scan_of_fds(event);
+    if (!found && precedes_scan_of_fds(event))
+        fd->is_fleeting = event->thread->fds->has_fleeting = event_tables(event)->has_fleeting_fds = true;
     remember_displaced(event, number);
     fd_table_put(event_tables(event), event->thread->fds, number, fd, close_on_exec);
     event_set_fd(event, fd->references > 1 ? fd : NULL, number);

@@ -28,6 +28,7 @@ struct fd_table {
     uint64_t serial;
     bool spares_scanned; /* set around an event that the scan came after: closing and marking pass over its
                             finds */
+    bool has_fleeting;   /* it may hold a descriptor that is marked so */
     uint64_t scan_lead; /* how long before the end of the scan its own turn came; UINT64_MAX if it had none */
     struct displaced_fd *displaced; /* NULL, or DISPLACED_LIMIT of them */
 };
