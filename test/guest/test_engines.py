@@ -51,7 +51,7 @@ class Together(GuestTest):
                              set(self.guest.read("execs.out").decode().split()))
 
 
-class Preempted(GuestTest):
+class Preemption:
     """A real-time thread wakes on the CPU of a busy one, and so often finds it inside a probe."""
 
     kernels = ("7.x", "6.12-rt")
@@ -67,10 +67,16 @@ class Preempted(GuestTest):
         self.assertEqual(result.stdout.split().count("getppid"), 2 * self.CALLS, result.stderr)
         return result
 
+
+class Preempted(Preemption, GuestTest):
     def test_the_thread_that_takes_over_loses_nothing(self):
         result = self.capture("")
         self.assertIn("Driver Drops:0\n", result.stderr)
         self.assertGreater(result.stdout.split().count("pselect6"), 100)
+
+
+class PreemptedWithoutTracefs(Preemption, GuestTest):
+    engines = ("bpf",)
 
     def test_without_tracefs_there_is_still_a_capture(self):
         self.capture("mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug")
