@@ -34,7 +34,8 @@ void alerts_close(struct alerts *alerts)
     sinsp_text_free(&alerts->line);
 }
 
-static void raise_alert(struct alerts *alerts, struct sinsp_rule *rule, struct sinsp_event *event)
+static __attribute__((noinline)) void raise_alert(struct alerts *alerts, struct sinsp_rule *rule,
+                                                  struct sinsp_event *event)
 {
     const struct options *options = alerts->options;
     struct sinsp_text *line = &alerts->line;

@@ -157,6 +157,13 @@ static bool do_chores(struct loop *loop, bool is_idle)
            sinsp_recorder_flush(capture->recorder, loop->error);
 }
 
+static bool only_alerts(const struct loop *loop)
+{
+    const struct session *session = loop->session;
+    return loop->capture->alerts.rules && !loop->capture->printer.format && !loop->sees_rejected &&
+           !loop->has_limits && !session->unsuppressed && !session->options.unbuffered;
+}
+
 /* Gives SCAP_EVENTS if there may be more at once. */
 static __attribute__((flatten, noinline)) enum scap_status run_burst(struct loop *loop)
 {
@@ -164,6 +171,7 @@ static __attribute__((flatten, noinline)) enum scap_status run_burst(struct loop
     struct sinsp *sinsp = session->sinsp;
     /* If nothing else wants what the filter rejects, it comes first. Only a chisel could change it. */
     struct sinsp_filter *sole_filter = loop->sees_rejected || session->unsuppressed ? NULL : session->filter;
+    const bool skips_to_rules = only_alerts(loop);
     for (int i = 0; i < EVENTS_BETWEEN_CHORES; i++) {
         struct sinsp_event *event;
         enum scap_status status = sinsp_next(sinsp, &event, loop->error);
@@ -172,6 +180,11 @@ static __attribute__((flatten, noinline)) enum scap_status run_burst(struct loop
         if (sole_filter && !sinsp_filter_matches(sole_filter, event))
             continue;
         const struct scap_event *raw = sinsp_event_raw(event);
+        if (skips_to_rules && raw->time < loop->end_time) {
+            loop->capture->report.accepted++;
+            alerts_event(&loop->capture->alerts, event);
+            continue;
+        }
         if (loop->wanted_types && !loop->wanted_types[raw->type] && raw->time < *loop->chisel_deadline)
             continue;
         if (!on_event(loop, event, sole_filter != NULL))
