@@ -19,6 +19,7 @@ WORK = BUILD / "bench"
 NOTHING = ["proc.name=nothing"]
 MANY_TERMS = " or ".join(f"proc.name=name{number}" for number in range(120))
 SYSDIG_PEAK_MB = 26
+ROUNDS_IN_TURN = 15
 
 # The arguments, and how many times faster than sysdig.
 AGAINST_SYSDIG: dict[str, tuple[list[str], int]] = {
@@ -54,12 +55,22 @@ def run_once(command: Sequence[Union[str, Path]]) -> Usage:
         return Usage(seconds, int(peak.read()) * 1024 / 1e6)
 
 
+def summary(runs: Sequence[Usage]) -> Usage:
+    return Usage(median(run.seconds for run in runs), max(run.peak_mb for run in runs))
+
+
 def usage_of(*command: Union[str, Path]) -> Usage:
     """At least three runs, and more of a quick command, whose time is noisier."""
     runs = [run_once(command) for _ in range(3)]
     while len(runs) < 15 and sum(run.seconds for run in runs) < 2:
         runs.append(run_once(command))
-    return Usage(median(run.seconds for run in runs), max(run.peak_mb for run in runs))
+    return summary(runs)
+
+
+def usages_in_turn(*commands: Sequence[Union[str, Path]]) -> list[Usage]:
+    """For commands that are compared with each other. A shared machine changes pace, and this hits them alike."""
+    rounds = [[run_once(command) for command in commands] for _ in range(ROUNDS_IN_TURN)]
+    return [summary(runs) for runs in zip(*rounds)]
 
 
 @cache
@@ -93,8 +104,8 @@ def against_scan(name: str) -> Figure:
 
         rules = WORK / "many_rules.yaml"
         rules.write_text(many_rules.rules(1000))
-    scan = usage_of(SYSDRILL, "-r", capture(), *NOTHING).seconds
-    seconds = usage_of(SYSDRILL, "-r", capture(), "-q", "--rules", rules).seconds
+    scan, seconds = (usage.seconds for usage in usages_in_turn([SYSDRILL, "-r", capture(), *NOTHING],
+                                                               [SYSDRILL, "-r", capture(), "-q", "--rules", rules]))
     return Figure(name, "time", seconds, "s", None,
                   f"{seconds / scan:.2f}x a scan that matches nothing, at most {AGAINST_SCAN[name]}x",
                   seconds <= scan * AGAINST_SCAN[name])

@@ -1,5 +1,6 @@
 """Whether the cost of an event stays put as captures, tables and machines grow."""
 
+import os
 import subprocess
 from statistics import median
 from typing import Iterator, NamedTuple
@@ -7,7 +8,7 @@ from typing import Iterator, NamedTuple
 from harness import BUILD, SYSDRILL
 
 from figures import Figure, Wanted, number
-from replay import WORK, Usage, usage_of
+from replay import WORK, Usage, usages_in_turn
 
 TITLE = "Scaling, on synthetic input"
 PROGRAMS = BUILD / "test/bench/programs"
@@ -22,17 +23,23 @@ class Shape(NamedTuple):
     events: int = EVENTS
 
 
-def replay(shape: Shape) -> Usage:
-    path = WORK / "synthetic.scap"
-    subprocess.run([PROGRAMS / "synthetic_capture", path, *map(str, shape)], check=True)
+def replay(*shapes: Shape) -> list[Usage]:
+    paths = [WORK / f"synthetic{index}.scap" for index in range(len(shapes))]
     try:
-        return usage_of(SYSDRILL, "-r", path, FILTER)
+        for path, shape in zip(paths, shapes):
+            subprocess.run([PROGRAMS / "synthetic_capture", path, *map(str, shape)], check=True)
+        os.sync()  # or writing them back competes with the replay
+        return usages_in_turn(*([SYSDRILL, "-r", path, FILTER] for path in paths))
     finally:
-        path.unlink()
+        for path in paths:
+            path.unlink(missing_ok=True)
 
 
-def nanoseconds_per_event(shape: Shape) -> float:
-    return (replay(shape).seconds - replay(shape._replace(events=0)).seconds) * 1e9 / shape.events
+def nanoseconds_per_event(small: Shape, large: Shape) -> tuple[float, float]:
+    """Less the time that loading the tables takes."""
+    usages = replay(small, small._replace(events=0), large, large._replace(events=0))
+    first, second = ((whole.seconds - empty.seconds) * 1e9 / EVENTS for whole, empty in (usages[:2], usages[2:]))
+    return first, second
 
 
 def merge(rings: int) -> float:
@@ -47,19 +54,19 @@ def growth(name: str, subject: str, unit: str, small: float, large: float, start
 
 def length(name: str) -> Iterator[Figure]:
     """A tenth is allowed for noise."""
-    short, long = replay(Shape()), replay(Shape(events=10 * EVENTS))
+    short, long = replay(Shape(), Shape(events=10 * EVENTS))
     yield growth(name, "time", "s", short.seconds, long.seconds, "a tenth as many events", 11)
     yield growth(name, "memory", "MB", short.peak_mb, long.peak_mb, "a tenth as many events", 1.1)
 
 
 def threads(name: str) -> Iterator[Figure]:
-    yield growth(name, "50,000", "ns/event", nanoseconds_per_event(Shape()),
-                 nanoseconds_per_event(Shape(threads=50_000)), "100 threads", 2)
+    yield growth(name, "50,000", "ns/event", *nanoseconds_per_event(Shape(), Shape(threads=50_000)),
+                 "100 threads", 2)
 
 
 def descriptors(name: str) -> Iterator[Figure]:
-    yield growth(name, "100,000", "ns/event", nanoseconds_per_event(Shape()),
-                 nanoseconds_per_event(Shape(descriptors=100_000)), "1,000 descriptors", 2)
+    yield growth(name, "100,000", "ns/event", *nanoseconds_per_event(Shape(), Shape(descriptors=100_000)),
+                 "1,000 descriptors", 2)
 
 
 def rings(name: str) -> Iterator[Figure]:
