@@ -29,7 +29,7 @@ def replay(*shapes: Shape) -> list[Usage]:
         for path, shape in zip(paths, shapes):
             subprocess.run([PROGRAMS / "synthetic_capture", path, *map(str, shape)], check=True)
         os.sync()  # or writing them back competes with the replay
-        return usages_in_turn(*([SYSDRILL, "-r", path, FILTER] for path in paths))
+        return usages_in_turn(*([str(SYSDRILL), "-r", str(path), FILTER] for path in paths))
     finally:
         for path in paths:
             path.unlink(missing_ok=True)
