@@ -24,8 +24,13 @@ class Harm(GuestTest):
     def test_stressors(self):
         work = f"""mkdir -m 777 -p stress; cd stress
             for name in {STRESSORS}; do
-                setpriv --reuid 65534 --regid 65534 --clear-groups \
-                    timeout -s KILL 60 stress-ng --metrics-brief --$name 1 -t 2 || true
+                # Under KASAN, two seconds may not be enough for one operation.
+                for seconds in 2 10; do
+                    setpriv --reuid 65534 --regid 65534 --clear-groups \
+                        timeout -s KILL 60 stress-ng --metrics-brief --$name 1 -t $seconds &> ../one.log || true
+                    cat ../one.log
+                    ! grep -qE "] $name +[1-9]" ../one.log || break
+                done
             done &> ../stress.log; cd .."""
         self.assertGreater(self.capture_during(work), 10000)
         log = self.guest.read("stress.log").decode()
