@@ -3,22 +3,14 @@
 import io
 import re
 import tarfile
-from collections import defaultdict
 
-from capturing import CAPTURING
+from capturing import CAPTURING, lines_by_thread
 from harness import BUILD, ROOT, GuestTest, slow
 
 WITHOUT_MODULE = """
 [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
 unshare --mount sh -c 'mount -t tmpfs none /lib/modules; {}'
 """
-
-
-def lines_by_thread(text):
-    threads = defaultdict(list)
-    for line in text.splitlines():
-        threads[line.split(" ", 1)[0]].append(line)
-    return threads
 
 
 class Together(GuestTest):
@@ -30,7 +22,8 @@ class Together(GuestTest):
         compat = "bad_pointers32;" if self.guest.architecture == "amd64" else ""
         self.guest.check(f"""{CAPTURING}
             mkfifo go shapes
-            sh -c ': > started; read line < go; echo > shapes & shapeshifter shapes; bad_pointers; {compat}
+            # On one CPU, so that no sibling changes a thread's memory between one engine's look and the other's.
+            taskset 1 sh -c ': > started; read line < go; echo > shapes & shapeshifter shapes; bad_pointers; {compat}
                    tar -c /etc/passwd | gzip | wc; :' > /dev/null 2>&1 &
             root=$!
             until [ -e started ] && grep -q '(sh) S' /proc/$root/stat; do sleep 0.05; done

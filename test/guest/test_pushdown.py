@@ -3,8 +3,8 @@
 import random
 import re
 import shlex
-from collections import defaultdict
 
+from capturing import lines_by_thread
 from harness import GuestTest, slow
 
 PUSHED_CHECKS = [
@@ -51,15 +51,6 @@ def random_filter(rng, depth=2):
     left, right = random_filter(rng, depth - 1), random_filter(rng, depth - 1)
     return rng.choice([f"({left} and {right})", f"({left} and {right})", f"({left} or {right})",
                        f"({left} and not {right})"])
-
-
-def lines_by_thread(text):
-    """Each capture takes its own time stamps, so of a latency only its presence can be compared."""
-    threads = defaultdict(list)
-    for line in text.splitlines():
-        tid, rest = line.split(" ", 1)
-        threads[tid].append(re.sub(r"latency=[1-9]\d*", "latency=some", rest))
-    return threads
 
 
 def delivered(stderr):
