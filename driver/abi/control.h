@@ -9,7 +9,7 @@
 #include "record.h"
 
 /* Changes with any change to this folder. */
-#define SD_ABI_VERSION 2
+#define SD_ABI_VERSION 3
 
 /*
  * A gate decides the fate of one kind of record. It is one word, so that it changes atomically, and 0 drops
@@ -18,14 +18,18 @@
 #define SD_GATE_OPEN (1U << 0)    /* wanted without any test */
 #define SD_GATE_PAYLOAD (1U << 1) /* an open gate wants the I/O data too */
 #define SD_GATE_ROLE (1U << 2)    /* the plan's role needs attention, whether or not the record is wanted */
+#define SD_GATE_BY_PID (1U << 3)  /* a clause tests it, and so the hints apply */
+#define SD_GATE_BY_NAME (1U << 4) /* the same */
 #define SD_GATE_BANK (1U << 18)   /* the clauses refer to the second set of tests; also the distance to it */
 /* The rest are in native gates only. */
-#define SD_GATE_COMPAT (1U << 3)     /* the 32-bit call of the same number may pass where no clause holds */
-#define SD_GATE_BY_FIRST (1U << 4)   /* a clause tests the class, which is that of argument 0 */
-#define SD_GATE_BY_NOTE (1U << 5)    /* the exit's does, and the enter leaves it that class in a note */
-#define SD_GATE_BY_TELLING (1U << 6) /* a clause looks at the plan's telling argument */
-#define SD_GATE_BY_HINTS                                                                                     \
-    (1U << 7) /* a clause tests the pid or the name, and there is no role to play first */
+#define SD_GATE_BY_FIRST (1U << 5)   /* a clause tests the class, which is that of argument 0 */
+#define SD_GATE_BY_NOTE (1U << 6)    /* the exit's does, and the enter leaves it that class in a note */
+#define SD_GATE_BY_TELLING (1U << 7) /* a clause looks at the plan's telling argument */
+/*
+ * There is work even where no clause holds: a role, a note to leave, or the 32-bit call of the same number.
+ * It is the highest flag, so that one comparison finds a gate with neither it nor a clause.
+ */
+#define SD_GATE_STAYS (1U << 30)
 
 static inline __u32 sd_clauses_of(__u64 gate)
 {
@@ -64,7 +68,9 @@ static inline __u32 sd_home_bucket(__u64 first, __u64 second)
     return (__u32)(((first + (second >> 1)) * SD_HASH_FACTOR) >> (64 - SD_BUCKET_BITS));
 }
 
-/* Hints rule out most threads at a glance. One holds the clauses that a key which leads to it might satisfy.
+/*
+ * Hints rule out most threads at a glance. One is a mask for gates: it keeps their flags, and the clauses
+ * that a key which leads to it might satisfy.
  */
 #define SD_HINT_BITS 10
 #define SD_HINT_COUNT (1U << SD_HINT_BITS)
@@ -74,9 +80,9 @@ static inline __u32 sd_hint_of_pid(__u32 pid)
     return pid % SD_HINT_COUNT;
 }
 
-static inline __u32 sd_hint_of_name(__u64 first_word)
+static inline __u32 sd_hint_of_name(__u64 first_word, __u64 factor)
 {
-    return (__u32)((first_word * SD_HASH_FACTOR) >> (64 - SD_HINT_BITS));
+    return (__u32)((first_word * factor) >> (64 - SD_HINT_BITS));
 }
 
 enum sd_property {
@@ -98,7 +104,8 @@ struct sd_tests {
     __u32 testing_change;               /* those that admit only calls which can change a descriptor */
     __u32 by_outcome[2];                /* those that admit success, failure */
     __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
-    __u32 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
+    __u64 name_factor;                  /* for sd_hint_of_name() */
+    __u64 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
     __u32 payload_clauses[SD_SLOT_COUNT]; /* of exits */
     struct sd_table tables[SD_PROPERTY_COUNT];
     __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* the kernel side's: tid << 32 | clauses */

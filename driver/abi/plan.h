@@ -86,11 +86,13 @@ enum sd_copy_kind {
      */
     SD_COPY_PROCESS,
     /*
-     * As SD_COPY_FILE, for a file that the plan's first copy names. Where that name is whole and absolute,
-     * state has no use for the PATH, which is then taken only along with the payload. libscap puts this kind
-     * in.
+     * FILE and PATH of the result, or no items if that is an error. It must be the last of an exit's two
+     * copies, after the file's name. Where that is whole and absolute, state has no use for the PATH, which
+     * is then taken only along with the payload. libscap puts this kind in.
      */
     SD_COPY_NAMED_FILE,
+    /* As SD_COPY_SOCKET, for facts that state has no use for: it is taken only along with the payload. */
+    SD_COPY_SHOWN_SOCKET,
 };
 
 enum sd_copy_flag {
@@ -149,13 +151,13 @@ struct sd_plan {
     __u8 role;          /* enum sd_role */
     __u8 arg_count;     /* in registers, of which one argument may take two */
     __u8 changes_state; /* its exit may use the room that a ring keeps for state: not for plain I/O */
-    __u8 send_flags;    /* the argument that may hold MSG_FASTOPEN, or 0; libscap sets it */
+    __u8 send_flags;    /* the argument that may hold MSG_FASTOPEN, or 0 */
     /*
      * The values that are descriptors which the call acts on or makes, or SD_NO_VALUE. The call belongs to
      * the classes of both. A directory that a path is relative to does not count.
      */
     __u8 descriptors[2];
-    struct sd_telling telling;               /* libscap sets it */
+    struct sd_telling telling;
     struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
 };
 

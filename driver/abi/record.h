@@ -90,14 +90,16 @@ enum sd_file_flag {
     SD_FILE_CLOSE_ON_EXEC = 1 << 3, /* only for a descriptor that a message brought */
 };
 
+#define SD_MINOR_BITS 20
+
 struct sd_file {
     __u64 inode;
     __s32 fd;
-    __u32 device;     /* the kernel's dev_t: major << 20 | minor */
+    __u32 device;     /* the kernel's dev_t: major << SD_MINOR_BITS | minor */
     __u32 open_flags; /* f_flags */
-    __u32 fs_magic;
-    __u16 mode;  /* i_mode */
-    __u16 flags; /* enum sd_file_flag */
+    __u32 fs_magic;   /* 0 on a block device */
+    __u16 mode;       /* i_mode */
+    __u16 flags;      /* enum sd_file_flag */
     __u32 unused;
 };
 

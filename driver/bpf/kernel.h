@@ -16,6 +16,7 @@
 #define ENOSYS 38
 #define FMODE_CREATED 0x100000
 #define MSG_FASTOPEN 0x20000000
+#define NR_OPEN_DEFAULT 64
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
@@ -31,6 +32,7 @@
 #define SIGCHLD 17
 #define SIGNAL_GROUP_EXIT 0x4
 #define SOCK_DGRAM 2
+#define SOCK_PACKET 10
 #define SOCK_STREAM 1
 #define SOL_SOCKET 1
 #define TCP_LISTEN 10
@@ -146,7 +148,8 @@ struct fdtable {
 };
 
 struct files_struct {
-    struct fdtable *fdt;
+    struct fdtable *fdt, fdtab;
+    struct file *fd_array[NR_OPEN_DEFAULT];
 };
 
 struct fs_struct {
@@ -160,30 +163,31 @@ struct in6_addr {
 };
 
 struct sock_common {
-    __be32 skc_daddr;
+    __be32 skc_daddr, skc_rcv_saddr;
     __be16 skc_dport;
-    __u16 skc_family;
+    __u16 skc_num, skc_family;
     __u8 skc_state;
     struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
 };
 
 struct sock {
     struct sock_common __sk_common;
-    __u16 sk_type, sk_protocol;
+    __u16 sk_protocol;
     __u32 sk_ack_backlog, sk_max_ack_backlog;
 };
 
+enum socket_state {
+    SS_FREE
+};
+
 struct socket {
+    enum socket_state state;
     short type;
+    struct file *file;
     struct sock *sk;
 };
 
-struct socket_alloc {
-    struct inode vfs_inode;
-};
-
 struct inet_sock {
-    __be32 inet_saddr;
     __be16 inet_sport;
 };
 
@@ -360,6 +364,11 @@ struct trace_event_raw_sys_exit {
 
 struct trace_event_raw_sched_process_fork {
     int child_pid;
+};
+
+struct trace_event_raw_task_rename {
+    int pid;
+    char newcomm[16];
 };
 
 struct trace_event_raw_sched_process_exec {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* SD_READ and SD_READ_PAIR: loads through a pointer whose type the verifier does not know. */
+/* SD_READ and views: loads through a pointer whose type the verifier may not know. */
 #ifndef SD_BPF_KERNEL_READS_H
 #define SD_BPF_KERNEL_READS_H
 
@@ -10,9 +10,6 @@
         bpf_probe_read_kernel((void *)&value_read, sizeof value_read, &from->field);                         \
         value_read;                                                                                          \
     })
-
-#define SD_READ_APART(room, pointer, first, first_to, second, second_to)                                     \
-    ((void)(room), (first_to) = SD_READ(pointer, first), (second_to) = SD_READ(pointer, second))
 
 #ifdef SD_CASTS
 
@@ -26,32 +23,48 @@ extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym;
         *(__typeof__(from->field) *)bpf_rdonly_cast((const void *)&from->field,                              \
                                                     bpf_core_type_id_kernel(struct timespec64));             \
     })
-#define SD_READ_PAIR SD_READ_APART
+
+#include "probes/plain_views.h"
 
 #else
 
 #define SD_READ SD_COPY_FIELD
+#define SD_READ_AS(is_typed, pointer, field) ((is_typed) ? (pointer)->field : SD_READ(pointer, field))
 
-/* A call of the helper costs as much as eight more words in one. The verifier drops the branch not taken. */
-#define SD_READ_PAIR(room, pointer, first, first_to, second, second_to)                                      \
-    do {                                                                                                     \
-        __typeof__(pointer) whole = (pointer);                                                               \
-        void *words = (room);                                                                                \
-        __u64 first_at = SD_OFFSET_OF(__typeof__(*whole), first);                                            \
-        __u64 second_at = SD_OFFSET_OF(__typeof__(*whole), second);                                          \
-        __u64 start = first_at & ~7ULL;                                                                      \
-        first_at -= start;                                                                                   \
-        second_at -= start;                                                                                  \
-        SD_OPAQUE(first_at);                                                                                 \
-        SD_OPAQUE(second_at);                                                                                \
-        if (second_at >= SD_PAIR_ROOM) {                                                                     \
-            SD_READ_APART(room, whole, first, first_to, second, second_to);                                  \
-            break;                                                                                           \
-        }                                                                                                    \
-        bpf_probe_read_kernel(words, (second_at & ~7ULL) + 8, (char *)whole + start);                        \
-        (first_to) = *(__typeof__(whole->first) *)((char *)words + first_at);                                \
-        (second_to) = *(__typeof__(whole->second) *)((char *)words + second_at);                             \
-    } while (0)
+/* The verifier knows each of these as a constant, and so drops the branches on them. */
+struct sd_view {
+    char *room;
+    __u64 start, size; /* of the part that has been copied there */
+    bool is_typed;
+};
+
+SD_INLINE struct sd_view sd_take_view(bool is_typed, void *room, __u64 room_size, void *whole, __u64 start,
+                                      __u64 end)
+{
+    struct sd_view view = {room, start, end - start, is_typed};
+
+    if (is_typed)
+        return view;
+    SD_OPAQUE(view.size);
+    if (view.size <= room_size)
+        bpf_probe_read_kernel(room, view.size, (char *)whole + start);
+    else
+        view.size = 0;
+    return view;
+}
+
+/* A call of the helper costs as much as eight more words in one. On the stack, `first` must start a word. */
+#define SD_VIEW(is_typed, room, room_size, pointer, first, last)                                             \
+    sd_take_view(is_typed, room, room_size, pointer, SD_OFFSET_OF(__typeof__(*(pointer)), first),            \
+                 SD_OFFSET_OF(__typeof__(*(pointer)), last) + sizeof((pointer)->last))
+
+#define SD_SEE_COPY(view, pointer, field)                                                                    \
+    ({                                                                                                       \
+        __u64 at = SD_OFFSET_OF(__typeof__(*(pointer)), field) - (view).start;                               \
+        SD_OPAQUE(at);                                                                                       \
+        at < (view).size ? *(__typeof__((pointer)->field) *)((view).room + at) : SD_READ(pointer, field);    \
+    })
+#define SD_SEE(view, pointer, field) ((view).is_typed ? (pointer)->field : SD_SEE_COPY(view, pointer, field))
 
 #endif
 

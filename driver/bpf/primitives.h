@@ -105,6 +105,33 @@ SD_INLINE void sd_store_release(__u64 *word, __u64 value)
 #endif
 }
 
+/* As much as the default snap length. */
+struct sd_small_buffer {
+    __u64 words[10];
+};
+
+/* A hardened kernel checks the destination of a copy, which costs more than two copies unless it is the
+ * stack. */
+SD_FILLER int sd_read_user_by_stack(struct sd_small_buffer *to, __u64 address, __u64 size)
+{
+    struct sd_small_buffer copy = {0};
+
+    if (!to || size > sizeof copy || !sd_read_user(&copy, address, size))
+        return false;
+    if (size <= 2 * sizeof(__u64))
+        __builtin_memcpy(to, &copy, 2 * sizeof(__u64));
+    else
+        *to = copy;
+    return true;
+}
+
+SD_INLINE bool sd_read_user_to_item(struct sd_item *item, __u64 address, __u64 size)
+{
+    if (size <= sizeof(struct sd_small_buffer))
+        return sd_read_user_by_stack((struct sd_small_buffer *)(item + 1), address, size);
+    return sd_read_user(item + 1, address, size);
+}
+
 SD_INLINE long sd_read_user_string(char *to, __u64 address, __u64 room)
 {
     long size = bpf_probe_read_user_str(to, room, (const void *)address);
@@ -150,37 +177,7 @@ SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)
     return ((const __u64 *)&task->comm)[index];
 }
 
-/* A program cannot take a reference. A file that a sibling closes meanwhile may be described wrongly. */
-struct sd_held_file {
-    struct file *file;
-};
-
-SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, int fd)
-{
-    struct fdtable *table = own_task->files->fdt;
-    struct sd_held_file held = {NULL};
-
-    if ((__u32)fd < table->max_fds)
-        held.file = SD_READ((struct sd_held_file *)table->fd + (__u32)fd, file);
-    return held;
-}
-
-SD_INLINE struct sd_held_file sd_hold_executable(struct mm_struct *mm)
-{
-    return (struct sd_held_file){mm ? SD_READ(mm, exe_file) : NULL};
-}
-
-SD_INLINE void sd_release_file(struct sd_held_file held)
-{
-}
-
-SD_INLINE bool sd_closes_on_exec(__u32 fd)
-{
-    __u64 bits;
-
-    bpf_probe_read_kernel(&bits, sizeof bits, sd_current()->files->fdt->close_on_exec + fd / 64);
-    return bits >> fd % 64 & 1;
-}
+#include "descriptors.h"
 
 SD_INLINE struct mount *sd_real_mount(struct vfsmount *mount)
 {
@@ -189,9 +186,11 @@ SD_INLINE struct mount *sd_real_mount(struct vfsmount *mount)
 
 SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount, struct dentry **mount_point, void *room)
 {
-    struct mount *parent;
+    struct mount *whole = sd_real_mount(mount);
+    struct sd_view view = SD_VIEW(false, room, SD_VIEW_ROOM, whole, mnt_parent, mnt_mountpoint);
+    struct mount *parent = SD_SEE(view, whole, mnt_parent);
 
-    SD_READ_PAIR(room, sd_real_mount(mount), mnt_parent, parent, mnt_mountpoint, *mount_point);
+    *mount_point = SD_SEE(view, whole, mnt_mountpoint);
     return parent ? (struct vfsmount *)((char *)parent + SD_OFFSET_OF(struct mount, mnt)) : NULL;
 }
 

@@ -13,6 +13,15 @@
 extern struct task_struct *bpf_task_from_pid(int tid) __ksym;
 extern void bpf_task_release(struct task_struct *task) __ksym;
 
+/* A copy that the verifier takes for a number, which can go to a filler. */
+SD_INLINE const char *sd_untyped(void *event)
+{
+    const char *record;
+
+    sd_peek(&record, &event, sizeof record);
+    return record;
+}
+
 SEC("tracepoint/sched/sched_process_fork") int on_perf_fork(struct trace_event_raw_sched_process_fork *event)
 {
     /* It has not run yet, so it cannot be gone. */
@@ -27,18 +36,25 @@ SEC("tracepoint/sched/sched_process_fork") int on_perf_fork(struct trace_event_r
 
 SEC("tracepoint/sched/sched_process_exec") int on_perf_exec(struct trace_event_raw_sched_process_exec *event)
 {
-    const char *record;
-
-    /* A copy that the verifier takes for a number, which can go to a filler. */
-    void *address = event;
-    sd_peek(&record, &address, sizeof record);
-    sd_on_exec(capture, event->old_pid, record + (__u16)event->__data_loc_filename);
+    sd_on_exec(capture, event->old_pid, sd_untyped(event) + (__u16)event->__data_loc_filename);
     return SD_PASS_ON;
 }
 
 SEC("tracepoint/sched/sched_process_exit") int on_perf_thread_exit(void *event)
 {
     sd_on_thread_exit(capture);
+    return SD_PASS_ON;
+}
+
+SEC("tracepoint/task/task_rename") int on_perf_rename(struct trace_event_raw_task_rename *event)
+{
+    const char *name = sd_untyped(event) + SD_OFFSET_OF(struct trace_event_raw_task_rename, newcomm);
+    struct task_struct *task = bpf_task_from_pid(event->pid);
+
+    if (task) {
+        sd_on_rename(capture, task, name);
+        bpf_task_release(task);
+    }
     return SD_PASS_ON;
 }
 

@@ -56,8 +56,7 @@
 #define SD_FOLLOW(pointer, field) rcu_dereference_raw((pointer)->field)
 #define SD_READ SD_FIELD
 #define SD_READ_FOLLOW SD_FOLLOW
-#define SD_READ_PAIR(room, pointer, first, first_to, second, second_to)                                      \
-    ((void)(room), (first_to) = SD_READ(pointer, first), (second_to) = SD_READ(pointer, second))
+#include "probes/plain_views.h"
 #define SD_PEEK(pointer, field)                                                                              \
     ({                                                                                                       \
         typeof((pointer)->field) peeked;                                                                     \
@@ -120,6 +119,8 @@ SD_INLINE bool sd_read_user(void *to, __u64 address, size_t size)
     pagefault_enable();
     return !left;
 }
+
+#define sd_read_user_to_item(item, address, size) sd_read_user((item) + 1, address, size)
 
 /* The lowest bit that is set lies in the first NUL. */
 SD_INLINE unsigned long sd_nuls_in(unsigned long word)
@@ -193,6 +194,14 @@ SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, i
     return held;
 }
 
+#define SD_WITH_DESCRIPTOR(own_task, fd, use, ...)                                                           \
+    ({                                                                                                       \
+        struct sd_held_file lent = sd_hold_descriptor(own_task, fd);                                         \
+        __auto_type outcome = use(lent, __VA_ARGS__);                                                        \
+        sd_release_file(lent);                                                                               \
+        outcome;                                                                                             \
+    })
+
 SD_INLINE struct sd_held_file sd_hold_executable(struct mm_struct *mm)
 {
     return (struct sd_held_file){mm ? sd_get_exe_file(mm) : NULL, true};
@@ -210,6 +219,17 @@ SD_INLINE bool sd_closes_on_exec(unsigned int fd)
     struct fdtable *table = rcu_dereference_raw(current->files->fdt);
 
     return fd < table->max_fds && test_bit(fd, table->close_on_exec);
+}
+
+/* A socket's private data lies just before its inode, and no other file's does. */
+SD_INLINE struct sock *sd_sock_of(struct sd_held_file held, __u16 *type)
+{
+    struct socket *socket = READ_ONCE(held.file->private_data);
+
+    if (!socket || held.file->f_inode != SOCK_INODE(socket))
+        return NULL;
+    *type = socket->type;
+    return READ_ONCE(socket->sk);
 }
 
 SD_INLINE void sd_count_pages(struct mm_struct *mm, __s64 *pages)

@@ -62,13 +62,6 @@ SD_INLINE __u64 sd_argument(__u32 abi, __u32 index)
     return sd_register(sd_user_registers(sd_current()), abi == SD_ABI_COMPAT, index);
 }
 
-SD_FILLER __u32 sd_fetch_argument(__u64 arguments_at, __u32 index)
-{
-    __u32 argument;
-
-    return sd_read_user(&argument, arguments_at + index * sizeof argument, sizeof argument) ? argument : ~0U;
-}
-
 /* The low half of one of a call's values. */
 SD_SMALL_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
 {
@@ -76,12 +69,15 @@ SD_SMALL_FILLER __u32 sd_value(const struct sd_call *call, __u32 index)
         return ~0U;
     if (index == SD_RESULT)
         return call->is_exit ? call->result : ~0U;
-    return call->arguments_at ? sd_fetch_argument(call->arguments_at, index) : sd_argument(call->abi, index);
+    if (call->arguments_at)
+        return sd_fetch_int(call->arguments_at + index * sizeof(int));
+    return sd_argument(call->abi, index);
 }
 
-SD_SMALL_FILLER __u32 sd_classify(int fd)
+/* With MSG_FASTOPEN a send connects its socket, and so matters to every clause. */
+SD_INLINE __u32 sd_classes_of_send(__u32 classes, __u32 flags)
 {
-    return sd_class_of(sd_current(), fd);
+    return flags & MSG_FASTOPEN ? SD_ANY_CLASS : classes;
 }
 
 SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan *plan)
@@ -92,19 +88,18 @@ SD_INLINE __u32 sd_classes_now(const struct sd_call *call, const struct sd_plan 
         classes = sd_classify(sd_value(call, plan->descriptors[0]));
     if (plan->descriptors[1] < SD_NO_VALUE)
         classes |= sd_classify(sd_value(call, plan->descriptors[1]));
-    if (classes == SD_CLASS_TCP && plan->send_flags && sd_value(call, plan->send_flags) & MSG_FASTOPEN)
-        return SD_ANY_CLASS;
+    if (classes == SD_CLASS_TCP && plan->send_flags)
+        return sd_classes_of_send(classes, sd_value(call, plan->send_flags));
     return classes ? classes : SD_ANY_CLASS;
 }
 
-/* For the exit of a call that closes a descriptor, unless the thread's exit will be turned away anyway. */
-SD_INLINE void sd_note_classes(struct sd_capture *capture, const struct sd_call *call,
-                               const struct sd_plan *plan, __u32 tid)
+/* The enter of a call that closes a descriptor notes its class, unless the exit will be turned away anyway.
+ */
+SD_INLINE bool sd_may_pass_exit(struct sd_capture *capture, __u32 slot, struct task_struct *task)
 {
-    __u64 exit_gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(call->slot)]);
+    __u64 gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(slot)]);
 
-    sd_leave_note(capture, tid,
-                  sd_glance_at_thread(capture, exit_gate, sd_current()) ? sd_classes_now(call, plan) : 0);
+    return sd_glance_at_thread(capture, &gate, task) && sd_clauses_of(gate);
 }
 
 SD_INLINE __u32 sd_noted_classes(struct sd_capture *capture, __u32 tid)
@@ -135,7 +130,9 @@ SD_STAGE(__u64, sd_play_role, struct sd_call *call, __u64 gate, __u32 tid)
         return gate;
     case SD_ROLE_CLOSES:
         if (!call->is_exit)
-            sd_note_classes(capture, call, plan, tid);
+            sd_leave_note(capture, tid,
+                          sd_may_pass_exit(capture, call->slot, sd_current()) ? sd_classes_now(call, plan)
+                                                                              : 0);
         return gate;
     case SD_ROLE_EXECVE:
     case SD_ROLE_EXECVEAT:
@@ -226,7 +223,7 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
     sd_place end;
 
     if (!sd_reserve(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, tid,
-                    is_exit && plan->changes_state))
+                    is_exit ? plan->changes_state : 0))
         return;
     sd_describe_call(writer.record, call, regs, plan);
     /* Here, little else has to be kept across the call of the clock. */

@@ -36,9 +36,15 @@ SD_INLINE __u64 sd_recorded_value(const struct sd_named_call *record, __u32 inde
     return values[index & SD_NO_VALUE];
 }
 
-SD_INLINE bool sd_names_absolute_path(const struct sd_named_call *record)
+SD_INLINE sd_place sd_fill_named_file(sd_place place, const struct sd_named_call *record, __u32 how)
 {
-    return record->name.size && !record->name.marks && record->first_letter == '/';
+    __u64 result = record->call.values[SD_RESULT];
+
+    if (sd_is_error(result))
+        return place;
+    if (!(how & SD_HOW_IN_FULL) && !record->name.marks && record->first_letter == '/')
+        return sd_fill_file(place, result, 0);
+    return sd_fill_file(place, result, SD_WITH_PATH);
 }
 
 /* The kinds that make sense only after a call. Leaving them out of the enter spares the verifier. */
@@ -50,10 +56,9 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
     switch (copy->kind) {
     case SD_COPY_FILE:
         return sd_fill_file(place, value, how);
-    case SD_COPY_NAMED_FILE:
-        if (how & SD_HOW_IN_FULL || !sd_names_absolute_path(record))
-            return sd_fill_file(place, value, how);
-        return sd_fill_empty(sd_fill_file(place, value, how & ~SD_WITH_PATH), SD_ITEM_PATH, SD_SKIPPED);
+    case SD_COPY_SHOWN_SOCKET:
+        return how & SD_HOW_IN_FULL ? sd_fill_socket(place, value, how)
+                                    : sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
     case SD_COPY_STRING_LIST:
         return sd_fill_string_list(place, value, copy->limit, how);
     case SD_COPY_SIZED:
@@ -150,12 +155,10 @@ SD_SMALL_FILLER sd_place sd_fill_exit_copy(sd_place place, const struct sd_copy 
     return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, record, how, true) : place;
 }
 
-SD_INLINE sd_place sd_fill_each_copy(sd_place place, const struct sd_copy *copy,
+/* `left` counts this copy and those that the plan has room for after it. */
+SD_INLINE sd_place sd_fill_each_copy(sd_place place, sd_place last, const struct sd_copy *copy, int left,
                                      const struct sd_named_call *record, __u32 how, bool is_exit)
 {
-    sd_place last = place - sizeof record->call + SD_RECORD_LIMIT;
-    int left = SD_COPY_LIMIT;
-
     SD_LOOP
     do {
         place = is_exit ? sd_fill_exit_copy(place, copy, record, how)
@@ -164,34 +167,54 @@ SD_INLINE sd_place sd_fill_each_copy(sd_place place, const struct sd_copy *copy,
     return place;
 }
 
-SD_SUBROUTINE sd_place sd_fill_enter_copies(sd_place place, const struct sd_copy *copy,
-                                            const struct sd_named_call *record, __u32 how)
+SD_SUBROUTINE sd_place sd_fill_enter_copies(sd_place place, sd_place last, const struct sd_copy *copy,
+                                            int left, const struct sd_named_call *record, __u32 how)
 {
-    return sd_fill_each_copy(place, copy, record, how, false);
+    return sd_fill_each_copy(place, last, copy, left, record, how, false);
 }
 
-SD_SUBROUTINE sd_place sd_fill_exit_copies(sd_place place, const struct sd_copy *copy,
-                                           const struct sd_named_call *record, __u32 how)
+SD_SUBROUTINE sd_place sd_fill_exit_copies(sd_place place, sd_place last, const struct sd_copy *copy,
+                                           int left, const struct sd_named_call *record, __u32 how)
 {
-    return sd_fill_each_copy(place, copy, record, how, true);
+    return sd_fill_each_copy(place, last, copy, left, record, how, true);
+}
+
+/* Most plans start with a buffer or a name, whose item needs no looking for. Returns its span, or 0. */
+SD_INLINE __u64 sd_put_first_copy(const struct sd_copy *copy, struct sd_named_call *record, __u32 how,
+                                  bool is_exit)
+{
+    __u8 kind = copy->kind;
+
+    if (copy->flags)
+        return 0;
+    if (kind == SD_COPY_STRUCT || (is_exit && kind == SD_COPY_PAYLOAD)) {
+        struct sd_span span = sd_span_of(copy, is_exit ? kind : SD_COPY_STRUCT, record, how);
+
+        return sd_put_bytes(&record->name, sd_recorded_value(record, copy->value), span.total, span.limit);
+    }
+    return kind == SD_COPY_STRING
+               ? sd_put_string(&record->name, sd_recorded_value(record, copy->value), copy->limit)
+               : 0;
 }
 
 /* The first copy must not be SD_COPY_END. */
 SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy, struct sd_named_call *record,
                                   __u32 how, bool is_exit)
 {
-    __u8 kind = copy->kind;
+    __u64 span = sd_put_first_copy(copy, record, how, is_exit);
+    sd_place last = place - sizeof record->call + SD_RECORD_LIMIT;
+    int left = SD_COPY_LIMIT;
 
-    /* The commonest plans by far have just one buffer, whose item needs no looking for. */
-    if ((kind == SD_COPY_STRUCT || (is_exit && kind == SD_COPY_PAYLOAD)) && !copy->flags &&
-        copy[1].kind == SD_COPY_END) {
-        struct sd_span span = sd_span_of(copy, is_exit ? kind : SD_COPY_STRUCT, record, how);
-
-        return place +
-               sd_put_bytes(&record->name, sd_recorded_value(record, copy->value), span.total, span.limit);
+    if (span) {
+        place += span;
+        left--;
+        if ((++copy)->kind == SD_COPY_END)
+            return place;
+        if (is_exit && copy->kind == SD_COPY_NAMED_FILE)
+            return sd_fill_named_file(place, record, how);
     }
-    return is_exit ? sd_fill_exit_copies(place, copy, record, how)
-                   : sd_fill_enter_copies(place, copy, record, how);
+    return is_exit ? sd_fill_exit_copies(place, last, copy, left, record, how)
+                   : sd_fill_enter_copies(place, last, copy, left, record, how);
 }
 
 #endif

@@ -61,6 +61,7 @@ SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
     struct sd_item *item = sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
     struct dentry *dentry, *parent;
     const unsigned char *name;
+    struct sd_view view;
 
     if (!sd_exists(item) || sd_is_at_root(walk))
         return 0;
@@ -71,7 +72,11 @@ SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
             return 1;
     }
     dentry = (struct dentry *)walk->dentry;
-    SD_READ_PAIR(sd_room_after(item), dentry, d_parent, parent, d_name.name, name);
+    view = SD_VIEW(false, sd_room_after(item), SD_VIEW_ROOM, dentry, d_hash.pprev, d_name.name);
+    if (!item->size && !SD_SEE(view, dentry, d_hash.pprev))
+        item->marks = SD_DELETED;
+    parent = SD_SEE(view, dentry, d_parent);
+    name = SD_SEE(view, dentry, d_name.name);
     if (parent == dentry && item->size) {
         item->marks |= SD_TRUNCATED; /* moved out from under its mount */
         return 0;
@@ -102,8 +107,6 @@ SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
     walk.root_dentry = (__u64)SD_FIELD(fs, root.dentry);
     walk.root_mount = (__u64)SD_FIELD(fs, root.mnt);
     walk.mount_root = (__u64)SD_READ((struct vfsmount *)mount, mnt_root);
-    if (dentry != walk.mount_root && !SD_READ((struct dentry *)dentry, d_hash.pprev))
-        item->marks = SD_DELETED;
     SD_LOOP
     for (depth = 0; depth < SD_PATH_DEPTH_LIMIT; depth++) {
         if (!sd_climb(&walk))
@@ -116,13 +119,13 @@ SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
 SD_INLINE sd_place sd_fill_file_path(sd_place place, struct file *file)
 {
     void *room = sd_memory_at(place);
-    struct vfsmount *mount;
-    struct dentry *dentry;
+    struct sd_view view;
 
     if (!file || !sd_exists(room))
         return sd_fill_empty(place, SD_ITEM_PATH, SD_UNREADABLE);
-    SD_READ_PAIR(room, file, f_path.mnt, mount, f_path.dentry, dentry);
-    return sd_fill_path(place, (__u64)mount, (__u64)dentry);
+    view = SD_VIEW(false, room, SD_VIEW_ROOM, file, f_path.mnt, f_path.dentry);
+    return sd_fill_path(place, (__u64)SD_SEE(view, file, f_path.mnt),
+                        (__u64)SD_SEE(view, file, f_path.dentry));
 }
 
 SD_INLINE sd_place sd_fill_cwd(sd_place place, struct task_struct *task)
@@ -143,36 +146,32 @@ SD_INLINE __u16 sd_overlay_layer(struct inode *inode)
     return upper ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
 }
 
-SD_INLINE void sd_describe_file(struct sd_file *facts, struct file *file, int fd, void *room)
+SD_INLINE void sd_describe_file(struct sd_file *facts, struct sd_held_file held, int fd, void *room)
 {
-    struct inode *inode = SD_READ(file, f_inode);
+    struct sd_view view = SD_VIEW(held.is_typed, room, SD_VIEW_ROOM, held.file, f_inode, f_mode);
+    struct inode *inode = SD_SEE(view, held.file, f_inode);
     struct super_block *super;
-    __typeof__(file->f_mode) mode;
 
-    SD_READ_PAIR(room, inode, i_sb, super, i_ino, facts->inode);
     facts->fd = fd;
-    facts->device = SD_READ(super, s_dev);
-    SD_READ_PAIR(room, file, f_flags, facts->open_flags, f_mode, mode);
-    facts->fs_magic = SD_READ(super, s_magic);
-    facts->mode = SD_READ(inode, i_mode);
-    facts->flags = mode & FMODE_CREATED ? SD_FILE_CREATED : 0;
+    facts->open_flags = SD_SEE(view, held.file, f_flags);
+    facts->flags = SD_SEE(view, held.file, f_mode) & FMODE_CREATED ? SD_FILE_CREATED : 0;
+    view = SD_VIEW(held.is_typed, room, SD_VIEW_ROOM, inode, i_mode, i_ino);
+    facts->mode = SD_SEE(view, inode, i_mode);
+    facts->inode = SD_SEE(view, inode, i_ino);
+    super = SD_SEE(view, inode, i_sb);
+    facts->device = SD_READ_AS(held.is_typed, super, s_dev);
+    facts->fs_magic = facts->device >> SD_MINOR_BITS ? 0 : SD_READ_AS(held.is_typed, super, s_magic);
     if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC)
         facts->flags |= sd_overlay_layer(inode);
 }
 
-SD_FILLER sd_place sd_fill_file(sd_place place, __u64 value, __u32 how)
+SD_INLINE sd_place sd_fill_held_file(struct sd_held_file held, sd_place place, struct sd_item *item, int fd,
+                                     __u32 how)
 {
-    int fd = sd_descriptor(value, how);
-    struct sd_item *item = sd_open_item(place, SD_ITEM_FILE);
-    struct sd_held_file held;
-
-    if (!sd_exists(item))
-        return place;
-    held = sd_hold_descriptor(sd_current(), fd);
     if (held.file) {
         struct sd_file *facts = (struct sd_file *)sd_bytes(item);
 
-        sd_describe_file(facts, held.file, fd, facts + 1);
+        sd_describe_file(facts, held, fd, facts + 1);
         if (how & SD_HOW_PASSED && sd_closes_on_exec(fd))
             facts->flags |= SD_FILE_CLOSE_ON_EXEC;
         item->size = sizeof *facts;
@@ -180,10 +179,17 @@ SD_FILLER sd_place sd_fill_file(sd_place place, __u64 value, __u32 how)
         item->marks = SD_UNREADABLE;
     }
     place = sd_after(place, item);
-    if (how & SD_WITH_PATH)
-        place = sd_fill_file_path(place, held.file);
-    sd_release_file(held);
-    return place;
+    return how & SD_WITH_PATH ? sd_fill_file_path(place, held.file) : place;
+}
+
+SD_FILLER sd_place sd_fill_file(sd_place place, __u64 value, __u32 how)
+{
+    int fd = sd_descriptor(value, how);
+    struct sd_item *item = sd_open_item(place, SD_ITEM_FILE);
+
+    if (!sd_exists(item))
+        return place;
+    return SD_WITH_DESCRIPTOR(sd_current(), fd, sd_fill_held_file, place, item, fd, how);
 }
 
 #endif

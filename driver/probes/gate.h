@@ -17,7 +17,11 @@ SD_INLINE __u8 sd_membership(struct sd_capture *capture, __u32 pid)
 
 SD_INLINE bool sd_sees(struct sd_capture *capture, struct task_struct *task)
 {
-    return sd_membership(capture, SD_FIELD(task, tgid)) == SD_INSIDE;
+    __u32 pid = SD_FIELD(task, tgid);
+
+    if (!sd_is_scoped(capture))
+        return pid != sd_settings_of(capture)->own_pid;
+    return sd_membership(capture, pid) == SD_INSIDE;
 }
 
 SD_INLINE void sd_set_membership(struct sd_capture *capture, __u32 pid, __u8 membership)
@@ -54,20 +58,24 @@ SD_INLINE __u32 sd_look_up_name(struct sd_capture *capture, __u64 gate, struct t
     return sd_look_up(capture, gate, SD_BY_NAME, key[0], key[1]);
 }
 
-/* Those of a gate's clauses that the hints leave. It calls nothing. */
-SD_INLINE __u32 sd_glance_at_thread(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+SD_INLINE __u64 sd_pid_hint(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    return sd_tests_of(capture, gate)->pid_hints[sd_hint_of_pid(SD_FIELD(task, tgid))];
+}
+
+SD_INLINE __u64 sd_name_hint(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
-    __u32 clauses = sd_clauses_of(gate);
-    __u64 word;
 
-    if (clauses & tests->testing[SD_BY_PID])
-        clauses &= tests->pid_hints[sd_hint_of_pid(SD_FIELD(task, tgid))];
-    if (!(clauses & tests->testing[SD_BY_NAME]))
-        return clauses;
-    word = sd_name_word(task, 0);
-    return clauses &
-           tests->name_hints[sd_hint_of_name(sd_names_are_padded() ? word : sd_bytes_before_nul(word))];
+    return tests->name_hints[sd_hint_of_name(sd_name_word(task, 0), tests->name_factor)];
+}
+
+/* Takes from a gate the clauses that the hints rule out. False if that leaves no work. It calls nothing. */
+SD_INLINE bool sd_glance_at_thread(struct sd_capture *capture, __u64 *gate, struct task_struct *task)
+{
+    if (*gate & SD_GATE_BY_NAME && (*gate &= sd_name_hint(capture, *gate, task)) < SD_GATE_STAYS)
+        return false;
+    return !(*gate & SD_GATE_BY_PID) || (*gate &= sd_pid_hint(capture, *gate, task)) >= SD_GATE_STAYS;
 }
 
 SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate, __u32 clauses,
@@ -114,7 +122,7 @@ SD_CAPTURE_FILLER(__u32, sd_test_thread, __u64 gate, __u32 clauses)
 /* For a record that is no call. These are few, so the rarer tests are left to userspace. */
 SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
-    return gate & SD_GATE_OPEN || (sd_glance_at_thread(capture, gate, task) &&
+    return gate & SD_GATE_OPEN || (sd_glance_at_thread(capture, &gate, task) &&
                                    sd_test_pid_and_name(capture, gate, sd_clauses_of(gate), task));
 }
 

@@ -88,7 +88,7 @@ SD_INLINE __u64 sd_put_bytes(struct sd_item *item, __u64 address, __u64 total, _
         item->marks = limit ? SD_TRUNCATED : SD_SKIPPED;
         item->total = sd_saturated(total);
     }
-    if (size && (!address || !sd_read_user(sd_bytes(item), address, size))) {
+    if (size && (!address || !sd_read_user_to_item(item, address, size))) {
         item->size = 0;
         item->marks = SD_UNREADABLE;
         return sizeof *item;
@@ -131,14 +131,19 @@ SD_INLINE bool sd_append_string(struct sd_item *item, __u64 used, __u64 address,
     return false;
 }
 
+/* Makes an item of a string, and returns its span. */
+SD_INLINE __u64 sd_put_string(struct sd_item *item, __u64 address, __u64 limit)
+{
+    *item = (struct sd_item){.kind = SD_ITEM_BYTES};
+    sd_append_string(item, 0, address, sd_min(limit, SD_TEXT_LIMIT));
+    return SD_ITEM_SPAN(item->size);
+}
+
 SD_FILLER sd_place sd_fill_string(sd_place place, __u64 address, __u64 limit)
 {
-    struct sd_item *item = sd_open_item(place, SD_ITEM_BYTES);
+    struct sd_item *item = sd_memory_at(place);
 
-    if (!sd_exists(item))
-        return place;
-    sd_append_string(item, 0, address, sd_min(limit, SD_TEXT_LIMIT));
-    return sd_after(place, item);
+    return sd_exists(item) ? place + sd_put_string(item, address, limit) : place;
 }
 
 SD_FILLER sd_place sd_fill_kernel_string(sd_place place, __u64 address)
@@ -224,16 +229,17 @@ SD_FILLER sd_place sd_fill_sized(sd_place place, __u64 address, __u64 size_addre
     return sd_fill_array(place, address, size, 1, limit);
 }
 
-SD_FILLER int sd_read_descriptor(__u64 address)
+/* -1 if it cannot be read. */
+SD_FILLER int sd_fetch_int(__u64 address)
 {
-    int fd;
+    int value;
 
-    return sd_read_user(&fd, address, sizeof fd) ? fd : -1;
+    return sd_read_user(&value, address, sizeof value) ? value : -1;
 }
 
 SD_INLINE int sd_descriptor(__u64 value, __u32 how)
 {
-    return how & SD_INDIRECT ? sd_read_descriptor(value) : (int)value;
+    return how & SD_INDIRECT ? sd_fetch_int(value) : (int)value;
 }
 
 #endif

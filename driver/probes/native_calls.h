@@ -25,12 +25,12 @@ SD_INLINE struct sd_call sd_as_call(struct sd_native_call call)
 
 SD_INLINE __u32 sd_class_of_first(struct sd_capture *capture, struct sd_native_call call)
 {
-    __u32 class = sd_class_of(call.task, sd_register(call.regs, false, 0)), send_flags;
+    __u32 class = sd_classify(sd_register(call.regs, false, 0)), send_flags;
 
     if (class != SD_CLASS_TCP)
         return class;
     send_flags = sd_plan_of(capture, call.number)->send_flags;
-    return send_flags && sd_register(call.regs, false, send_flags) & MSG_FASTOPEN ? SD_ANY_CLASS : class;
+    return send_flags ? sd_classes_of_send(class, sd_register(call.regs, false, send_flags)) : class;
 }
 
 SD_INLINE bool sd_can_change_descriptor(struct sd_capture *capture, struct sd_native_call call)
@@ -60,11 +60,8 @@ SD_INLINE __u64 sd_weigh(struct sd_capture *capture, struct sd_native_call call,
             return 0;
     }
     needs_class = clauses & tests->testing_class;
-    if (leaves_note) {
-        __u64 exit_gate = SD_LOAD(sd_settings_of(capture)->call_gates[1][sd_valid_slot(call.number)]);
-
-        needs_class |= sd_glance_at_thread(capture, exit_gate, call.task) != 0;
-    }
+    if (leaves_note)
+        needs_class |= sd_may_pass_exit(capture, call.number, call.task);
     if (needs_class && (leaves_note || gate & SD_GATE_BY_FIRST))
         classes = sd_class_of_first(capture, call);
     if (leaves_note)
@@ -124,25 +121,21 @@ SD_INLINE bool sd_rests_on_outcome(struct sd_capture *capture, __u64 gate)
     return !(sd_clauses_of(gate) & (tests->testing_thread | tests->testing_class));
 }
 
-SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs, __u32 number, __u64 result,
+/* A number with junk in its upper half takes the long way. */
+SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs, __u64 number, __u64 result,
                           bool is_exit)
 {
-    __u64 index = number, gate = SD_GATE_ROLE;
+    __u64 gate = SD_GATE_ROLE;
     struct task_struct *task;
 
-    SD_OPAQUE(index);
-    if (!SD_RARELY(index >= SD_NUMBER_LIMIT))
-        gate = SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][index]);
+    SD_OPAQUE(number);
+    if (!SD_RARELY(number >= SD_NUMBER_LIMIT))
+        gate = SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][number]);
     if (!gate)
         return;
     task = sd_current();
-    if (gate & SD_GATE_BY_HINTS) {
-        __u64 clauses = sd_glance_at_thread(capture, gate, task);
-
-        if (!clauses && !(gate & (is_exit ? SD_GATE_COMPAT : SD_GATE_COMPAT | SD_GATE_BY_NOTE)))
-            return;
-        gate = clauses << 32 | (__u32)gate;
-    }
+    if (!sd_glance_at_thread(capture, &gate, task))
+        return;
     if (SD_RARELY(gate & SD_GATE_ROLE || sd_is_compat_call(task, regs))) {
         if (is_exit)
             sd_unusual_exit(capture, regs, result);

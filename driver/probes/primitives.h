@@ -13,12 +13,17 @@
  * Kernel memory
  *   SD_FIELD, SD_FOLLOW       a field, or an RCU pointer, of something reached from a probe's own pointers
  *   SD_READ, SD_READ_FOLLOW   the same, of anything that is kept alive; a pointer read so may go to a filler
- *   SD_READ_PAIR              two such fields. eBPF reads close ones at once, into SD_PAIR_ROOM spare bytes
+ *   SD_READ_AS                SD_FIELD if the verifier knows the pointer's type, and otherwise SD_READ
+ *   SD_VIEW, SD_SEE           the same for several fields. eBPF may copy those from `first` to `last` at once
  *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
- *   sd_hold_descriptor, sd_hold_executable, sd_release_file
+ * Files
+ *   SD_WITH_DESCRIPTOR        calls a function with the descriptor's file, which is held meanwhile, or NULL
+ *   sd_hold_executable, sd_release_file
+ *   sd_sock_of                NULL if the file is no socket
  * User memory, which is never faulted in
  *   sd_read_user, sd_read_user_string
+ *   sd_read_user_to_item      the same as the first, but it may write past `size`
  * The capture
  *   sd_settings_of, sd_scope_byte, sd_ring_of, sd_wake_reader
  *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
@@ -31,7 +36,7 @@
 #define SD_PROBES_PRIMITIVES_H
 
 #define SD_LONG_LOOP_LIMIT 1024 /* UIO_MAXIOV: the most iovecs or messages in one call */
-#define SD_PAIR_ROOM 32         /* usually past the end of a record, since eBPF has little stack */
+#define SD_VIEW_ROOM 80         /* spare bytes past the end of a record, since eBPF has little stack */
 
 #define SD_INLINE static inline __attribute__((__always_inline__))
 #define SD_RARELY(condition) __builtin_expect(!!(condition), 0)

@@ -122,11 +122,11 @@ SD_INLINE bool sd_may_write(const struct sd_process *facts, struct inode *inode)
     return facts->exe.mode & (facts->credentials.gid == SD_READ(inode, i_gid.val) ? S_IWGRP : S_IWOTH);
 }
 
-SD_INLINE void sd_describe_executable(struct sd_process *facts, struct file *file)
+SD_INLINE void sd_describe_executable(struct sd_process *facts, struct sd_held_file held)
 {
-    struct inode *inode = SD_READ(file, f_inode);
+    struct inode *inode = SD_READ(held.file, f_inode);
 
-    sd_describe_file(&facts->exe, file, -1, facts + 1);
+    sd_describe_file(&facts->exe, held, -1, facts + 1);
     facts->exe_ctime = sd_inode_ctime(inode);
     facts->exe_mtime = sd_inode_mtime(inode);
     if (sd_may_write(facts, inode))
@@ -181,7 +181,7 @@ SD_SUBROUTINE sd_place sd_fill_process(sd_place place, struct task_struct *task,
     facts = (struct sd_process *)sd_bytes(item);
     sd_describe_process(facts, task, caller_tid);
     if (executable.file)
-        sd_describe_executable(facts, executable.file);
+        sd_describe_executable(facts, executable);
     item->size = sizeof *facts;
     place = sd_after(place, item);
 

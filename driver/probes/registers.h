@@ -15,7 +15,7 @@ SD_INLINE bool sd_is_compat_call(struct task_struct *task, const struct pt_regs 
     return SD_FIELD(task, thread_info.status) & SD_TS_COMPAT;
 }
 
-SD_INLINE __u32 sd_call_number(const struct pt_regs *regs)
+SD_INLINE __u64 sd_call_number(const struct pt_regs *regs)
 {
     return regs->orig_ax;
 }
@@ -48,9 +48,9 @@ SD_INLINE bool sd_is_compat_call(struct task_struct *task, const struct pt_regs 
     return regs->pstate & SD_PSR_MODE32;
 }
 
-SD_INLINE __u32 sd_call_number(const struct pt_regs *regs)
+SD_INLINE __u64 sd_call_number(const struct pt_regs *regs)
 {
-    return regs->syscallno;
+    return (__u32)regs->syscallno;
 }
 
 SD_INLINE __u64 sd_register(const struct pt_regs *regs, bool compat, __u32 index)
@@ -80,6 +80,8 @@ SD_INLINE __u64 sd_register(const struct pt_regs *regs, bool compat, __u32 index
 SD_INLINE void sd_copy_registers(__u64 *values, const struct pt_regs *regs, bool compat, __u32 count)
 {
     values[0] = sd_register(regs, compat, 0);
+    if (count <= 1)
+        return;
     values[1] = sd_register(regs, compat, 1);
     values[2] = sd_register(regs, compat, 2);
     if (count <= 3)

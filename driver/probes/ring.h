@@ -12,7 +12,7 @@ struct sd_writer {
 
 /* Starts a record but for its time, or counts it as dropped and returns false. */
 SD_INLINE bool sd_reserve(struct sd_capture *capture, struct sd_writer *writer, __u8 kind, __u32 tid,
-                          bool is_state)
+                          __u8 is_state)
 {
     const struct sd_settings *settings = sd_settings_of(capture);
     struct sd_ring *ring;
@@ -28,8 +28,7 @@ SD_INLINE bool sd_reserve(struct sd_capture *capture, struct sd_writer *writer, 
     }
     head = SD_LOAD(ring->head);
     /* The test of `tail` orders our writes after the reads that rings.c released when it stored it. */
-    if (SD_RARELY(SD_LOAD(ring->busy) || head - SD_LOAD(ring->tail) > (is_state ? settings->fill_limit[1]
-                                                                                : settings->fill_limit[0]))) {
+    if (SD_RARELY(SD_LOAD(ring->busy) || head - SD_LOAD(ring->tail) > settings->fill_limit[is_state & 1])) {
         sd_count(&ring->dropped);
         sd_unpin();
         return false;

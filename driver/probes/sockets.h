@@ -7,67 +7,46 @@
 
 #define SD_UNIX_PATH_LIMIT 108
 
-/* NULL for any other file. A socket's private data lies just before its inode, and no other file's does. */
-SD_INLINE struct socket *sd_socket_of(struct file *file)
-{
-    struct socket *socket = SD_READ(file, private_data);
-
-    if (!socket ||
-        (char *)SD_READ(file, f_inode) != (char *)socket + SD_OFFSET_OF(struct socket_alloc, vfs_inode))
-        return NULL;
-    return socket;
-}
-
-SD_INLINE __u32 sd_class_of_socket(struct socket *socket)
+/* `closed` is for a descriptor that is not open. */
+SD_INLINE __u32 sd_class_of_file(struct sd_held_file held, __u32 closed)
 {
     struct sock *sock;
-    __u64 room[SD_PAIR_ROOM / sizeof(__u64)];
-    __u16 family;
-    short type;
+    __u16 family, type;
 
-    SD_READ_PAIR(room, socket, type, type, sk, sock);
+    if (!held.file)
+        return closed;
+    sock = sd_sock_of(held, &type);
     if (!sock)
         return SD_CLASS_NOT_SOCKET;
-    family = SD_READ(sock, __sk_common.skc_family);
+    family = SD_READ_AS(held.is_typed, sock, __sk_common.skc_family);
     if (family == AF_INET || family == AF_INET6)
         return type == SOCK_STREAM ? SD_CLASS_TCP : SD_CLASS_OTHER_IP;
     return family == AF_UNIX && type != SOCK_DGRAM ? SD_CLASS_LOCAL_STREAM : SD_CLASS_OTHER_SOCKET;
 }
 
-SD_INLINE __u32 sd_class_of(struct task_struct *task, int fd)
+SD_SMALL_FILLER __u32 sd_classify(int fd)
 {
-    __u32 class = SD_ANY_CLASS;
-    struct sd_held_file held;
+    __u32 class;
 
     sd_pin();
-    held = sd_hold_descriptor(task, fd);
-    if (held.file) {
-        struct socket *socket = sd_socket_of(held.file);
-
-        class = socket ? sd_class_of_socket(socket) : SD_CLASS_NOT_SOCKET;
-    }
-    sd_release_file(held);
+    class = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_class_of_file, SD_ANY_CLASS);
     sd_unpin();
     return class;
 }
 
-SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock)
+SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock, struct sd_view common)
 {
-    struct inet_sock *inet = (struct inet_sock *)sock;
-    __be32 local_address, peer_address;
-    __be16 local_port, peer_port;
-
+    facts->peer_port = sd_host_port(SD_SEE(common, sock, __sk_common.skc_dport));
+    facts->local_port = SD_SEE(common, sock, __sk_common.skc_num);
     /* skc_num is cleared when a connection closes, and inet_sport is not. */
-    SD_READ_PAIR(facts + 1, inet, inet_saddr, local_address, inet_sport, local_port);
-    SD_READ_PAIR(facts + 1, sock, __sk_common.skc_daddr, peer_address, __sk_common.skc_dport, peer_port);
-    facts->local_port = sd_host_port(local_port);
-    facts->peer_port = sd_host_port(peer_port);
+    if (!facts->local_port)
+        facts->local_port = sd_host_port(SD_READ((struct inet_sock *)sock, inet_sport));
     if (facts->family == AF_INET6) {
         sd_ipv6_addresses(sock, facts->local_address, facts->peer_address);
         return;
     }
-    *(__be32 *)facts->local_address = local_address;
-    *(__be32 *)facts->peer_address = peer_address;
+    *(__be32 *)facts->local_address = SD_SEE(common, sock, __sk_common.skc_rcv_saddr);
+    *(__be32 *)facts->peer_address = SD_SEE(common, sock, __sk_common.skc_daddr);
 }
 
 /* Returns the size of the path. Nothing holds the peer, so it is only peeked at. */
@@ -88,39 +67,41 @@ SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
     return sd_peek(facts + 1, (char *)address + SD_OFFSET_OF(struct unix_address, name) + 2, size) ? size : 0;
 }
 
-SD_INLINE __u64 sd_describe_socket(struct sd_socket *facts, struct sock *sock)
+/* Returns the size of the facts; 0 if the file is no socket. */
+SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *facts)
 {
-    *facts = (struct sd_socket){0};
-    SD_READ_PAIR(facts + 1, sock, __sk_common.skc_family, facts->family, __sk_common.skc_state, facts->state);
-    SD_READ_PAIR(facts + 1, sock, sk_type, facts->type, sk_protocol, facts->protocol);
-    if (facts->state == TCP_LISTEN)
-        SD_READ_PAIR(facts + 1, sock, sk_ack_backlog, facts->queue_length, sk_max_ack_backlog,
-                     facts->queue_limit);
-    if (facts->family == AF_UNIX)
-        return sizeof *facts + sd_describe_unix(facts, sock);
+    __u16 type;
+    struct sock *sock = held.file ? sd_sock_of(held, &type) : NULL;
+    struct sd_view view;
+
+    if (!sock)
+        return 0;
+    *facts = (struct sd_socket){.type = type};
+    facts->protocol = SD_READ_AS(held.is_typed, sock, sk_protocol);
+    view =
+        SD_VIEW(held.is_typed, facts + 1, SD_VIEW_ROOM, sock, __sk_common.skc_daddr, __sk_common.skc_state);
+    facts->family = SD_SEE(view, sock, __sk_common.skc_family);
+    facts->state = SD_SEE(view, sock, __sk_common.skc_state);
     if (facts->family == AF_INET || facts->family == AF_INET6)
-        sd_describe_ip(facts, sock);
-    return sizeof *facts;
+        sd_describe_ip(facts, sock, view);
+    if (facts->state == TCP_LISTEN) {
+        view = SD_VIEW(held.is_typed, facts + 1, SD_VIEW_ROOM, sock, sk_ack_backlog, sk_max_ack_backlog);
+        facts->queue_length = SD_SEE(view, sock, sk_ack_backlog);
+        facts->queue_limit = SD_SEE(view, sock, sk_max_ack_backlog);
+    }
+    return sizeof *facts + (facts->family == AF_UNIX ? sd_describe_unix(facts, sock) : 0);
 }
 
 SD_FILLER sd_place sd_fill_socket(sd_place place, __u64 value, __u32 how)
 {
     int fd = sd_descriptor(value, how);
     struct sd_item *item = sd_open_item(place, SD_ITEM_SOCKET);
-    struct sd_held_file held;
-    struct socket *socket;
-    struct sock *sock;
 
     if (!sd_exists(item))
         return place;
-    held = sd_hold_descriptor(sd_current(), fd);
-    socket = held.file ? sd_socket_of(held.file) : NULL;
-    sock = socket ? SD_READ(socket, sk) : NULL;
-    if (sock)
-        item->size = sd_describe_socket((struct sd_socket *)sd_bytes(item), sock);
-    else
+    item->size = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_describe_socket, (struct sd_socket *)sd_bytes(item));
+    if (!item->size)
         item->marks = SD_UNREADABLE;
-    sd_release_file(held);
     return sd_after(place, item);
 }
 

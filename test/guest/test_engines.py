@@ -13,10 +13,10 @@ unshare --mount sh -c 'mount -t tmpfs none /lib/modules; {}'
 """
 
 
-class Together(GuestTest):
+class Comparison:
     engines = ("bpf",)
 
-    def test_both_engines_tell_each_thread_the_same_story(self):
+    def compare(self, redirection):
         calls = "not evt.type in (switch, procinfo)"
         line = "*%thread.tid %proc.name %evt.dir %evt.type %evt.info %fd.name %proc.exepath %proc.cwd %thread.cgroups"
         compat = "bad_pointers32;" if self.guest.architecture == "amd64" else ""
@@ -24,7 +24,7 @@ class Together(GuestTest):
             mkfifo go shapes
             # On one CPU, so that no sibling changes a thread's memory between one engine's look and the other's.
             taskset 1 sh -c ': > started; read line < go; echo > shapes & shapeshifter shapes; bad_pointers; {compat}
-                   tar -c /etc/passwd | gzip | wc; :' > /dev/null 2>&1 &
+                   tar -c /etc/passwd | gzip | wc; :' > /dev/null 2>&1 {redirection} &
             root=$!
             until [ -e started ] && grep -q '(sh) S' /proc/$root/stat; do sleep 0.05; done
             capture kmod --engine kmod --pid $root -p '{line}' '{calls}'
@@ -42,6 +42,20 @@ class Together(GuestTest):
                 self.assertEqual(ours, theirs)
         self.assertLessEqual({"shapeshifter", "bad_pointers", "tar", "gzip", "wc"},
                              set(self.guest.read("execs.out").decode().split()))
+
+
+class Together(Comparison, GuestTest):
+    def test_both_engines_tell_each_thread_the_same_story(self):
+        self.compare("")
+
+
+class TogetherInLargeTables(Comparison, GuestTest):
+    """Before Linux 6.2, eBPF has two ways to a file, by the size of the descriptor table."""
+
+    kernels = ("6.1", "arm64")
+
+    def test_both_engines_tell_each_thread_the_same_story(self):
+        self.compare("300< /dev/null")
 
 
 class Preemption:

@@ -30,7 +30,7 @@ CAPTURES_AT_ONCE = 7
 # The workload keeps to one CPU, so that every capture sees its threads' calls in the same order.
 ROUND = """
 mkdir -p round && cd round && rm -f * && mkfifo go
-taskset 1 shapeshifter go & pid=$!
+taskset 1 shapeshifter go {held}< /dev/null & pid=$!
 until [ -n "$(ls -l /proc/$pid/fd | grep /go)" ]; do sleep 0.05; done
 capture() {{ name=$1; shift; sysdrill --log-level info --buffer-size 1M -v --pid $pid "$@" >$name.out 2>$name.err & }}
 capture all --no-pushdown -w all.scap
@@ -60,14 +60,17 @@ def delivered(stderr):
 class PushDown(GuestTest):
     costly = True
 
-    def compare(self, cases):
-        """Returns how many of the cases both matched something and left something in the kernel."""
+    def compare(self, cases, held=60):
+        """Returns how many of the cases both matched something and left something in the kernel.
+
+        The descriptor `held` sets the size of the workload's table, by which eBPF may choose its way to a file.
+        """
         # Context switches are left out, since two captures cannot be started on the same one.
         commands = [(f"*%thread.tid %proc.name %evt.dir %evt.type {fields}", f"evt.type!=switch and {condition}")
                     for condition, fields in cases]
         captures = "\n".join(f'capture {n} -p {shlex.quote(line)} "{condition}"'
                              for n, (line, condition) in enumerate(commands))
-        pid = self.guest.check(ROUND.format(captures=captures, count=len(cases) + 1), timeout=300).strip()
+        pid = self.guest.check(ROUND.format(captures=captures, count=len(cases) + 1, held=held), timeout=300).strip()
         recording = self.guest.fetch("/tmp/round/all.scap")
         calls = len(self.sysdrill("-r", recording, "evt.type!=switch").stdout.splitlines())
 
@@ -83,8 +86,9 @@ class PushDown(GuestTest):
 
     def compare_random(self, seed, rounds):
         rng = random.Random(seed)
-        useful = sum(self.compare([(random_filter(rng), rng.choice(FORMATS)) for _ in range(CAPTURES_AT_ONCE)])
-                     for _ in range(rounds))
+        useful = sum(self.compare([(random_filter(rng), rng.choice(FORMATS)) for _ in range(CAPTURES_AT_ONCE)],
+                                  held=60 if number % 2 else 300)
+                     for number in range(rounds))
         self.assertGreaterEqual(useful, rounds * CAPTURES_AT_ONCE / 2)
 
     def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):
@@ -99,6 +103,16 @@ class PushDown(GuestTest):
         self.assertEqual(result.stdout.splitlines(), ["/etc/passwd", "/etc/group", "", "/etc/hosts", "/etc/hosts",
                                                       "/etc/hosts", "127.0.0.1:7202->127.0.0.1:7201"])
         self.assertLess(delivered(result.stderr), 100)
+
+    def test_facts_that_state_does_without_are_there_for_whoever_reads_them(self):
+        self.guest.write("accept.pl", """use IO::Socket::INET;
+            $server = IO::Socket::INET->new(Listen => 7, LocalAddr => "127.0.0.1") or die;
+            $client = IO::Socket::INET->new("127.0.0.1:" . $server->sockport) or die; $server->accept or die""")
+        for line, call, expected in [("%evt.arg.queuemax", "accept4", "^7$"), ("%evt.info", "accept4", " queuemax=7"),
+                                     ("%evt.rawarg.protocol", "socket", "^6$")]:
+            with self.subTest(line):
+                self.assertRegex(self.guest.check(
+                    f"sysdrill -p '{line}' 'evt.type={call} and evt.dir=<' --run perl accept.pl | tail -1"), expected)
 
     def test_a_container_whose_id_is_a_name_is_not_missed(self):
         groups = {"web": "lxc.payload.web/init.scope", "db": "lxc/db", "cache": "default/cache", "pod": "k8s.io/pod"}

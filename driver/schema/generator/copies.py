@@ -28,6 +28,7 @@ KINDS = {
     "message": CopyKind("SD_COPY_MESSAGE", ("value",), "message", comes_last=True),
     "messages": CopyKind("SD_COPY_MESSAGES", ("value",), "messages", comes_last=True),
     "socket": CopyKind("SD_COPY_SOCKET", ("value",), "socket", has_facts=True),
+    "shown_socket": CopyKind("SD_COPY_SHOWN_SOCKET", ("value",), "socket", has_facts=True),
     "file": CopyKind("SD_COPY_FILE", ("value",), "file", has_facts=True),
     "cwd": CopyKind("SD_COPY_CWD"),
     "memory": CopyKind("SD_COPY_MEMORY", (), "memory", has_facts=True),

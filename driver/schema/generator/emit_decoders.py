@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from abi import ARM, ARM64, I386, X86_64, Abi, arguments
-from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema
+from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema, SchemaError
 from sources import Sources, indented
 
 # These are too frequent, and change too little, to use the room that a ring keeps for state.
 PLAIN_EFFECTS = ("none", "memory", "send", "receive", "transfer", "ioctl", "getcwd")
+COMMAND_LIMIT = 3  # of a struct sd_telling
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,21 @@ def descriptors(event: Event, call: Call, abi: Abi) -> list[str]:
     return (found + ["SD_NO_VALUE"] * 2)[:2]
 
 
+def register_of(name: str, call: Call, abi: Abi) -> int:
+    known = arguments(abi, call)
+    if name not in known or known[name].register == 0:
+        raise SchemaError(f"{call.place}: '{name}' must be one of the call's arguments, and not its first")
+    return known[name].register
+
+
+def telling(event: Event, call: Call, abi: Abi) -> str:
+    name, *commands = event.changes_if
+    if len(commands) > COMMAND_LIMIT:
+        raise SchemaError(f"{event.place}: changes_if= takes at most {COMMAND_LIMIT} values")
+    test = f".commands = {{{', '.join((commands * COMMAND_LIMIT)[:COMMAND_LIMIT])}}}" if commands else ".is_address = 1"
+    return f"{{.argument = {register_of(name, call, abi)}, {test}}}"
+
+
 class Machine:
     """Calls with the same code or plan share one definition."""
 
@@ -120,6 +136,10 @@ class Machine:
             f".changes_state = {int(event.effect not in PLAIN_EFFECTS)}",
             f".descriptors = {{{', '.join(descriptors(event, call, abi))}}}",
         ]
+        if event.changes_if:
+            plan.append(f".telling = {telling(event, call, abi)}")
+        if event.send_flags:
+            plan.append(f".send_flags = {register_of(event.send_flags, call, abi)}")
         for is_exit, sources in enumerate(sides):
             for at, (copy, _) in enumerate(sources.copies()):
                 plan.append(f".copies[{is_exit}][{at}] = {copy.initializer()}")

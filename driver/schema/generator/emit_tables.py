@@ -1,8 +1,11 @@
 """Writes the tables behind scap/schema.h."""
 
+import re
 from typing import Iterator
 
 from model import FlagSet, Param, Schema, Side
+
+TAKEN_WITH_PAYLOAD = ("shown_socket", "path_unless_named")
 
 
 def initializer(fields: dict[str, object]) -> str:
@@ -39,6 +42,12 @@ def flag_set_table(flag_set: FlagSet) -> Iterator[str]:
     yield ""
 
 
+def needs_payload(side: Side, param: Param) -> bool:
+    words = re.findall(r"\w+", param.source or "")
+    expanded = " ".join(side.event.bindings.get(word, word) for word in words)
+    return any(source in expanded for source in TAKEN_WITH_PAYLOAD)
+
+
 def param_row(side: Side, param: Param) -> str:
     variants = ", ".join(kind.constant for kind in param.variants)
     return initializer(
@@ -54,6 +63,7 @@ def param_row(side: Side, param: Param) -> str:
             "dirfd_param": index_of(side.params, param.relative_to),
             "unlisted": "unlisted" in param.marks,
             "optional": "optional" in param.marks,
+            "needs_payload": needs_payload(side, param),
             "variant_count": len(param.variants),
             "variants": variants and f"(const uint8_t[]){{{variants}}}",
             "flag_set": param.flag_set and f"&{param.flag_set.name}_set",

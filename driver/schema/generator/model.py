@@ -104,6 +104,8 @@ class Event:
     marks: set[str] = field(default_factory=set)
     older_name: str | None = None
     written_as: int | None = None
+    changes_if: list[str] = field(default_factory=list)  # an argument, then the values that count, if not all do
+    send_flags: str | None = None
     calls: list[Call] = field(default_factory=list)
     enter: list[Param] = field(default_factory=list)
     exit: list[Param] = field(default_factory=list)

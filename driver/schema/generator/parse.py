@@ -1,5 +1,6 @@
 """Builds the model from the schema files, and refuses what is inconsistent."""
 
+import re
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -147,7 +148,11 @@ def parse_event(schema: Schema, keyword: str, line: Line) -> Event:
     event.effect = line.options.pop("effect", "none")
     event.older_name = line.options.pop("older_name", None)
     event.written_as = line.number_option("written_as")
+    event.send_flags = line.options.pop("send_flags", None)
     event.traits, event.marks = line.take(TRAITS), line.take(EVENT_MARKS)
+    if "changes_if" in line.options:
+        event.changes_if = re.split("[:,]", line.options.pop("changes_if"))
+        event.traits.add("seldom_changes")
     if event.category not in schema.categories or event.effect not in schema.effects:
         line.fail("unknown category or effect; they are listed in vocabulary.schema")
     line.finish()

@@ -21,8 +21,7 @@ unsigned field_param_search(const struct sinsp_field *field, const struct scap_t
 
 unsigned param_needs(const struct scap_param_info *param, bool rendered)
 {
-    /* The kernel side walks this path only when payloads are wanted. */
-    if (param->name_id == SCAP_P_kernel_path)
+    if (param->needs_payload)
         return NEED_PAYLOAD;
     switch (param->type) {
     case SCAP_BYTEBUF:

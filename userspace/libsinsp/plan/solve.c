@@ -102,7 +102,7 @@ static unsigned needs_of_params(const struct scap_type_info *info)
             needs |= NEED_FD_TABLE;
         else if (param->type == SCAP_FSPATH || param->type == SCAP_FSRELPATH)
             needs |= NEED_CWD;
-        else if (param->type == SCAP_BYTEBUF)
+        else if (param->type == SCAP_BYTEBUF || (param->needs_payload && !param->unlisted))
             needs |= NEED_PAYLOAD;
     }
     bool all_of_one_class =

@@ -22,8 +22,8 @@ static unsigned classes_that_matter(const struct scap_type_info *info, unsigned 
     case SCAP_EFFECT_LISTEN:
     case SCAP_EFFECT_CONNECT:
     case SCAP_EFFECT_SHUTDOWN:
-    case SCAP_EFFECT_GETSOCKOPT:
-        return tracked & SOCKET_CLASSES;
+    case SCAP_EFFECT_GETSOCKOPT: /* these work on nothing but sockets, so the kernel need not look */
+        return (tracked & SOCKET_CLASSES) == SOCKET_CLASSES ? SCAP_ANY_CLASS : tracked & SOCKET_CLASSES;
     case SCAP_EFFECT_SEND:
         return tracked & DATAGRAM_CLASSES;
     case SCAP_EFFECT_RECEIVE: /* a message can bring descriptors of any class */
@@ -50,12 +50,6 @@ static bool matters_for_peers(const struct scap_type_info *info)
     default:
         return true;
     }
-}
-
-static bool seldom_changes(unsigned type)
-{
-    return type == SCAP_SENDTO_EXIT || type == SCAP_RECVFROM_EXIT || type == SCAP_FCNTL_EXIT ||
-           type == SCAP_IOCTL_EXIT;
 }
 
 static bool matters_when_failed(const struct scap_type_info *info)
@@ -108,7 +102,7 @@ static struct term term_for_state(unsigned type, enum tracked part, struct term 
     } else if (part == TRACK_DESCRIPTORS || part == TRACK_PEERS) {
         term.fd_classes = (uint8_t)classes_that_matter(info, term.fd_classes);
         term.outcomes = matters_when_failed(info) ? SCAP_ANY_OUTCOME : SCAP_SUCCEEDED;
-        term.only_changes = seldom_changes(type);
+        term.only_changes = info->flags & SCAP_TYPE_SELDOM_CHANGES;
     } else if (part == TRACK_CONNECTS) {
         bool moves_data = (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD)) ||
                           info->effect == SCAP_EFFECT_TRANSFER;

@@ -82,6 +82,7 @@ struct scap_param_info {
     bool unlisted;       /* a field and an input to state, but not part of the printed line */
     bool optional;       /* part of the printed line only when it has a value */
     uint8_t variant_count;
+    bool needs_payload;                   /* live, it can be absent unless one of the payload_clauses holds */
     const uint8_t *variants;              /* SCAP_DYN: enum scap_param_type by selector */
     const struct scap_flag_set *flag_set; /* or NULL */
 };
@@ -96,7 +97,8 @@ enum scap_type_flag {
     SCAP_TYPE_WRITES_FD = 1 << 6,
     SCAP_TYPE_WAITS = 1 << 7,
     SCAP_TYPE_LARGE = 1 << 8,
-    SCAP_TYPE_LIVE = 1 << 9, /* today's engines produce it; the other types come only from files */
+    SCAP_TYPE_LIVE = 1 << 9,            /* today's engines produce it; the other types come only from files */
+    SCAP_TYPE_SELDOM_CHANGES = 1 << 10, /* a clause's only_changes can leave out most of its calls */
 };
 
 struct scap_type_info {

@@ -61,7 +61,7 @@ struct scap_clause {
 /* All zero drops the type. */
 struct scap_type_selection {
     uint32_t clauses;         /* bit n: deliver it when clause n holds */
-    uint32_t payload_clauses; /* those of them that want the I/O data too, or every open's kernel_path */
+    uint32_t payload_clauses; /* those of them that want the I/O data too, or what else needs_payload */
 };
 
 /*

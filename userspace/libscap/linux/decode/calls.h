@@ -5,6 +5,10 @@
 #ifndef SCAP_DECODE_CALLS_H
 #define SCAP_DECODE_CALLS_H
 
+/* For the constants that changes_if= names. */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
 #include "linux/decode/commands.h"
 #include "linux/decode/decode.h"
 #include "linux/decode/files.h"

@@ -73,7 +73,7 @@ DECODER_STEP bool is_directory_or_pipe(const struct file_items *file)
 /* From the kernel's dev_t to the format's, which is that of st_dev. */
 DECODER_STEP uint32_t device_number(uint32_t device)
 {
-    uint32_t major = device >> 20, minor = device & 0xfffff;
+    uint32_t major = device >> SD_MINOR_BITS, minor = device & ((1U << SD_MINOR_BITS) - 1);
     return (minor & 0xff) | major << 8 | (minor & ~0xffU) << 12;
 }
 
@@ -116,7 +116,7 @@ DECODER_STEP void put_file_path(struct params *params, const struct file_items *
 DECODER_STEP void put_path_unless_named(struct params *params, const struct file_items *file,
                                         const struct sd_item *name)
 {
-    if (file->path->marks == SD_SKIPPED) {
+    if (file->path == &scap_no_item) {
         put_absent(params);
         return;
     }

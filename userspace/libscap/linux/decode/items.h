@@ -71,13 +71,20 @@ DECODER_STEP struct file_items take_file_and_path(struct items *items)
 struct socket_items {
     const struct sd_socket *facts; /* the family is 0 if the descriptor is no socket */
     size_t name_size;              /* of the sun_path that follows them */
+    bool is_skipped;
 };
 
 DECODER_STEP struct socket_items take_socket(struct items *items)
 {
     const struct sd_item *item = take_item(items);
     size_t size = sizeof(struct sd_socket);
-    return (struct socket_items){facts_of(item, size), item->size > size ? item->size - size : 0};
+    return (struct socket_items){facts_of(item, size), item->size > size ? item->size - size : 0,
+                                 item->marks & SD_SKIPPED};
+}
+
+DECODER_STEP bool is_skipped(const struct socket_items *socket)
+{
+    return socket->is_skipped;
 }
 
 struct memory_items {

@@ -210,15 +210,32 @@ static bool size_map(const struct bpf *bpf, const char *name, uint32_t value_siz
     return bpf_map__set_value_size(map, value_size) == 0 && bpf_map__set_max_entries(map, count) == 0;
 }
 
+static const char *event_of(const struct bpf_program *program)
+{
+    return strchr(bpf_program__section_name(program), '/') + 1;
+}
+
+static const char *tracepoint_of(const struct bpf_program *program)
+{
+    return strrchr(bpf_program__section_name(program), '/') + 1;
+}
+
+/* Some releases leave out of this record which thread was renamed. */
+static bool can_attach_through_perf(const struct bpf_program *program)
+{
+    return attaches_through_perf(program) && (strcmp(tracepoint_of(program), "task_rename") != 0 ||
+                                              trace_event_has_field(event_of(program), "pid"));
+}
+
 /* All of them, or none. */
 static void open_events(struct bpf *bpf)
 {
     struct bpf_program *program;
     bpf_object__for_each_program(program, bpf->object)
     {
-        if (!attaches_through_perf(program))
+        if (!can_attach_through_perf(program))
             continue;
-        int fd = trace_event_open(strchr(bpf_program__section_name(program), '/') + 1);
+        int fd = trace_event_open(event_of(program));
         if (fd < 0) {
             close_events(bpf);
             return;
@@ -227,17 +244,12 @@ static void open_events(struct bpf *bpf)
     }
 }
 
-static const char *tracepoint_of(const struct bpf_program *program)
-{
-    return strrchr(bpf_program__section_name(program), '/') + 1;
-}
-
 static bool is_served_through_perf(const struct bpf *bpf, const char *tracepoint)
 {
     struct bpf_program *program;
     bpf_object__for_each_program(program, bpf->object)
     {
-        if (attaches_through_perf(program) && strcmp(tracepoint_of(program), tracepoint) == 0)
+        if (strcmp(tracepoint_of(program), tracepoint) == 0 && can_attach_through_perf(program))
             return bpf->event_count > 0;
     }
     return false;
@@ -260,8 +272,7 @@ static bool configure(struct bpf *bpf, const struct driver_request *request)
 {
     const struct ring_memory *rings = &bpf->driver.rings;
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
-    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped,
-                                     host_kernel_is_at_least(5, 17)};
+    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped, host_pads_names()};
     choose_programs(bpf, request->page_faults);
     return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
            size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&

@@ -1,10 +1,9 @@
 #include "settings.h"
+#include "host.h"
 #include "linux/decode/decode.h"
 
 #include <assert.h>
-#include <fcntl.h>
 #include <scap/schema.h>
-#include <sys/ioctl.h>
 
 static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP == SD_CLASS_OTHER_IP &&
                   (int)SCAP_CLASS_LOCAL_STREAM == SD_CLASS_LOCAL_STREAM &&
@@ -12,34 +11,12 @@ static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP ==
                   (int)SCAP_ANY_CLASS == SD_ANY_CLASS,
               "classes go to the kernel side as they are");
 
-static uint8_t send_flags_argument(unsigned type)
-{
-    if (type == SCAP_SENDMSG_ENTER)
-        return 2;
-    return type == SCAP_SENDTO_ENTER || type == SCAP_SENDMMSG_ENTER ? 3 : 0;
-}
-
-static struct sd_telling telling_of(unsigned type)
-{
-    switch (type) {
-    case SCAP_SENDTO_ENTER:
-    case SCAP_RECVFROM_ENTER:
-        return (struct sd_telling){.argument = 4, .is_address = true};
-    case SCAP_FCNTL_ENTER:
-        return (struct sd_telling){.argument = 1, .commands = {F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD}};
-    case SCAP_IOCTL_ENTER:
-        return (struct sd_telling){.argument = 1, .commands = {FIOCLEX, FIONCLEX, FIONCLEX}};
-    default:
-        return (struct sd_telling){0};
-    }
-}
-
 static void mark_named_file(struct sd_plan *plan)
 {
     if (plan->type != SCAP_OPEN_ENTER && plan->type != SCAP_OPENAT_ENTER && plan->type != SCAP_CREAT_ENTER)
         return;
     struct sd_copy *copies = plan->copies[1];
-    if (copies[0].kind == SD_COPY_STRING && copies[1].kind == SD_COPY_FILE && copies[1].flags & SD_WITH_PATH)
+    if (copies[0].kind == SD_COPY_STRING && copies[1].kind == SD_COPY_FILE && copies[2].kind == SD_COPY_END)
         copies[1].kind = SD_COPY_NAMED_FILE;
 }
 
@@ -53,8 +30,6 @@ void settings_set_plans(struct sd_settings *settings)
         struct sd_plan *plan = &settings->plans[slot];
         *plan = scap_plans[slot];
         mark_named_file(plan);
-        plan->telling = telling_of(plan->type);
-        plan->send_flags = send_flags_argument(plan->type);
         settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
     }
 }
@@ -149,24 +124,20 @@ static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_c
         tests->by_classes[classes] |= classes & admitted ? bit : 0;
 }
 
-static uint32_t pid_hint_of(const struct sd_bucket *bucket)
+static uint32_t hint_of(const struct sd_tests *tests, enum sd_property property, uint64_t key)
 {
-    return sd_hint_of_pid((uint32_t)bucket->key[0]);
+    return property == SD_BY_PID ? sd_hint_of_pid((uint32_t)key) : sd_hint_of_name(key, tests->name_factor);
 }
 
-static uint32_t name_hint_of(const struct sd_bucket *bucket)
+static void build_hints(const struct sd_tests *tests, enum sd_property property, __u64 hints[SD_HINT_COUNT])
 {
-    return sd_hint_of_name(bucket->key[0]);
-}
-
-static void build_hints(uint32_t hints[SD_HINT_COUNT], const struct sd_table *table,
-                        uint32_t (*hint_of)(const struct sd_bucket *))
-{
+    const struct sd_table *table = &tests->tables[property];
     for (size_t i = 0; i < SD_HINT_COUNT; i++)
-        hints[i] = table->otherwise;
+        hints[i] = (uint64_t)table->otherwise << 32 | UINT32_MAX;
     for (size_t i = 0; i < sizeof table->buckets / sizeof *table->buckets; i++) {
-        if (table->buckets[i].used)
-            hints[hint_of(&table->buckets[i])] |= table->buckets[i].clauses;
+        const struct sd_bucket *bucket = &table->buckets[i];
+        if (bucket->used)
+            hints[hint_of(tests, property, bucket->key[0])] |= (uint64_t)bucket->clauses << 32;
     }
 }
 
@@ -180,8 +151,10 @@ static void build_tests(struct sd_tests *tests, const struct scap_selection *sel
     tests->testing_rarely =
         tests->testing[SD_BY_TID] | tests->testing[SD_BY_UID] | tests->testing[SD_BY_CONTAINER];
     tests->testing_thread = tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME] | tests->testing_rarely;
-    build_hints(tests->pid_hints, &tests->tables[SD_BY_PID], pid_hint_of);
-    build_hints(tests->name_hints, &tests->tables[SD_BY_NAME], name_hint_of);
+    /* Where anything may follow a name's NUL, only its first byte can count. */
+    tests->name_factor = host_pads_names() ? SD_HASH_FACTOR : SD_HASH_FACTOR << 56;
+    build_hints(tests, SD_BY_PID, tests->pid_hints);
+    build_hints(tests, SD_BY_NAME, tests->name_hints);
 }
 
 /* Its exit may match where its enter would not have, and the exit's fields can depend on the enter. */
@@ -210,13 +183,15 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
 
     uint32_t testing = tests->testing_thread;
     testing |= has_descriptor ? tests->testing_class : 0;
-    testing |= is_exit && telling_of(type - 1).argument ? tests->testing_change : 0;
+    testing |= is_exit && scap_type_info(type)->flags & SCAP_TYPE_SELDOM_CHANGES ? tests->testing_change : 0;
     testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
     if (for_payload & ~testing)
         return SD_GATE_OPEN | SD_GATE_PAYLOAD;
     if ((!for_payload && clauses & ~testing) || may_change_thread(type))
         return SD_GATE_OPEN;
-    return (uint64_t)clauses << 32 | (maker->bank ? SD_GATE_BANK : 0);
+    return (uint64_t)clauses << 32 | (maker->bank ? SD_GATE_BANK : 0) |
+           (clauses & tests->testing[SD_BY_PID] ? SD_GATE_BY_PID : 0) |
+           (clauses & tests->testing[SD_BY_NAME] ? SD_GATE_BY_NAME : 0);
 }
 
 static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
@@ -248,15 +223,13 @@ static uint64_t native_way(const struct sd_plan *plan, const uint64_t gates[2], 
     uint32_t clauses = sd_clauses_of(gates[is_exit]);
     uint64_t way = 0;
     if (is_about_first && plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & tests->testing_class)
-        way = SD_GATE_BY_NOTE;
+        way = SD_GATE_BY_NOTE | (is_exit ? 0 : SD_GATE_STAYS);
     else if (role)
-        return role;
+        return role | SD_GATE_STAYS;
     else if (is_about_first && plan->role == SD_ROLE_PLAIN && clauses & tests->testing_class)
         way = SD_GATE_BY_FIRST;
-    if (telling_of(plan->type).argument && clauses & tests->testing_change)
+    if (plan->telling.argument && clauses & tests->testing_change)
         way |= SD_GATE_BY_TELLING;
-    if (clauses & (tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME]))
-        way |= SD_GATE_BY_HINTS;
     return way;
 }
 
@@ -285,7 +258,7 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
             if (slot < SD_NUMBER_LIMIT) {
                 way = native_way(plan, gates, is_exit, tests, way);
                 if (is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
-                    way |= SD_GATE_COMPAT;
+                    way |= SD_GATE_STAYS;
             }
             PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | way);
         }

@@ -3,18 +3,44 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* 0 if there is none. */
-static unsigned long read_id(const char *tracefs, const char *name)
+static FILE *open_description(const char *name, const char *part)
 {
-    char path[128], text[16];
-    snprintf(path, sizeof path, "%s/events/%s/id", tracefs, name);
-    FILE *file = fopen(path, "re");
+    static const char *const places[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+    FILE *file = NULL;
+    for (size_t i = 0; !file && i < sizeof places / sizeof *places; i++) {
+        char path[128];
+        snprintf(path, sizeof path, "%s/events/%s/%s", places[i], name, part);
+        file = fopen(path, "re");
+    }
+    return file;
+}
+
+bool trace_event_has_field(const char *name, const char *field)
+{
+    FILE *file = open_description(name, "format");
+    if (!file)
+        return false;
+    char line[256], declaration[64];
+    snprintf(declaration, sizeof declaration, " %s;", field);
+    bool found = false;
+    while (!found && fgets(line, sizeof line, file))
+        found = strstr(line, declaration) != NULL;
+    fclose(file);
+    return found;
+}
+
+/* 0 if there is none. */
+static unsigned long read_id(const char *name)
+{
+    FILE *file = open_description(name, "id");
     if (!file)
         return 0;
+    char text[16];
     unsigned long id = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
     fclose(file);
     return id;
@@ -22,8 +48,8 @@ static unsigned long read_id(const char *tracefs, const char *name)
 
 int trace_event_open(const char *name)
 {
-    unsigned long id = read_id("/sys/kernel/tracing", name);
-    if (!id && !(id = read_id("/sys/kernel/debug/tracing", name)))
+    unsigned long id = read_id(name);
+    if (!id)
         return -1;
     /* It is never enabled, so perf itself counts and records nothing. */
     struct perf_event_attr event = {
