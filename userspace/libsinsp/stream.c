@@ -41,8 +41,7 @@ void stream_follow_threads_only(struct sinsp *sinsp)
     for (struct type_rule *rule = rules + SCAP_TYPE_LIMIT; rule-- > rules;) {
         if (!rule->info)
             continue;
-        if (!parser_follows_threads(rule->parse))
-            rule->parse = NULL;
+        rule->parse = thread_parser_for((unsigned)(rule - rules));
         if (rule->pairing == PAIRING_NONE && !rule->parse)
             rule->skipping = SKIP_ALONE;
         else if (rule->pairing == PAIRING_ENTER && rule[1].pairing == PAIRING_EXIT && !rule[1].parse)

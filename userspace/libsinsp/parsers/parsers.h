@@ -6,8 +6,8 @@
 
 /* NULL for a type that changes nothing. */
 event_parser *parser_for(unsigned type);
-/* Whether it makes, ends or describes threads, containers or users, or may have a notice to give. */
-bool parser_follows_threads(event_parser *parser);
+/* The same, where descriptors and counters are not kept. */
+event_parser *thread_parser_for(unsigned type);
 
 /* open.c, descriptors.c */
 event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl, parse_ioctl, parse_pipe,

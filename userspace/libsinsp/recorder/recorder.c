@@ -45,15 +45,14 @@ static bool write_run(struct sinsp_recorder *recorder)
            scap_writer_events(recorder->writer, run, (size_t)(recorder->run_end - run), &recorder->failure);
 }
 
-static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap_event *first,
-                              const struct scap_event *end)
+static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap_event *raw)
 {
-    if (first != recorder->run_end) {
+    if (raw != recorder->run_end) {
         if (!write_run(recorder))
             return false;
-        recorder->run = first;
+        recorder->run = raw;
     }
-    recorder->run_end = end;
+    recorder->run_end = raw + 1;
     return true;
 }
 
@@ -182,7 +181,7 @@ static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *eve
     if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
         (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown)))
         return false;
-    return is_shown ? add_to_run(recorder, raw, raw + 1) : write_hidden(recorder, raw, raw->tid);
+    return is_shown ? add_to_run(recorder, raw) : write_hidden(recorder, raw, raw->tid);
 }
 
 static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
