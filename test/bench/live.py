@@ -30,8 +30,8 @@ class Workload:
 
 CALLS = 30_000
 LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call", 3)
-NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request", 3)
-REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request", 3)
+NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request", 7)
+REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request", 5)
 OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction", 5)
 
 
