@@ -10,8 +10,8 @@ import signal
 import struct
 import subprocess
 
-import scap_blocks as scap
 from harness import SYSDRILL, HostTest
+from harness import scap_blocks as scap
 
 LINE = ("*%evt.num %evt.rawtime %evt.cpu %container.name %container.image %user.name %group.name %proc.cmdline "
         "%proc.exepath %proc.cwd %proc.pname %proc.tty %proc.pid.ts %thread.tid %thread.vtid %thread.cap_effective "

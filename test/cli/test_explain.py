@@ -50,6 +50,11 @@ class Explain(HostTest):
         read = self.plan("-p", "%evt.latency", "evt.type=read and evt.failed=true and user.uid=5")["read"]
         self.assertEqual((read["enter"], read["exit"]), ("if the uid is 5", "if the uid is 5 and it failed"))
 
+    def test_the_time_of_a_line_needs_the_enter_only_if_it_is_a_latency(self):
+        for mode, expected in [("h", "never"), ("D", "never"), ("d", "always")]:
+            plan = self.plan("-t", mode, "-p", "%evt.outputtime", "evt.type=read and evt.dir=<")
+            self.assertEqual(plan["read"]["enter"], expected, mode)
+
     def test_network_totals_take_only_ip_sockets_and_no_data(self):
         plan = self.plan("-v", "-c", "topprocs_net")
         self.assertEqual([plan["read"][key] for key in ("enter", "data")], ["never", "never"])

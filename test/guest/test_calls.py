@@ -5,7 +5,7 @@ import re
 import sys
 from collections import defaultdict, namedtuple
 
-from harness import ROOT, GuestTest
+from harness import ROOT, GuestTest, scap_blocks
 
 sys.path.insert(0, str(ROOT / "driver/schema/generator"))
 from parse import parse  # noqa: E402
@@ -56,10 +56,13 @@ def field_of(event, name):
     return event[f"evt.arg.{name}"] or "<NA>"
 
 
+def schema_events():
+    return parse(sorted((ROOT / "driver/schema").glob("**/*.schema"))).events
+
+
 def decoded_calls():
     """Those with parameters of their own kind, as opposed to raw arguments."""
-    events = parse(sorted((ROOT / "driver/schema").glob("**/*.schema"))).events
-    for event in events:
+    for event in schema_events():
         if not event.is_generic or any(not re.fullmatch(r"arg\d", param.name) for param in event.enter[2:]):
             yield from event.calls
 
@@ -116,6 +119,29 @@ class Calls(GuestTest):
         differences = list(filter(None, map(self.difference, self.expectations)))
         if differences:
             self.fail("\n" + "\n".join(differences))
+
+    def fields_that_ask_for_no_enter(self):
+        names = re.findall(r"^\| `([\w.]+)` ", self.sysdrill("--list-markdown").stdout, re.MULTILINE)
+        for name in names + [f"evt.arg[{position}]" for position in range(12)]:
+            plan = self.sysdrill("--explain", "-p", f"%{name}", "evt.dir=< and evt.type=read")
+            if plan.status == 0 and "only to time or complete" not in plan.stdout and name != "evt.num":
+                yield name
+
+    def test_a_field_that_asks_for_no_enter_is_the_same_without_it(self):
+        enters = {0} | {event.number for event in schema_events() if event.is_syscall}
+        exits_alone = self.scratch / "exits.scap"
+        exits_alone.write_bytes(scap_blocks.without_types(self.capture.read_bytes(), enters))
+        fields = list(self.fields_that_ask_for_no_enter())
+        self.assertLessEqual({"fd.name", "fs.path.name", "evt.arg[1]", "evt.outputtime"}, set(fields))
+        whole, alone = (self.sysdrill("-r", capture, "-j", "-p", "*%" + " %".join(fields), "evt.dir=<").stdout.splitlines()
+                        for capture in (self.capture, exits_alone))
+        self.assertGreater(len(whole), 1000)
+        differences = set()
+        for ours, theirs in zip(whole, alone, strict=True):
+            if ours != theirs:
+                ours, theirs = json.loads(ours), json.loads(theirs)
+                differences |= {f"{name} of {ours['evt.type']}" for name in fields if ours[name] != theirs[name]}
+        self.assertFalse(differences)
 
     def test_no_decoded_call_lacks_a_test(self):
         outcomes = defaultdict(set)

@@ -24,6 +24,7 @@ enum field_need {
     NEED_ENTER = 1 << 5,    /* an exit's enter event */
     NEED_PARAMS = 1 << 6,   /* whatever rendering the type's parameters takes: names of descriptors, data */
     NEED_COUNTERS = 1 << 7, /* memory sizes, faults and run times, which many events update */
+    NEED_OUTPUT_TIME = 1 << 8, /* whatever the handle's time_mode takes */
 };
 
 enum field_flag {

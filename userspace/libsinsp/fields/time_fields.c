@@ -118,7 +118,7 @@ EXTRACTOR(distance)
 
 static const struct field_row ROWS[] = {
     BUILT_FIELD("evt.outputtime", EVENT, output_time, "The time in the form that -t chooses.",
-                .needs = NEED_ENTER, .style = STYLE_CLOCK),
+                .needs = NEED_OUTPUT_TIME, .style = STYLE_CLOCK),
     CLOCK_FIELD("evt.time", CLOCK_FRACTION, "The local time of day, as 17:35:48.514682170."),
     CLOCK_FIELD("evt.time.s", 0, "The same in whole seconds."),
     CLOCK_FIELD("evt.time.iso8601", CLOCK_DATE | CLOCK_FRACTION | CLOCK_ISO,

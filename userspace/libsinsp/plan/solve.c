@@ -1,6 +1,7 @@
 /* Decides which events the readers want, and what else the fields that they read depend on. */
 #include "fields/io.h"
 #include "fields/params.h"
+#include "handle.h"
 #include "plan/kernel_tests.h"
 #include "plan/plan.h"
 
@@ -93,7 +94,7 @@ static void want_enter(const struct interest *interest)
 /* What rendering a type's parameters takes. */
 static unsigned needs_of_params(const struct scap_type_info *info)
 {
-    unsigned needs = NEED_ENTER, descriptors = 0;
+    unsigned needs = 0, descriptors = 0;
     for (const struct scap_param_info *param = info->params; param < info->params + info->param_count;
          param++) {
         if (param->type == SCAP_FD)
@@ -116,6 +117,8 @@ static void meet_needs(struct interest *interest, unsigned needs, const char *ca
 {
     if (needs & NEED_PARAMS)
         needs |= needs_of_params(interest->info);
+    if (needs & NEED_OUTPUT_TIME && interest->plan->sinsp->options.time_mode == SINSP_TIME_LATENCY)
+        needs |= NEED_ENTER;
     if (!type_has_fd(interest->info))
         needs &= ~(unsigned)NEED_FDS;
     needs &= ~interest->needs;

@@ -1,6 +1,7 @@
 /*
  * Push-down. Say what will be read from which events, and the plan works out the least that the source has to
- * deliver. It changes the cost and never the results. With no plan applied, everything is delivered.
+ * deliver. It changes the cost and never the results. With no plan applied, everything is delivered. Set the
+ * handle's time_mode first, since a latency in its place needs more events.
  */
 #ifndef SINSP_PLAN_H
 #define SINSP_PLAN_H

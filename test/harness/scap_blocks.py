@@ -30,9 +30,18 @@ def blocks(data):
         offset += total
 
 
+def event_head(kind, body):
+    """The tid, type and parameter count of an event's block; None for any other."""
+    if kind not in (EVENT, HIDDEN_EVENT, LARGE_EVENT, HIDDEN_LARGE_EVENT):
+        return None
+    _, tid, _, number, count = struct.unpack_from("<QqIHI", body, 2 if kind in (EVENT, LARGE_EVENT) else 6)
+    return tid, number, count
+
+
 def events(data):
-    """Each event's tid, type and parameter count."""
-    for _, kind, body in blocks(data):
-        if kind in (EVENT, HIDDEN_EVENT, LARGE_EVENT, HIDDEN_LARGE_EVENT):
-            _, tid, _, number, count = struct.unpack_from("<QqIHI", body, 2 if kind in (EVENT, LARGE_EVENT) else 6)
-            yield tid, number, count
+    return filter(None, (event_head(kind, body) for _, kind, body in blocks(data)))
+
+
+def without_types(data, numbers):
+    return b"".join(block(kind, body) for _, kind, body in blocks(data)
+                    if (event_head(kind, body) or (0, None))[1] not in numbers)
