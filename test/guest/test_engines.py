@@ -85,8 +85,10 @@ class Preempted(Preemption, GuestTest):
 class PreemptedWithoutTracefs(Preemption, GuestTest):
     engines = ("bpf",)
 
-    def test_without_tracefs_there_is_still_a_capture(self):
-        self.capture("mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug")
+    def test_without_tracefs_there_is_still_a_capture_and_any_loss_has_its_true_cause(self):
+        told = self.capture("mount -t tmpfs none /sys/kernel/tracing; mount -t tmpfs none /sys/kernel/debug").stderr
+        self.assertEqual("skipped an eBPF program" in told, "Driver Drops:0\n" not in told, told)
+        self.assertNotIn("--buffer-size", told)
 
 
 class NarrowCalls(GuestTest):

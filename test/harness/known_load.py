@@ -69,8 +69,9 @@ def trace_load(guest: Guest, commands: dict[str, str]) -> Facts:
     """Runs the load under all of the commands at once. Each leaves NAME.out in the guest."""
     counts = f"{DATABASE_BYTES}; stat -c %s {servers.ACCESS_LOG}"
     calibration, before, log_before = map(int, guest.check(f"{DATABASE_BYTES}; {counts}").split())
-    starts = "".join(f"sysdrill --log-level info {arguments} > {name}.out 2> {name}.err & tracers+=($!)\n"
-                     for name, arguments in commands.items())
+    # The tracers also see each other start, and the rings must hold all of that for a reader that falls behind.
+    starts = "".join(f"sysdrill --log-level info --buffer-size 16M {arguments} > {name}.out 2> {name}.err &\n"
+                     "tracers+=($!)\n" for name, arguments in commands.items())
     report = guest.check(f"""
         set -m; rm -f *.err
         {starts}

@@ -91,9 +91,10 @@ void report_end(struct report *report)
     if (options->verbose)
         print_verbose(report, &stats);
     if (stats.dropped)
-        output_message("%" PRIu64 " of %" PRIu64
-                       " events were dropped, so the results are incomplete: narrow "
-                       "the filter, record with -w and analyse later, or raise --buffer-size",
-                       stats.dropped, stats.delivered + stats.dropped);
+        output_message("%" PRIu64 " of %" PRIu64 " events were dropped, so the results are incomplete%s",
+                       stats.dropped, stats.delivered + stats.dropped,
+                       stats.dropped > stats.skipped
+                           ? ": narrow the filter, record with -w and analyse later, or raise --buffer-size"
+                           : "");
     free(report->cpus_before);
 }

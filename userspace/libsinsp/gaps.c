@@ -10,15 +10,28 @@
 /* On a machine where a scan is slow, scans take a tenth of the time at most. */
 #define REST_PER_SCAN_TIME 9
 
+/* Where there are two causes, it gives that of most of the untold losses. */
+static const char *cause_and_remedy(struct sinsp *sinsp)
+{
+    if (!scap_is_live(sinsp->scap))
+        return "while this was captured, so its totals are too low";
+    struct scap_stats stats = {.size = sizeof stats};
+    scap_stats(sinsp->scap, &stats);
+    uint64_t skipped = stats.skipped - sinsp->gaps.told_skipped;
+    sinsp->gaps.told_skipped = stats.skipped;
+    if (skipped > sinsp->gaps.untold_count / 2)
+        return "because the kernel skipped an eBPF program; use the module, or mount tracefs if it is "
+               "missing";
+    return "because the rings were full; use a larger --buffer-size or a narrower filter";
+}
+
 static void tell(struct sinsp *sinsp, uint64_t time)
 {
     struct gaps *gaps = &sinsp->gaps;
     if (!gaps->untold_count)
         return;
-    sinsp_notice(sinsp, "%" PRIu64 " %s lost because the rings were full; %s", gaps->untold_count,
-                 gaps->untold_count == 1 ? "event was" : "events were",
-                 scap_is_live(sinsp->scap) ? "use a larger --buffer-size or a narrower filter"
-                                           : "totals from this capture are too low");
+    sinsp_notice(sinsp, "%" PRIu64 " %s lost %s", gaps->untold_count,
+                 gaps->untold_count == 1 ? "event was" : "events were", cause_and_remedy(sinsp));
     gaps->untold_count = 0;
     gaps->next_notice_time = time + INTERVAL;
 }

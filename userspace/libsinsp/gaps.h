@@ -6,6 +6,7 @@
 
 struct gaps {
     uint64_t untold_count; /* lost events that no notice has covered */
+    uint64_t told_skipped; /* scap_stats.skipped at the last notice */
     uint64_t next_notice_time;
     bool is_scan_due;
     uint64_t next_scan_time;

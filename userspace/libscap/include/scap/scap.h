@@ -81,6 +81,8 @@ struct scap_stats {
     uint32_t cpu_count;                /* 0 for a file */
     const struct scap_cpu_stats *cpus; /* lives until the next call */
     double progress;                   /* percent of a file that has been read */
+    uint64_t
+        skipped; /* of those dropped: with room in the rings, as the kernel did not run an eBPF program */
 };
 
 SCAP_API void scap_stats(struct scap *scap, struct scap_stats *stats);

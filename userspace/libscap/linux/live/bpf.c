@@ -268,6 +268,21 @@ static void choose_programs(struct bpf *bpf, bool page_faults)
     }
 }
 
+/* libbpf would copy zeros over all of a map that it made, and meanwhile perf may skip other captures'
+ * programs. */
+static bool make_settings(const struct bpf *bpf)
+{
+    struct bpf_map *map = find_map(bpf, ".bss");
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(uint32_t),
+                            bpf_map__value_size(map), 1, &options);
+    if (fd < 0)
+        return false;
+    bool is_taken = bpf_map__reuse_fd(map, fd) == 0;
+    close(fd);
+    return is_taken;
+}
+
 static bool configure(struct bpf *bpf, const struct driver_request *request)
 {
     const struct ring_memory *rings = &bpf->driver.rings;
@@ -275,7 +290,7 @@ static bool configure(struct bpf *bpf, const struct driver_request *request)
     struct sd_constants constants = {rings->size, page_size / 1024, request->scoped, host_pads_names()};
     choose_programs(bpf, request->page_faults);
     return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
-           size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&
+           make_settings(bpf) && size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&
            size_map(bpf, "scope", SD_SCOPE_PAGE_SIZE,
                     request->scoped ? SD_PID_LIMIT / SD_SCOPE_PAGE_SIZE : 1) &&
            bpf_map__set_max_entries(find_map(bpf, "doorbell"), page_size) == 0;

@@ -223,7 +223,7 @@ static void live_stats(struct scap *scap, struct scap_stats *stats)
     stats->engine = live->driver->operations->name;
     stats->cpu_count = live->rings.count;
     stats->cpus = live->rings.stats;
-    stats->dropped = live->missed;
+    stats->dropped = stats->skipped = live->missed;
     for (uint32_t cpu = 0; cpu < live->rings.count; cpu++) {
         stats->delivered += live->rings.stats[cpu].delivered;
         stats->dropped += live->rings.stats[cpu].dropped;
