@@ -45,3 +45,14 @@ class Generator(HostTest):
                 self.assertEqual(result.status, 1, result)
                 self.assertIn("new.schema:3: ", result.stderr)
                 self.assertIn(cause, result.stderr)
+
+    def test_the_argument_that_tells_of_a_change_goes_into_the_plan(self):
+        result = self.generate(ENTRY.replace("\n", " changes_if=name:1,2\n", 1))
+        self.assertEqual(result.status, 0, result)
+        self.assertIn(".telling = {.argument = 1, .commands = {1, 2, 1}}", (self.scratch / "out/call_decoders.c").read_text())
+        for words, cause in [("changes_if=nothing", "'nothing' must be one of the call's arguments"),
+                             ("send_flags=fd", "and not its first"), ("changes_if=name:1,2,3,4", "at most 3 values")]:
+            with self.subTest(words):
+                result = self.generate(ENTRY.replace("\n", f" {words}\n", 1))
+                self.assertEqual(result.status, 1, result)
+                self.assertIn(cause, result.stderr)
