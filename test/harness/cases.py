@@ -33,6 +33,7 @@ class HostTest(unittest.TestCase):
         if not self._scratch:
             folder = tempfile.TemporaryDirectory(prefix="sysdrill-test-")
             self.addCleanup(folder.cleanup)
+            self.addCleanup(setattr, self, "_scratch", None)  # the same test runs again in the next guest
             self._scratch = Path(folder.name)
         return self._scratch
 
