@@ -1,5 +1,5 @@
 /* Any bytes as a container runtime's database, which for a rootless runtime any user can write. */
-#include "containers/linux/bolt.h"
+#include "model/containers/linux/bolt.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Any text is refused with a message, or compiles to a filter that agrees with a walk of its tree. */
-#include "filter/filter.h"
-#include "filter/graph.h"
+#include "questions/filter/filter.h"
+#include "questions/filter/graph.h"
 #include "support/bustle.h"
 
 #include <stdlib.h>

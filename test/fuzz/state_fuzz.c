@@ -2,8 +2,8 @@
  * Events with state. The input chooses snapshots and events over a few ids, so that they meet. Every event is
  * printed and recorded, and at the end all counted memory must have come back.
  */
-#include "built_event.h"
-#include "parsers/parsers.h"
+#include "model/built_event.h"
+#include "model/parsers/parsers.h"
 #include "support/script.h"
 
 #include <sinsp/format.h>

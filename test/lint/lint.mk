@@ -12,19 +12,21 @@ LINT_FLAGS = -std=gnu11 $(WARNINGS) -Werror $(DEFINES) $(TEST_INCLUDES) $(PACKAG
 # The analyser's default depth would take longer than all the tests together.
 ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=4000
 
-.PHONY: lint lint-files lint-format lint-lua lint-shell lint-python lint-driver
+.PHONY: lint lint-files lint-format lint-floors lint-lua lint-shell lint-python lint-driver
 lint:
 	@test/setup.sh build guest lint
 	+@$(MAKE_IN_PARALLEL) -k lint-files
 
 ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
-lint-files: lint-format lint-lua lint-shell lint-python $(TIDIED:%=$(LINT_BUILD)/%.ok) \
+lint-files: lint-format lint-floors lint-lua lint-shell lint-python $(TIDIED:%=$(LINT_BUILD)/%.ok) \
     $(if $(filter driver/%,$(LINTED_C)),lint-driver)
 -include $(TIDIED:%=$(LINT_BUILD)/%.d)
 endif
 
 lint-format:
 	@$(if $(LINTED_C),clang-format --dry-run --Werror $(LINTED_C))
+lint-floors:
+	@$(PYTHON) test/lint/floors.py userspace
 lint-lua:
 	@$(if $(LINTED_LUA),luacheck --quiet --no-color $(LINTED_LUA))
 lint-shell:

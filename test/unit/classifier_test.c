@@ -1,5 +1,5 @@
 /* Many patterns on one field, over a tiny alphabet, so that their words overlap in every way. */
-#include "rules/rules.h"
+#include "consumers/rules/rules.h"
 #include "support/plain_evaluator.h"
 #include "support/random_filter.h"
 #include "support/script.h"

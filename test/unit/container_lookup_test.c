@@ -1,5 +1,5 @@
 /* What is learnt about containers from mock copies of each runtime's files. */
-#include "containers/lookup.h"
+#include "model/containers/lookup.h"
 #include "support/handmade.h"
 #include "support/scratch.h"
 #include "support/transcript.h"

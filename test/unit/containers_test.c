@@ -1,7 +1,7 @@
 /* Container ids from cgroups, their details from events, and whose user names apply. */
 #include "support/machine.h"
 
-#include "containers/cgroup.h"
+#include "model/containers/cgroup.h"
 
 #define SHORT "0123456789ab"
 #define ID SHORT "cdef0123456789abcdef0123456789abcdef0123456789abcdef"

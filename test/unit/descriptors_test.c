@@ -1,5 +1,5 @@
 /* Descriptor tables and the paths that name files. */
-#include "state/path.h"
+#include "model/state/path.h"
 #include "support/machine.h"
 
 #define CLOEXEC SCAP_FILE_FLAGS_O_CLOEXEC

@@ -1,5 +1,5 @@
 /* The values of fields, class by class. */
-#include "fields/rows.h"
+#include "questions/fields/rows.h"
 #include "support/printing.h"
 #include "support/script.h"
 

@@ -1,5 +1,5 @@
 /* A mistake in a filter is refused, with its place and a remedy. */
-#include "filter/parser.h"
+#include "questions/filter/parser.h"
 #include "support/script.h"
 
 #include <setjmp.h>

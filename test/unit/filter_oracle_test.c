@@ -1,6 +1,6 @@
 /* Compiled filters and rule sets against the plain evaluator, on built and on recorded events. */
-#include "filter/graph.h"
-#include "rules/rules.h"
+#include "consumers/rules/rules.h"
+#include "questions/filter/graph.h"
 #include "support/bustle.h"
 #include "support/plain_evaluator.h"
 #include "support/random_filter.h"

@@ -1,5 +1,5 @@
 /* What each construct of the filter language means, on one event. */
-#include "filter/graph.h"
+#include "questions/filter/graph.h"
 #include "support/script.h"
 
 #include <scap/schema.h>

@@ -1,5 +1,5 @@
 /* The hash maps against a plain array. */
-#include "map.h"
+#include "ground/map.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Rule sets: what a file means, the alerts that it gives, and its mistakes. */
-#include "bytes.h"
+#include "ground/bytes.h"
 #include "support/script.h"
 
 #include <scap/schema.h>

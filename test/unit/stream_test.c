@@ -1,5 +1,5 @@
 /* Pairing, numbering, gaps and notices. */
-#include "state/snapshot.h"
+#include "model/state/snapshot.h"
 #include "support/machine.h"
 
 static void an_older_exit_takes_its_descriptor_from_the_enter(void **state)

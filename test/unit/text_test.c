@@ -1,7 +1,7 @@
-#include "format/buffer.h"
-#include "format/clock.h"
-#include "format/flags.h"
-#include "text/address.h"
+#include "ground/text/address.h"
+#include "questions/format/buffer.h"
+#include "questions/format/clock.h"
+#include "questions/format/flags.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* Threads and processes: births, execs, deaths and what each inherits. */
 #include "support/machine.h"
 
-#include "state/memory.h"
+#include "model/state/memory.h"
 
 #define FILES SCAP_CLONE_FLAGS_CLONE_FILES
 #define FS SCAP_CLONE_FLAGS_CLONE_FS

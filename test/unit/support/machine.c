@@ -1,6 +1,6 @@
 #include "support/machine.h"
 
-#include "state/snapshot.h"
+#include "model/state/snapshot.h"
 
 #include <sinsp/format.h>
 

@@ -2,7 +2,7 @@
 #ifndef TEST_SUPPORT_MACHINE_H
 #define TEST_SUPPORT_MACHINE_H
 
-#include "handle.h"
+#include "model/handle.h"
 #include "support/script.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 #include "support/plain_evaluator.h"
 
-#include "bytes.h"
-#include "filter/regex.h"
+#include "ground/bytes.h"
+#include "questions/filter/regex.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

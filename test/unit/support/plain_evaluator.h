@@ -2,7 +2,7 @@
 #ifndef TEST_SUPPORT_PLAIN_EVALUATOR_H
 #define TEST_SUPPORT_PLAIN_EVALUATOR_H
 
-#include "filter/expr.h"
+#include "questions/filter/expr.h"
 
 bool plainly_holds(const struct expr *expr, struct sinsp_event *event);
 

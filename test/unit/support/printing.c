@@ -1,6 +1,6 @@
 #include "support/printing.h"
 
-#include "event.h"
+#include "model/event.h"
 
 #include <setjmp.h>
 #include <sinsp/format.h>

@@ -1,11 +1,11 @@
 #include "support/random_filter.h"
 
-#include "fields/rows.h"
-#include "filter/ascii.h"
-#include "filter/call.h"
-#include "filter/check.h"
-#include "filter/transform.h"
-#include "text/address.h"
+#include "ground/text/address.h"
+#include "questions/fields/rows.h"
+#include "questions/filter/ascii.h"
+#include "questions/filter/call.h"
+#include "questions/filter/check.h"
+#include "questions/filter/transform.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

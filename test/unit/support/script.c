@@ -1,8 +1,8 @@
 #include "support/script.h"
 
-#include "built_event.h"
 #include "engine.h"
-#include "handle.h"
+#include "model/built_event.h"
+#include "model/handle.h"
 #include "support/values.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 #include "support/values.h"
 
-#include "bytes.h"
+#include "ground/bytes.h"
 
 #include <scap/schema.h>
 

@@ -2,7 +2,7 @@
 #ifndef TEST_SUPPORT_VALUES_H
 #define TEST_SUPPORT_VALUES_H
 
-#include "built_event.h"
+#include "model/built_event.h"
 
 /* The caller frees it. NULL for a name that the type lacks, or a value that does not parse. */
 struct built_event *event_from_text(unsigned type, const char *params);

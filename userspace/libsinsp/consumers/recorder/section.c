@@ -1,0 +1,190 @@
+#include "consumers/recorder/section.h"
+
+#include "model/built_event.h"
+#include "model/state/snapshot.h"
+
+#include <sinsp/tables.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct walk {
+    const struct section *section;
+    const struct scap_snapshot_visitor *visitor;
+    bool failed, matched;
+};
+
+static bool check(struct walk *walk, bool succeeded)
+{
+    walk->failed |= !succeeded;
+    return !walk->failed;
+}
+
+static bool give_fd(void *context, struct sinsp_event *row)
+{
+    struct walk *walk = context;
+    const struct sinsp_event *first = walk->section->first_event;
+    struct scap_fd item;
+    sinsp_describe_fd(row, &item, sizeof item);
+    if (first && (first->marks & EVENT_NAME_CHANGED) && first->fd == row->fd) {
+        /* So that the event changes the name again. */
+        item.marks &= ~(uint32_t)(FD_MARK_HAS_ENDS | FD_MARK_BOUND | MARK_STATE);
+        item.name = NO_BYTES;
+    }
+    return check(walk, walk->visitor->fd(walk->visitor->context, &item));
+}
+
+static bool test_row(void *context, struct sinsp_event *row)
+{
+    struct walk *walk = context;
+    walk->matched = sinsp_filter_matches(walk->section->thread_filter, row);
+    return !walk->matched;
+}
+
+static bool is_wanted(struct walk *walk, struct sinsp_event *row)
+{
+    if (!walk->section->thread_filter)
+        return true;
+    if (test_row(walk, row))
+        check(walk, sinsp_each_fd(row, test_row, walk));
+    return walk->matched;
+}
+
+static bool moves_directories(const struct sinsp_event *event, const struct sinsp_thread *thread)
+{
+    return event && event->thread && event->thread->directories == thread->directories &&
+           (event->info->effect == SCAP_EFFECT_CHDIR || event->info->effect == SCAP_EFFECT_CHROOT);
+}
+
+static bool give_thread(void *context, struct sinsp_event *row)
+{
+    struct walk *walk = context;
+    if (!row->thread->tid || !is_wanted(walk, row))
+        return !walk->failed;
+    const struct sinsp_thread *thread = row->thread;
+    struct scap_thread item;
+    thread_describe(thread, &item);
+    if (walk->section->first_event) /* it moves the end of the scan, which a lead is counted from */
+        item.marks |= NO_SCAN_LEAD << SCAN_LEAD_SHIFT;
+    if (moves_directories(walk->section->first_event, thread))
+        item.marks |= THREAD_MARK_SCANNED_DIRECTORIES;
+    if (!check(walk, walk->visitor->thread(walk->visitor->context, &item)))
+        return false;
+
+    struct sinsp_event leader_row = *row;
+    leader_row.thread = thread->process->leader;
+    leader_row.stamp = next_serial(row->sinsp);
+    if (thread != leader_row.thread && thread->fds == leader_row.thread->fds && is_wanted(walk, &leader_row))
+        return !walk->failed;
+    struct sinsp_event *first = walk->section->first_event;
+    if (first && first->info->effect == SCAP_EFFECT_CLOSE && first->thread &&
+        first->thread->fds == thread->fds && event_fd(first) &&
+        !fd_table_get(thread->fds, first->fd_number)) {
+        struct sinsp_event closed = *row;
+        closed.fd = first->fd;
+        closed.fd_number = first->fd_number;
+        give_fd(walk, &closed);
+    }
+    return check(walk, sinsp_each_fd(row, give_fd, walk));
+}
+
+static void give_accounts(struct walk *walk, const struct accounts *accounts)
+{
+    const struct scap_snapshot_visitor *visitor = walk->visitor;
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&accounts->users, &cursor));)
+        check(walk, visitor->user(visitor->context, entry->value));
+    for (size_t cursor = 0; (entry = id_map_next(&accounts->groups, &cursor));)
+        check(walk, visitor->group(visitor->context, entry->value));
+}
+
+static bool write_snapshot(const struct section *section)
+{
+    const struct tables *tables = section->sinsp->tables;
+    struct walk walk = {.section = section, .visitor = scap_writer_section(section->writer)};
+    check(&walk, walk.visitor->machine(walk.visitor->context, &tables->machine));
+    for (size_t i = 0; i < tables->interface_count; i++)
+        check(&walk, walk.visitor->interface(walk.visitor->context, &tables->interfaces[i]));
+    give_accounts(&walk, &tables->accounts);
+    return check(&walk, sinsp_each_thread(section->sinsp, give_thread, &walk));
+}
+
+static bool write_built(const struct section *section, unsigned type, unsigned flags,
+                        const struct scap_bytes *values, unsigned count, struct scap_error *error)
+{
+    struct built_event *built = built_event_new(type, values, count);
+    if (!built)
+        return scap_fail(error, "out of memory");
+    built->event.time = section->time;
+    built->event.flags |= flags;
+    bool written = scap_writer_event(section->writer, &built->event, error);
+    free(built);
+    return written;
+}
+
+/* Every text in the tables is followed by a NUL. */
+static struct scap_bytes with_nul(struct scap_bytes text)
+{
+    return (struct scap_bytes){text.data, text.size + 1};
+}
+
+static struct scap_bytes id_value(const uint32_t *id)
+{
+    return (struct scap_bytes){(const char *)id, sizeof *id};
+}
+
+static bool restate_container(const struct section *section, const struct sinsp_container *container,
+                              struct scap_error *error)
+{
+    struct scap_bytes json = with_nul(container->details.json), id = with_nul(container->id);
+    if (container->described &&
+        !write_built(section, SCAP_CONTAINER_ENTER, SCAP_EVENT_INVENTED, &json, 1, error))
+        return false;
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&container->accounts.users, &cursor));) {
+        const struct scap_user *user = entry->value;
+        struct scap_bytes values[] = {id_value(&user->uid), id_value(&user->gid),  with_nul(user->name),
+                                      with_nul(user->home), with_nul(user->shell), id};
+        if (!write_built(section, SCAP_USERADDED_ENTER, SCAP_EVENT_INVENTED, values, 6, error))
+            return false;
+    }
+    for (size_t cursor = 0; (entry = id_map_next(&container->accounts.groups, &cursor));) {
+        const struct scap_group *group = entry->value;
+        struct scap_bytes values[] = {id_value(&group->gid), with_nul(group->name), id};
+        if (!write_built(section, SCAP_GROUPADDED_ENTER, SCAP_EVENT_INVENTED, values, 3, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_scan_end(const struct section *section, unsigned flags, struct scap_error *error)
+{
+    uint64_t scan_end = section->sinsp->tables->scan_end;
+    if (section->first_event && section->first_event->raw->time > scan_end)
+        scan_end = section->first_event->raw->time;
+    if (!scan_end && (flags & SCAP_EVENT_INVENTED))
+        return true;
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, scan_end);
+    struct scap_bytes values[] = {with_nul(bytes_of(SCAN_END_NOTIFICATION)), with_nul(bytes_of(digits))};
+    return write_built(section, SCAP_NOTIFICATION_ENTER, flags | SCAP_EVENT_STATE_ONLY, values, 2, error);
+}
+
+bool section_write(const struct section *section, struct scap_error *error)
+{
+    /* A flush brings out the writer's own reason, if it has one. */
+    if (!write_snapshot(section))
+        return scap_writer_flush(section->writer, error) && scap_fail(error, "out of memory");
+    const struct text_entry *entry;
+    for (size_t cursor = 0; (entry = text_map_next(&section->sinsp->containers, &cursor));) {
+        if (!restate_container(section, entry->value, error))
+            return false;
+    }
+    /* The tables stand in for the events that opened the input's section, and these for their numbers. */
+    for (uint64_t i = 0; i < section->hidden_count; i++) {
+        if (!write_scan_end(section, 0, error))
+            return false;
+    }
+    return write_scan_end(section, SCAP_EVENT_INVENTED, error);
+}

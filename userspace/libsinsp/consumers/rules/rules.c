@@ -1,0 +1,151 @@
+#include "consumers/rules/rules.h"
+
+#include "consumers/rules/conditions.h"
+#include "consumers/rules/priority.h"
+#include "questions/filter/ascii.h"
+#include "questions/filter/graph.h"
+
+#include <stdlib.h>
+
+struct sinsp_rules *sinsp_rules_new(struct sinsp *sinsp, const struct sinsp_rules_options *given,
+                                    struct scap_error *error)
+{
+    struct sinsp_rules_options options;
+    unsigned least_severity = SEVERITY_DEBUG;
+    if (!scap_options_copy(&options, sizeof options, given, error) ||
+        (options.min_priority && !priority_parse(bytes_of(options.min_priority), &least_severity, error)))
+        return NULL;
+    struct sinsp_rules *rules = malloc(sizeof *rules);
+    if (!rules) {
+        scap_fail(error, "out of memory");
+        return NULL;
+    }
+    *rules = (struct sinsp_rules){.definitions = {.sinsp = sinsp},
+                                  .least_severity = least_severity,
+                                  .hosts = options.resolve_hosts ? HOSTS_OPTIONAL : HOSTS_LOCAL_ONLY,
+                                  .graph_budget = GRAPH_BUDGET};
+    return rules;
+}
+
+void sinsp_rules_free(struct sinsp_rules *rules)
+{
+    if (!rules)
+        return;
+    for (size_t i = 0; i < rules->enabled_count; i++)
+        alert_release(&rules->enabled[i]);
+    graph_free(rules->graph);
+    pool_free(&rules->pool);
+    definitions_free(&rules->definitions);
+    free(rules);
+}
+
+/* The error holds why. */
+static bool skip_rule(struct sinsp_rules *rules, const struct scap_error *reason)
+{
+    struct scap_bytes line = bytes_before(bytes_of(reason->message), '\n');
+    sinsp_notice(rules->definitions.sinsp, "%.*s; the rule is skipped", (int)line.size, line.data);
+    rules->skipped_count++;
+    return true;
+}
+
+static bool add_rule(struct sinsp_rules *rules, struct compiler *compiler,
+                     const struct definition *definition)
+{
+    struct scap_error *error = compiler->error;
+    const struct node *source = definition->source;
+    if (source && !bytes_are(source->text, "syscall")) {
+        node_fail(source, definition->subject, error, "its events come from %.*s, not from system calls",
+                  SHOWN(source->text));
+        return skip_rule(rules, error);
+    }
+    struct sinsp_rule rule = {.definition = definition, .condition.root = compile_rule(compiler, definition)};
+    if (!rule.condition.root)
+        return definition->skip_if_unknown && compiler->unknown_field && skip_rule(rules, error);
+    if (!alert_prepare(&rule, &rules->definitions, error))
+        return definition->skip_if_unknown && skip_rule(rules, error);
+    if (definition->disabled || definition->severity > rules->least_severity) {
+        alert_release(&rule);
+        rules->disabled_count++;
+        return true;
+    }
+    rules->conditions[rules->enabled_count] = rule.condition.root;
+    rules->enabled[rules->enabled_count++] = rule;
+    rules->weight += rule.condition.root->weight;
+    return rules->weight <= RULES_WEIGHT_LIMIT ||
+           node_fail(definition->item, definition->subject, error,
+                     "the rules expand to more than %d terms in all", RULES_WEIGHT_LIMIT);
+}
+
+/* A macro that no rule uses may be meant for another event source, whose fields are unknown here. */
+static bool compile_definition(struct sinsp_rules *rules, struct compiler *compiler,
+                               enum definition_kind kind, struct definition *definition)
+{
+    compiler->placed = compiler->unknown_field = false;
+    if (kind == DEFINES_RULE)
+        return add_rule(rules, compiler, definition);
+    if (kind == DEFINES_MACRO)
+        return compile_macro(compiler, definition) || compiler->unknown_field;
+    return compile_list(compiler, definition);
+}
+
+bool sinsp_rules_compile(struct sinsp_rules *rules, struct scap_error *error)
+{
+    if (rules->enabled)
+        return scap_fail(error, "a rule set is compiled only once");
+    struct definitions *definitions = &rules->definitions;
+    size_t count = definitions->tables[DEFINES_RULE].count;
+    rules->enabled = arena_take(&definitions->arena, count * sizeof *rules->enabled);
+    rules->conditions = arena_take(&definitions->arena, count * sizeof(struct expr *));
+    if (!rules->enabled || !rules->conditions)
+        return scap_fail(error, "out of memory");
+
+    struct compiler compiler = {
+        .definitions = definitions, .pool = &rules->pool, .hosts = rules->hosts, .error = error};
+    for (unsigned kind = 0; kind < DEFINITION_KINDS; kind++)
+        for (size_t i = 0; i < definitions->tables[kind].count; i++)
+            if (!compile_definition(rules, &compiler, kind, definitions->tables[kind].items[i]))
+                return false;
+    rules->graph = graph_new(&rules->pool, rules->conditions, rules->enabled_count, rules->graph_budget);
+    return rules->graph || scap_fail(error, "out of memory");
+}
+
+size_t sinsp_rules_count(const struct sinsp_rules *rules, enum sinsp_rules_count what)
+{
+    switch (what) {
+    case SINSP_RULES_ENABLED:
+        return rules->enabled_count;
+    case SINSP_RULES_DISABLED:
+        return rules->disabled_count;
+    case SINSP_RULES_SKIPPED:
+        return rules->skipped_count;
+    case SINSP_RULES_MACROS:
+        return rules->definitions.tables[DEFINES_MACRO].count;
+    case SINSP_RULES_LISTS:
+        return rules->definitions.tables[DEFINES_LIST].count;
+    }
+    return 0;
+}
+
+void sinsp_rules_plan(struct sinsp_rules *rules, struct sinsp_plan *plan, const struct sinsp_filter *filter)
+{
+    for (size_t i = 0; i < rules->enabled_count; i++) {
+        struct sinsp_rule *rule = &rules->enabled[i];
+        struct sinsp_reader *reader = sinsp_plan_reader(plan, sinsp_rule_name(rule));
+        sinsp_reader_filter(reader, &rule->condition);
+        sinsp_reader_filter(reader, filter);
+        sinsp_reader_format(reader, rule->line);
+    }
+}
+
+size_t sinsp_rules_match(struct sinsp_rules *rules, struct sinsp_event *event)
+{
+    event->marks |= EVENT_WHOLE_CALL;
+    size_t count = graph_match(rules->graph, event);
+    event->marks &= ~EVENT_WHOLE_CALL;
+    return count;
+}
+
+struct sinsp_rule *sinsp_rules_matched(const struct sinsp_rules *rules, size_t index)
+{
+    return &rules->enabled[graph_matches(rules->graph)[index]];
+}

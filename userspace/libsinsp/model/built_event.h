@@ -1,0 +1,16 @@
+/* Events that libsinsp makes itself. */
+#ifndef SINSP_MODEL_BUILT_EVENT_H
+#define SINSP_MODEL_BUILT_EVENT_H
+
+#include <scap/event.h>
+
+struct built_event {
+    struct scap_event event;
+    uint8_t params[];
+};
+
+/* With no thread and no time. The caller frees it. NULL if memory ran out or a value is too long for the
+ * type. */
+struct built_event *built_event_new(unsigned type, const struct scap_bytes *values, unsigned count);
+
+#endif

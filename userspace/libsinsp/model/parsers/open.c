@@ -1,0 +1,178 @@
+/* Calls that open a file by its path. */
+#include "model/parsers/parsers.h"
+#include "model/state/path.h"
+
+/* The parameters of any type of open. This is the commonest change of state, so they are read in one pass. */
+struct open_call {
+    struct scap_bytes name, kernel_path;
+    int64_t dirfd;
+    uint64_t inode;
+    uint32_t flags, device;
+    uint16_t file_mode, creat_flags;
+};
+
+static inline void take(void *target, size_t size, struct scap_bytes value)
+{
+    if (value.size == size)
+        memcpy(target, value.data, size);
+}
+
+static inline __attribute__((always_inline)) void take_param(struct open_call *call, unsigned name_id,
+                                                             struct scap_bytes value)
+{
+    switch (name_id) {
+    case SCAP_P_name:
+    case SCAP_P_path:
+        if (value.size)
+            call->name = bytes_before(value, '\0');
+        break;
+    case SCAP_P_kernel_path:
+        if (value.size)
+            call->kernel_path = bytes_before(value, '\0');
+        break;
+    case SCAP_P_dirfd:
+        take(&call->dirfd, sizeof call->dirfd, value);
+        break;
+    case SCAP_P_flags:
+        take(&call->flags, sizeof call->flags, value);
+        break;
+    case SCAP_P_dev:
+        take(&call->device, sizeof call->device, value);
+        break;
+    case SCAP_P_ino:
+        take(&call->inode, sizeof call->inode, value);
+        break;
+    case SCAP_P_file_mode:
+        take(&call->file_mode, sizeof call->file_mode, value);
+        break;
+    case SCAP_P_creat_flags:
+        take(&call->creat_flags, sizeof call->creat_flags, value);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Nearly every open is an openat. Once the loop is unrolled, no choice is left to make for its parameters. */
+static inline unsigned name_in_openat(size_t index)
+{
+    switch (index) {
+    case SCAP_OPENAT_EXIT_dirfd:
+        return SCAP_P_dirfd;
+    case SCAP_OPENAT_EXIT_name:
+        return SCAP_P_name;
+    case SCAP_OPENAT_EXIT_flags:
+        return SCAP_P_flags;
+    case SCAP_OPENAT_EXIT_dev:
+        return SCAP_P_dev;
+    case SCAP_OPENAT_EXIT_ino:
+        return SCAP_P_ino;
+    case SCAP_OPENAT_EXIT_kernel_path:
+        return SCAP_P_kernel_path;
+    case SCAP_OPENAT_EXIT_file_mode:
+        return SCAP_P_file_mode;
+    default:
+        return SCAP_PARAM_NAME_COUNT;
+    }
+}
+
+static inline void take_openat(struct open_call *call, const struct scap_event *raw)
+{
+    const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
+#pragma GCC unroll 16
+    for (size_t i = 0; i <= SCAP_OPENAT_EXIT_file_mode; i++) {
+        if (i == raw->param_count)
+            return;
+        size_t size = param_length_at(raw, i);
+        take_param(call, name_in_openat(i), (struct scap_bytes){at, size});
+        at += size;
+    }
+}
+
+static __attribute__((noinline)) void take_params(struct open_call *call, const struct scap_event *raw,
+                                                  const struct scap_type_info *info)
+{
+    if (raw->flags & SCAP_EVENT_WIDE)
+        return;
+    const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
+    for (size_t i = 0; i < raw->param_count; i++) {
+        size_t size = param_length_at(raw, i);
+        take_param(call, info->params[i].name_id, (struct scap_bytes){at, size});
+        at += size;
+    }
+}
+
+static struct open_call read_call(const struct sinsp_event *event)
+{
+    struct open_call call = {.dirfd = LINUX_AT_FDCWD};
+    if (event->raw->type == SCAP_OPENAT_EXIT && event->raw->param_count > 1 &&
+        !(event->raw->flags & SCAP_EVENT_WIDE)) {
+        take_openat(&call, event->raw);
+        return call;
+    }
+    /* The oldest openat has only the result in its exit. */
+    const struct scap_event *enter = event->raw->param_count == 1 ? event_enter(event) : NULL;
+    if (enter)
+        take_params(&call, enter, scap_type_info(enter->type));
+    take_params(&call, event->raw, event->info);
+    if (event->raw->type != SCAP_CREAT_EXIT)
+        return call;
+    call.flags = SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_TRUNC;
+    if (call.creat_flags & SCAP_CREAT_FLAGS_FD_UPPER_LAYER_CREAT)
+        call.flags |= SCAP_FILE_FLAGS_FD_UPPER_LAYER;
+    if (call.creat_flags & SCAP_CREAT_FLAGS_FD_LOWER_LAYER_CREAT)
+        call.flags |= SCAP_FILE_FLAGS_FD_LOWER_LAYER;
+    return call;
+}
+
+/* The path as it was asked for, or the kernel's own where that cannot be worked out. */
+static __attribute__((noinline)) struct scap_bytes
+resolved_name(const struct sinsp_event *event, const struct open_call *call, struct path_buffer *buffer)
+{
+    bool is_whole = !event->raw->truncated;
+    struct scap_bytes name = bytes_of(UNKNOWN_BASE);
+    if (call->name.data && !bytes_equal(call->name, bytes_of("(NULL)")))
+        name = path_resolve(event->thread, call->dirfd, call->name, buffer);
+    bool base_may_be_later = raced_scan(event) && event->thread->directories->scanned &&
+                             !bytes_start_with(call->name, bytes_of("/"));
+    bool is_sound = is_whole && name.data[0] == '/' && !base_may_be_later;
+    return is_sound || !call->kernel_path.size ? name : call->kernel_path;
+}
+
+static struct sinsp_fd *opened_file(const struct sinsp_event *event)
+{
+    struct open_call call = read_call(event);
+    /* O_TMPFILE includes O_DIRECTORY. Some drivers report either as both, but only a file can be written. */
+    bool is_directory =
+        (call.flags & SCAP_FILE_FLAGS_O_DIRECTORY) && !(call.flags & SCAP_FILE_FLAGS_O_WRONLY);
+    enum scap_fd_kind kind = is_directory ? SCAP_FD_DIRECTORY : SCAP_FD_FILE;
+    if (call.file_mode)
+        kind = kind_of_file(call.file_mode, NO_BYTES, kind);
+    struct path_buffer buffer;
+    struct scap_bytes name =
+        !event->raw->truncated && path_is_tidy(call.name) ? call.name : resolved_name(event, &call, &buffer);
+    struct sinsp_fd *fd = fd_new(event_tables(event), kind, name, call.name);
+    if (!fd)
+        return NULL;
+    fd->open_flags = call.flags;
+    fd->device = call.device;
+    fd->inode = call.inode;
+    return fd;
+}
+
+__attribute__((flatten)) void parse_open(struct sinsp_event *event)
+{
+    int64_t number;
+    struct sinsp_fd *fd;
+    if (succeeded(event, &number) && (fd = opened_file(event)))
+        install_fd(event, number, fd, fd->open_flags & SCAP_FILE_FLAGS_O_CLOEXEC);
+}
+
+void show_failed_open(struct sinsp_event *event)
+{
+    int64_t result;
+    if (!event_result(event, &result))
+        return;
+    event_set_fd(event, opened_file(event), result);
+    stream_hold_fd(event->sinsp, event->fd);
+}

@@ -1,0 +1,84 @@
+/* What each effect of the schema does to state. A parser of a system call gets exits that have a thread. */
+#ifndef SINSP_MODEL_PARSERS_PARSERS_H
+#define SINSP_MODEL_PARSERS_PARSERS_H
+
+#include "model/handle.h"
+
+/* NULL for a type that changes nothing. */
+event_parser *parser_for(unsigned type);
+/* The same, where descriptors and counters are not kept. */
+event_parser *thread_parser_for(unsigned type);
+
+/* open.c, descriptors.c */
+event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl, parse_ioctl, parse_pipe,
+    parse_special_fd, parse_io_uring, parse_getfd;
+/* sockets.c */
+event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
+    parse_getsockopt, parse_message, parse_recvmsg, parse_plain_io;
+/* births.c, exec.c */
+event_parser parse_clone, parse_procexit, parse_exec;
+/* attributes.c */
+event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
+    parse_setpgid, parse_rlimit, parse_prctl, parse_rename;
+/* counters.c */
+event_parser parse_memory, parse_switch, parse_procinfo;
+/* metadata.c */
+event_parser parse_container, parse_account, parse_drop, parse_notification;
+
+/* These give an event a descriptor that is in no table, when event_fd() is first asked. */
+void show_failed_open(struct sinsp_event *event);
+void show_connect_target(struct sinsp_event *event);
+
+/* Puts a descriptor that the call made into the thread's table, and makes it the event's. It takes over the
+ * caller's reference, and does nothing with NULL. */
+void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, bool close_on_exec);
+/* The kind of file that a stat mode stands for; `otherwise` if it says nothing. */
+enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_fd_kind otherwise);
+/* Installs what recvmsg or pidfd_getfd brought. False if the event does not describe any. */
+bool install_passed_fds(struct sinsp_event *event);
+void read_counters(const struct sinsp_event *event, struct sinsp_thread *thread);
+void read_capabilities(const struct sinsp_event *event, struct sinsp_thread *thread);
+
+static inline struct tables *event_tables(const struct sinsp_event *event)
+{
+    return event->sinsp->tables;
+}
+
+static inline void event_set_fd(struct sinsp_event *event, struct sinsp_fd *fd, int64_t number)
+{
+    event->fd = fd;
+    event->fd_number = number;
+    event->marks |= EVENT_FD_FOUND;
+}
+
+static inline void note_change(struct sinsp_event *event, bool changed)
+{
+    if (changed)
+        event->marks |= EVENT_CHANGED_STATE;
+}
+
+/* Whether the snapshot may already show what this event did, and what later ones do. */
+static inline bool raced_scan(const struct sinsp_event *event)
+{
+    return event->raw->time <= event_tables(event)->scan_end;
+}
+
+/* Whether the scan came to this thread's descriptors after the event, and so knows better. */
+static inline bool precedes_scan_of_fds(const struct sinsp_event *event)
+{
+    return raced_scan(event) &&
+           event_tables(event)->scan_end - event->raw->time >= event->thread->fds->scan_lead;
+}
+
+static inline bool succeeded(const struct sinsp_event *event, int64_t *result)
+{
+    return event_result(event, result) && *result >= 0;
+}
+
+static inline int64_t integer_or(const struct sinsp_event *event, unsigned name_id, int64_t otherwise)
+{
+    int64_t value;
+    return event_named_integer(event, name_id, &value) ? value : otherwise;
+}
+
+#endif

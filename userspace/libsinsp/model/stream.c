@@ -1,0 +1,398 @@
+#include "model/built_event.h"
+#include "model/containers/lookup.h"
+#include "model/lookahead.h"
+#include "model/parsers/parsers.h"
+#include "model/state/memory.h"
+#include "model/state/snapshot.h"
+
+#include <stdlib.h>
+
+#define HIDDEN (SCAP_EVENT_STATE_ONLY | SCAP_EVENT_INVENTED)
+#define IDLE_CONTAINER_LIMIT 2048
+#define FIRST_LOOKUP_MILLISECONDS 2000
+
+void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
+        const struct scap_type_info *info = scap_type_info(type);
+        if (!info)
+            continue;
+        rules[type] = (struct type_rule){info,
+                                         parser_for(type),
+                                         PAIRING_NONE,
+                                         SCAP_NO_PARAM,
+                                         (uint8_t)scap_param_index(info, SCAP_P_tuple),
+                                         SKIP_NEVER};
+        if (info->flags & SCAP_TYPE_SYSCALL)
+            rules[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
+        if (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD))
+            rules[type].data_param = (uint8_t)scap_param_index(info, SCAP_P_data);
+    }
+}
+
+void stream_follow_threads_only(struct sinsp *sinsp)
+{
+    /* They would go stale, and a rescan keeps those of the processes that it misses. */
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));)
+        fd_table_close(sinsp->tables, ((struct sinsp_thread *)entry->value)->fds, 0, INT64_MAX);
+    struct type_rule *rules = sinsp->rules;
+    /* Downwards, so that an exit comes before its enter. */
+    for (struct type_rule *rule = rules + SCAP_TYPE_LIMIT; rule-- > rules;) {
+        if (!rule->info)
+            continue;
+        rule->parse = thread_parser_for((unsigned)(rule - rules));
+        if (rule->pairing == PAIRING_NONE && !rule->parse)
+            rule->skipping = SKIP_ALONE;
+        else if (rule->pairing == PAIRING_ENTER && rule[1].pairing == PAIRING_EXIT && !rule[1].parse)
+            rule->skipping = SKIP_WITH_EXIT;
+    }
+}
+
+bool stream_skip(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    const struct scap_event *raw = stream->next, *stop = stream->stop;
+    while (stop - raw > 1 && !((raw[0].flags | raw[1].flags) & HIDDEN)) {
+        enum skipping skipping = sinsp->rules[raw->type].skipping;
+        if (skipping == SKIP_WITH_EXIT && raw[1].type == raw->type + 1 && raw[1].tid == raw->tid)
+            raw += 2;
+        else if (skipping == SKIP_ALONE)
+            raw++;
+        else
+            break;
+    }
+    if (raw != stream->next) {
+        sinsp->event.number += (uint64_t)(raw - stream->next);
+        sinsp->last_time = raw[-1].time;
+        stream->next = raw;
+    }
+    return raw != stop && !(raw->flags & HIDDEN);
+}
+
+void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)
+{
+    fd_release(sinsp->tables, sinsp->stream.held_fd);
+    sinsp->stream.held_fd = fd;
+}
+
+void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t reaper_tid)
+{
+    sinsp->stream.ending_thread = thread;
+    sinsp->stream.reaper_tid = reaper_tid;
+    interrupt_stream(sinsp);
+}
+
+static __attribute__((noinline)) struct sinsp_thread *add_unknown_thread(struct sinsp *sinsp, int64_t tid)
+{
+    return tid > 0 ? thread_new(sinsp->tables, tid, NULL, NULL, 0) : NULL;
+}
+
+static inline struct sinsp_thread *switch_thread(struct sinsp *sinsp, int64_t tid, enum pairing pairing)
+{
+    struct stream *stream = &sinsp->stream;
+    struct sinsp_thread *thread = tables_thread(sinsp->tables, tid);
+    if (!thread && (pairing == PAIRING_NONE || !(thread = add_unknown_thread(sinsp, tid))))
+        return NULL;
+    if (thread->last_batch != stream->batch_number) {
+        thread->last_batch = stream->batch_number;
+        stream->active_tids[stream->active_count++] = tid;
+    }
+    return stream->thread = thread;
+}
+
+/* Makes `raw` the current event, and brings state up to it. */
+static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, const struct scap_event *raw)
+{
+    struct sinsp_event *event = &sinsp->event;
+    const struct type_rule *rule = &sinsp->rules[raw->type];
+    struct sinsp_thread *thread = sinsp->stream.thread;
+    if (!thread || thread->tid != raw->tid)
+        thread = switch_thread(sinsp, raw->tid, rule->pairing);
+
+    event->raw = raw;
+    event->info = rule->info;
+    event->thread = thread;
+    event->enter = NULL;
+    event->stamp = next_serial(sinsp);
+    event->marks = 0;
+    if (thread && rule->pairing == PAIRING_ENTER) {
+        thread->enter = raw;
+        thread->enter_number = event->number;
+        return;
+    }
+    if (thread && rule->pairing == PAIRING_EXIT) {
+        event->enter = thread->enter;
+        thread->enter = NULL;
+    }
+    if (rule->parse && (thread || rule->pairing == PAIRING_NONE))
+        rule->parse(event);
+}
+
+static inline __attribute__((always_inline)) void count_and_apply(struct sinsp *sinsp,
+                                                                  const struct scap_event *raw)
+{
+    sinsp->event.number++;
+    sinsp->last_time = raw->time;
+    apply(sinsp, raw);
+}
+
+/* An invented event is not counted. It restates what a writer knew, or stands in for a missing enter. */
+static void apply_invented(struct sinsp *sinsp, const struct scap_event *raw)
+{
+    if (sinsp->rules[raw->type].pairing == PAIRING_NONE) {
+        apply(sinsp, raw);
+        return;
+    }
+    struct sinsp_thread *thread = tables_thread(sinsp->tables, raw->tid);
+    if (thread)
+        thread->enter = NULL;
+}
+
+static void trim_state(struct sinsp *sinsp)
+{
+    if (sinsp->idle_containers > IDLE_CONTAINER_LIMIT)
+        containers_trim(sinsp, IDLE_CONTAINER_LIMIT / 2);
+    if (!state_is_full(sinsp))
+        return;
+    if (!sinsp->told_of_eviction)
+        sinsp_notice(sinsp,
+                     "the process and descriptor tables passed their limit of %d MiB: the quietest threads "
+                     "are being forgotten, and their names will be missing",
+                     STATE_LIMIT_MIB);
+    sinsp->told_of_eviction = true;
+    while (state_is_full(sinsp) && sinsp->tables->threads.count && !sinsp->out_of_memory) {
+        tables_evict(sinsp->tables);
+        containers_trim(sinsp, 0);
+    }
+    if (state_is_full(sinsp)) {
+        containers_trim(sinsp, 0);
+        accounts_free(sinsp, &sinsp->tables->accounts);
+    }
+}
+
+static void finish_event(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    if (stream->held_fd) {
+        fd_release(sinsp->tables, stream->held_fd);
+        stream->held_fd = NULL;
+    }
+    if (stream->ending_thread) {
+        thread_end(sinsp->tables, stream->ending_thread, stream->reaper_tid);
+        stream->ending_thread = NULL;
+    }
+    if (state_is_full(sinsp) || sinsp->idle_containers > IDLE_CONTAINER_LIMIT)
+        trim_state(sinsp);
+    stream->stop = stream->end;
+}
+
+static void finish_batch(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    if (sinsp->observer.end_of_batch)
+        sinsp->observer.end_of_batch(sinsp->observer.context);
+    for (size_t i = 0; i < stream->active_count; i++) {
+        struct sinsp_thread *thread = tables_thread(sinsp->tables, stream->active_tids[i]);
+        if (thread && thread->enter)
+            thread_keep_enter(sinsp->tables, thread);
+    }
+    stream->active_count = 0;
+    stream->batch_number++;
+    stream->thread = NULL;
+    stream->next = stream->end = stream->stop = stream->batch;
+    free(stream->injected);
+    stream->injected = NULL;
+}
+
+void stream_reset(struct sinsp *sinsp)
+{
+    finish_event(sinsp);
+    finish_batch(sinsp);
+    sinsp->stream.has_status = false;
+    sinsp->stream.gap_number = 0;
+    sinsp->event = (struct sinsp_event){.sinsp = sinsp};
+}
+
+static void replace_tables(struct sinsp *sinsp, struct tables *tables)
+{
+    tables_free(sinsp->tables);
+    sinsp->tables = tables;
+    sinsp->has_tables = true;
+    sinsp->stream.initial_count = 0;
+    sinsp->ancestry_generation = next_serial(sinsp);
+}
+
+static void announce_tables(struct sinsp *sinsp)
+{
+    if (sinsp->observer.new_tables)
+        sinsp->observer.new_tables(sinsp->observer.context);
+}
+
+/* An answer from a runtime enters the stream as a container event, so that a replay learns it just as late.
+ */
+static bool inject_container(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    char *json = container_lookup_take(sinsp->lookup);
+    if (!json)
+        return false;
+    struct scap_bytes text = {json, strlen(json) + 1};
+    stream->injected = built_event_new(SCAP_CONTAINER_ENTER, &text, 1);
+    free(json);
+    if (!stream->injected)
+        return false;
+    stream->batch[0] = stream->injected->event;
+    stream->batch[0].time = sinsp->last_time;
+    stream->stop = stream->end = stream->batch + 1;
+    return true;
+}
+
+static bool is_account(const struct scap_event *raw)
+{
+    return parser_for(raw->type) == parse_account;
+}
+
+/* Its time is that of a look-up, which may be long before the capture. */
+static bool is_description(const struct scap_event *raw)
+{
+    return is_account(raw) || scap_type_info(raw->type)->effect == SCAP_EFFECT_CONTAINER;
+}
+
+static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error)
+{
+    struct stream *stream = &sinsp->stream;
+    finish_batch(sinsp);
+    if (stream->has_status) {
+        stream->has_status = false;
+        if (stream->status == SCAP_ERROR)
+            scap_fail(error, "%s", stream->error.message);
+        return stream->status;
+    }
+    if (sinsp->lookup && inject_container(sinsp))
+        return SCAP_EVENTS;
+
+    size_t count;
+    enum scap_status status = scap_next(sinsp->scap, stream->batch, BATCH_CAPACITY, &count, error);
+    stream->stop = stream->end = stream->batch + count;
+    for (size_t i = 0; !sinsp->first_time && i < count; i++) {
+        if (!is_description(&stream->batch[i]))
+            sinsp->first_time = stream->batch[i].time;
+    }
+    if (gaps_are_open(&sinsp->gaps)) {
+        uint64_t reached = count ? stream->batch[count - 1].time : scap_clock(sinsp->scap);
+        struct tables *rescanned = gaps_attend(sinsp, status, reached);
+        if (rescanned) {
+            replace_tables(sinsp, rescanned);
+            announce_tables(sinsp);
+        }
+    }
+    look_ahead(sinsp, stream->batch, count);
+    return status;
+}
+
+static bool is_initial_state(const struct scap_event *raw)
+{
+    return is_description(raw) || (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN));
+}
+
+/* A section may open with events that are part of its snapshot: none is shown, and as in sysdig those about
+ * users are not counted. */
+static void read_initial_state(struct sinsp *sinsp)
+{
+    struct stream *stream = &sinsp->stream;
+    for (;; finish_event(sinsp)) {
+        if (stream->next == stream->end) {
+            stream->status = next_batch(sinsp, &stream->error);
+            stream->has_status = stream->status != SCAP_EVENTS;
+        }
+        if (stream->next == stream->end || !is_initial_state(stream->next))
+            return;
+        const struct scap_event *raw = stream->next++;
+        if ((raw->flags & SCAP_EVENT_INVENTED) || is_account(raw)) {
+            apply_invented(sinsp, raw);
+        } else {
+            count_and_apply(sinsp, raw);
+            stream->initial_count++;
+        }
+        /* The recorder's own marker comes last. */
+        if (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & SCAP_EVENT_INVENTED))
+            return;
+    }
+}
+
+static void await_containers(struct sinsp *sinsp)
+{
+    container_lookup_settle(sinsp->lookup, FIRST_LOOKUP_MILLISECONDS);
+    for (char *json; (json = container_lookup_take(sinsp->lookup)); free(json))
+        container_describe(sinsp, bytes_of(json));
+}
+
+static bool load_section(struct sinsp *sinsp, struct scap_error *error)
+{
+    struct tables *tables = snapshot_load(sinsp, error);
+    if (!tables)
+        return false;
+    replace_tables(sinsp, tables);
+    if (!scap_is_live(sinsp->scap))
+        read_initial_state(sinsp);
+    else if (sinsp->lookup)
+        await_containers(sinsp);
+    announce_tables(sinsp);
+    return true;
+}
+
+bool stream_begin(struct sinsp *sinsp, struct scap_error *error)
+{
+    enum scap_status status;
+    while ((status = next_batch(sinsp, error)) == SCAP_IDLE)
+        continue;
+    if (status == SCAP_SNAPSHOT)
+        return load_section(sinsp, error);
+    return status != SCAP_ERROR && scap_fail(error, "the source ended before its process tables");
+}
+
+static __attribute__((noinline)) enum scap_status next_slowly(struct sinsp *sinsp, struct scap_error *error)
+{
+    struct stream *stream = &sinsp->stream;
+    if (!sinsp->has_tables) {
+        scap_fail(error, "the capture has not started: open a source and call sinsp_start() first");
+        return SCAP_ERROR;
+    }
+    for (;;) {
+        finish_event(sinsp);
+        if (sinsp->out_of_memory) {
+            scap_fail(error, "out of memory for the process and descriptor tables: free some, and try again");
+            return SCAP_ERROR;
+        }
+        if (stream->next == stream->end) {
+            enum scap_status status = next_batch(sinsp, error);
+            if (status == SCAP_SNAPSHOT && !load_section(sinsp, error))
+                return SCAP_ERROR;
+            if (status != SCAP_SNAPSHOT && status != SCAP_EVENTS)
+                return status;
+            continue;
+        }
+        const struct scap_event *raw = stream->next++;
+        if (raw->flags & SCAP_EVENT_INVENTED) {
+            apply_invented(sinsp, raw);
+            continue;
+        }
+        count_and_apply(sinsp, raw);
+        if (!(raw->flags & SCAP_EVENT_STATE_ONLY))
+            return SCAP_EVENTS;
+        if (sinsp->observer.hidden_event)
+            sinsp->observer.hidden_event(sinsp->observer.context, &sinsp->event);
+    }
+}
+
+enum scap_status sinsp_next(struct sinsp *sinsp, struct sinsp_event **event, struct scap_error *error)
+{
+    const struct scap_event *raw = sinsp->stream.next;
+    *event = &sinsp->event;
+    if (raw == sinsp->stream.stop || (raw->flags & HIDDEN))
+        return next_slowly(sinsp, error);
+    sinsp->stream.next = raw + 1;
+    count_and_apply(sinsp, raw);
+    return SCAP_EVENTS;
+}

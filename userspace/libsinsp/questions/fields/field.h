@@ -1,0 +1,151 @@
+/* A field is one row beside one extractor. Listing, filters, formats, chisels and push-down all use the row.
+ */
+#ifndef SINSP_QUESTIONS_FIELDS_FIELD_H
+#define SINSP_QUESTIONS_FIELDS_FIELD_H
+
+#include <sinsp/field.h>
+
+/* What a value is a function of, and so how long a test of it may be cached. */
+enum field_scope {
+    FIELD_OF_EVENT,
+    FIELD_OF_TYPE,     /* the event's type alone */
+    FIELD_OF_THREAD,   /* the thread, until its generation changes */
+    FIELD_OF_ANCESTRY, /* the thread and its relatives, until the handle's ancestry generation changes */
+    FIELD_OF_FD,       /* the descriptor, until its generation changes */
+};
+
+/* What has to be captured for a value to be right, beyond the event and the births, execs and deaths. */
+enum field_need {
+    NEED_FDS = 1 << 0,         /* the descriptor that the event acts on, with its name */
+    NEED_FD_TABLE = 1 << 1,    /* all of the process's descriptors */
+    NEED_CWD = 1 << 2,         /* working and root directories */
+    NEED_CREDENTIALS = 1 << 3, /* ids, capabilities, session, process group and limits */
+    NEED_PAYLOAD = 1 << 4,
+    NEED_ENTER = 1 << 5,    /* an exit's enter event */
+    NEED_PARAMS = 1 << 6,   /* whatever rendering the type's parameters takes: names of descriptors, data */
+    NEED_COUNTERS = 1 << 7, /* memory sizes, faults and run times, which many events update */
+    NEED_OUTPUT_TIME = 1 << 8, /* whatever the handle's time_mode takes */
+};
+
+enum field_flag {
+    FIELD_FILTER_ONLY = 1 << 0,
+    FIELD_UNLISTED = 1 << 1,
+    FIELD_STATEFUL = 1 << 2,  /* reading it changes it: never shared, cached, reordered or skipped */
+    FIELD_OF_TABLES = 1 << 3, /* it has a meaning for a thread and a descriptor with no event */
+    FIELD_NETWORK = 1 << 4,   /* an address that is compared with CIDR networks */
+    FIELD_HOST_NAME = 1 << 5, /* an address that is compared with host names */
+    FIELD_BOTH_ENDS = 1 << 6, /* its plurality is FIELD_EITHER_END */
+};
+
+/* With several values, how a test of them adds up. */
+enum field_plurality {
+    FIELD_ONE_VALUE,
+    FIELD_EITHER_END, /* true if any passes, but != needs all to differ */
+    FIELD_ANY_VALUE,  /* true if any passes */
+};
+
+/* What may follow a field's name. */
+enum field_argument {
+    ARGUMENT_NONE,
+    ARGUMENT_ANCESTOR,     /* [N]; without it, every ancestor */
+    ARGUMENT_INDEX,        /* [N], or nothing */
+    ARGUMENT_WORD,         /* .WORD or [WORD] */
+    ARGUMENT_KEY,          /* the same, and it may hold dots and slashes */
+    ARGUMENT_OPTIONAL_KEY, /* [KEY], or nothing */
+    ARGUMENT_VARIABLE,     /* [NAME]; without it, every ancestor */
+    ARGUMENT_MOUNT,        /* [N] or [GLOB] */
+    ARGUMENT_PARAM,        /* .NAME or [N] of an event's parameter */
+    ARGUMENT_TYPE,         /* .NAME of an event type */
+    ARGUMENT_TIME,         /* [NS] */
+};
+
+/* The types of event that can have a field. */
+enum field_presence {
+    ON_ANY_EVENT,
+    ON_FD, /* those that use or make a descriptor */
+    ON_EXIT,
+    ON_RESULT,    /* those with a return value */
+    ON_IO,        /* those that move data */
+    ON_IO_RESULT, /* the exits whose result evt.buflen counts */
+    ON_DATA,      /* those with a payload */
+    ON_PARAM,     /* those with the parameter that the argument names */
+    ON_FD_LIST,
+    ON_PATH,
+    ON_PROCINFO,
+};
+
+/* How a value is printed, where its kind does not say. */
+enum field_style {
+    STYLE_PLAIN,
+    STYLE_NINE_DIGITS, /* at least; a plain number in JSON */
+    STYLE_HEX,         /* a string in JSON */
+    STYLE_WORD,        /* text from our own tables, which needs no escaping anywhere */
+    STYLE_CLOCK,       /* text made from the event's time, and in JSON that time itself */
+    STYLE_RENDERED,    /* text that is already fit for a terminal, and may hold a buffer's line breaks */
+    STYLE_JSON,        /* the text is JSON */
+};
+
+struct field_row {
+    const char *name;
+    uint8_t kind;   /* enum sinsp_kind */
+    uint8_t scope;  /* enum field_scope */
+    uint16_t needs; /* enum field_need */
+    uint16_t flags; /* enum field_flag */
+    /* False if the event lacks the field. */
+    bool (*extract)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value);
+    const char *help;
+    /* For text that has to be put together: appends it, or nothing if the event lacks the field. */
+    bool (*build)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_text *text);
+    /* Optional: true for the types whose events all give what an empty event of that type gives. */
+    bool (*is_settled)(const struct scap_type_info *info);
+    uint8_t variant;  /* tells apart the rows that share an extractor */
+    uint8_t argument; /* enum field_argument */
+    uint8_t presence; /* enum field_presence */
+    uint8_t style;    /* enum field_style */
+};
+
+#define FIELD_NO_INDEX (-1)
+
+/* As `nth`: the one value that stands for several where only one can be shown. */
+#define FIELD_NTH_SHOWN UINT32_MAX
+
+struct sinsp_field {
+    const struct field_row *row;
+    const char *text;  /* the name with its argument */
+    uint8_t kind;      /* the row's, unless the argument settles it */
+    uint8_t plurality; /* enum field_plurality */
+    unsigned nth;      /* with several values: the one to extract, from 0, until extraction fails */
+    struct sinsp_text scratch;
+
+    /* The argument: a number, or else a name. */
+    int64_t index;
+    struct scap_bytes key;
+
+    struct sinsp *sinsp;
+    uint64_t memory;        /* what a stateful field keeps between events */
+    uint64_t memory_source; /* the handle's source_generation that `memory` belongs to */
+};
+
+/*
+ * The longest field, argument included, at the start of `text`, and in `used` its length. Filter-only fields
+ * are found too. The handle owns it, and gives the same one for the same text unless it is stateful. NULL on
+ * a mistake, with a "did you mean" where a name is near.
+ */
+struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
+                                struct scap_error *error);
+
+/* False only if no event of this type has the field. */
+bool field_may_exist(const struct sinsp_field *field, unsigned type);
+
+/* True if every event of this type has the field, with this same value. */
+bool field_type_value(struct sinsp_field *field, unsigned type, struct sinsp_value *value);
+
+/* Like field_parse(), but only for what can be printed, and with the same object even for a stateful field.
+ */
+struct sinsp_field *field_parse_shown(struct sinsp *sinsp, struct scap_bytes text, size_t *used,
+                                      struct scap_error *error);
+
+/* Says that the dotted name at the start of `text` is no field, and which one may have been meant. */
+bool field_fail_unknown(struct scap_bytes text, struct scap_error *error);
+
+#endif

@@ -1,0 +1,140 @@
+#include "ground/text/address.h"
+#include "questions/fields/io.h"
+#include "questions/fields/rows.h"
+#include "questions/format/descriptor.h"
+
+enum socket_end {
+    END_EITHER,
+    END_CLIENT,
+    END_SERVER,
+    END_LOCAL,
+    END_REMOTE,
+};
+
+static bool holds_server(const struct sinsp_event *event, const struct sinsp_fd *fd)
+{
+    if (fd_is_listener(fd))
+        return true;
+    if (!fd_is_ip(fd) || !fd->has_ends)
+        return false;
+    if (fd->role != SCAP_ROLE_UNKNOWN)
+        return fd->role == SCAP_ROLE_SERVER;
+    return tables_address_is_local(event->sinsp->tables, fd->server.address, fd_is_ipv6(fd));
+}
+
+/* NULL if the descriptor has no such end. A listener has only its server. */
+static const struct scap_endpoint *chosen_end(const struct sinsp_field *field, struct sinsp_event *event)
+{
+    const struct sinsp_fd *fd = event_fd(event);
+    if (!fd || !fd_is_ip(fd) || !fd->has_ends)
+        return NULL;
+    unsigned end = field->row->variant;
+    if (end == END_EITHER && field->nth < 2)
+        end = field->nth ? END_CLIENT : END_SERVER;
+    if ((end == END_LOCAL || end == END_REMOTE) && !fd_is_listener(fd))
+        end = holds_server(event, fd) == (end == END_LOCAL) ? END_SERVER : END_CLIENT;
+    if (end == END_SERVER)
+        return &fd->server;
+    return end == END_CLIENT && !fd_is_listener(fd) ? &fd->client : NULL;
+}
+
+EXTRACTOR(address)
+{
+    const struct scap_endpoint *end = chosen_end(field, event);
+    if (!end || (field->row->flags & FIELD_HOST_NAME && field->nth == FIELD_NTH_SHOWN))
+        return false;
+    size_t size = fd_is_ipv6(event->fd) ? IPV6_SIZE : IPV4_SIZE;
+    return give_bytes(field, value, (struct scap_bytes){(const char *)end->address, size});
+}
+
+EXTRACTOR(port)
+{
+    const struct scap_endpoint *end = chosen_end(field, event);
+    return end && give_number(field, value, end->port);
+}
+
+BUILDER(service)
+{
+    const struct scap_endpoint *end = chosen_end(field, event);
+    if (end)
+        port_render(event->sinsp, text, end->port, event->fd->protocol);
+    return end != NULL;
+}
+
+EXTRACTOR(protocol)
+{
+    const struct sinsp_fd *fd = event_open_fd(event);
+    const char *name = fd && fd_is_ip(fd) && fd->has_ends ? protocol_name(fd->protocol) : NULL;
+    return fd && give_string(field, value, name ? name : "<NA>");
+}
+
+EXTRACTOR(family)
+{
+    const struct sinsp_fd *fd = event_fd(event);
+    return fd && give_string(field, value, fd_is_ip(fd) ? "ip" : fd->kind == SCAP_FD_UNIX ? "unix" : NULL);
+}
+
+EXTRACTOR(is_server)
+{
+    return event_open_fd(event) && give_number(field, value, holds_server(event, event->fd));
+}
+
+EXTRACTOR(is_connected)
+{
+    return event_open_fd(event) && give_number(field, value, event->fd->connection == FD_CONNECTED);
+}
+
+#define EITHER (FIELD_FILTER_ONLY | FIELD_BOTH_ENDS)
+#define NETWORK_FIELD(name, end, help)                                                                       \
+    FIELD(name, ADDRESS, FD, address, help, .variant = (end), .flags = FIELD_FILTER_ONLY | FIELD_NETWORK)
+#define HOST_NAME_FIELD(name, end, help)                                                                     \
+    FIELD(name, ADDRESS, FD, address, help, .variant = (end), .flags = FIELD_HOST_NAME)
+
+static const struct field_row ROWS[] = {
+    FIELD("fd.ip", ADDRESS, FD, address, "The address of either end. With != both must differ.",
+          .flags = EITHER),
+    FIELD("fd.cip", ADDRESS, FD, address, "The client's address.", .variant = END_CLIENT),
+    FIELD("fd.sip", ADDRESS, FD, address, "The server's address.", .variant = END_SERVER),
+    FIELD("fd.lip", ADDRESS, FD, address, "The address of this process's end.", .variant = END_LOCAL),
+    FIELD("fd.rip", ADDRESS, FD, address, "The address of the other end.", .variant = END_REMOTE),
+    FIELD("fd.port", PORT, FD, port, "The port of either end. With != both must differ.", .flags = EITHER),
+    FIELD("fd.cport", PORT, FD, port, "The client's port.", .variant = END_CLIENT),
+    FIELD("fd.sport", PORT, FD, port, "The server's port.", .variant = END_SERVER),
+    FIELD("fd.lport", PORT, FD, port, "The port of this process's end.", .variant = END_LOCAL),
+    FIELD("fd.rport", PORT, FD, port, "The port of the other end.", .variant = END_REMOTE),
+    FIELD("fd.proto", PORT, FD, port, "The same as fd.port, for service names such as http.",
+          .flags = EITHER),
+    BUILT_FIELD("fd.cproto", FD, service, "The client's port as text: a service name with -R.",
+                .variant = END_CLIENT),
+    BUILT_FIELD("fd.sproto", FD, service, "The same for the server.", .variant = END_SERVER),
+    BUILT_FIELD("fd.lproto", FD, service, "The same for this process's end.", .variant = END_LOCAL),
+    BUILT_FIELD("fd.rproto", FD, service, "The same for the other end.", .variant = END_REMOTE),
+    FIELD("fd.net", ADDRESS, FD, address, "Tests whether either end lies in a network, such as 10.0.0.0/8.",
+          .flags = EITHER | FIELD_NETWORK),
+    NETWORK_FIELD("fd.cnet", END_CLIENT, "The same for the client."),
+    NETWORK_FIELD("fd.snet", END_SERVER, "The same for the server."),
+    NETWORK_FIELD("fd.lnet", END_LOCAL, "The same for this process's end."),
+    NETWORK_FIELD("fd.rnet", END_REMOTE, "The same for the other end."),
+    HOST_NAME_FIELD("fd.cip.name", END_CLIENT,
+                    "Tests the client's address against those of a host name. Addresses are never turned "
+                    "into names, so printed it is absent."),
+    HOST_NAME_FIELD("fd.sip.name", END_SERVER, "The same for the server."),
+    HOST_NAME_FIELD("fd.lip.name", END_LOCAL, "The same for this process's end."),
+    HOST_NAME_FIELD("fd.rip.name", END_REMOTE, "The same for the other end."),
+    FIELD("fd.l4proto", STRING, FD, protocol,
+          "tcp, udp, icmp or raw. Any other descriptor has the text <NA>.", .style = STYLE_WORD),
+    FIELD("fd.sockfamily", STRING, FD, family, "ip or unix.", .style = STYLE_WORD),
+    FIELD("fd.is_server", BOOL, FD, is_server, "Whether this process holds the server's end."),
+    FIELD("fd.connected", BOOL, FD, is_connected,
+          "Whether the socket has a peer that it has connected to, or accepted."),
+};
+
+const struct field_class SOCKET_FIELDS = {
+    .title = "Sockets",
+    .about = "The client is the end that connected, and the server the one that accepted, whichever way the "
+             "data goes.",
+    ROWS_OF(ROWS),
+    .needs = NEED_FDS,
+    .flags = FIELD_OF_TABLES,
+    .presence = ON_FD,
+};

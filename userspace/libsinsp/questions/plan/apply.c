@@ -1,0 +1,83 @@
+/* Hands a plan to a live source, and remembers how much of the tables it keeps true. */
+#include "model/handle.h"
+#include "questions/plan/plan.h"
+
+#include <stdlib.h>
+
+/* It outlives the plan, and so holds no pointer into a filter. Compared as bytes. */
+struct applied_plan {
+    uint32_t classes_everywhere[TRACKED_COUNT];
+    uint32_t classes_by_pid;
+    uint32_t pid_count;
+    uint32_t pids[TERM_LIMIT * SCAP_SET_LIMIT];
+};
+
+bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid)
+{
+    return sinsp_machine(sinsp) && !tables_thread(sinsp->tables, pid);
+}
+
+static void summarize(const struct sinsp_plan *plan, struct applied_plan *applied)
+{
+    for (unsigned part = 0; part < TRACKED_COUNT; part++) {
+        const struct condition *whose = &plan->tracking[part].whose;
+        for (const struct term *term = whose->terms; term < whose->terms + whose->count; term++) {
+            const struct check *pids = term->members[SUBJECT_PID].check;
+            if (!pids) {
+                applied->classes_everywhere[part] |= term->fd_classes;
+            } else if (part == TRACK_DESCRIPTORS) {
+                applied->classes_by_pid |= term->fd_classes;
+                for (uint32_t i = 0; i < pids->constant_count; i++)
+                    applied->pids[applied->pid_count++] = (uint32_t)pids->constants[i].value.number;
+            }
+        }
+    }
+}
+
+static bool leaves_out_calls(const struct scap_selection *selection)
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (plan_has_type(type) && (scap_type_info(type)->flags & SCAP_TYPE_SYSCALL) &&
+            !(selection->types[type].clauses & 1U << ALWAYS_CLAUSE))
+            return true;
+    return false;
+}
+
+static bool apply_solved(const struct sinsp_plan *plan, const struct scap_selection *selection,
+                         struct scap_error *error)
+{
+    struct sinsp *sinsp = plan->sinsp;
+    struct applied_plan *applied = calloc(1, sizeof *applied);
+    if (!applied)
+        return scap_fail(error, "out of memory");
+    summarize(plan, applied);
+
+    /* What was not tracked until now has gone stale. */
+    if (sinsp->plan.data && memcmp(sinsp->plan.data, applied, sizeof *applied) != 0)
+        sinsp_request_rescan(sinsp);
+    free(sinsp->plan.data);
+    sinsp->plan = (struct sinsp_slot){applied, free};
+    sinsp->selective |= leaves_out_calls(selection);
+    return scap_select(sinsp->scap, selection, error);
+}
+
+bool sinsp_plan_apply(struct sinsp_plan *plan, struct scap_error *error)
+{
+    if (!plan)
+        return scap_fail(error, "out of memory");
+    if (!sinsp_is_live(plan->sinsp))
+        return true;
+    struct scap_selection *selection = plan_solve(plan) ? plan_selection(plan) : NULL;
+    bool applied = selection ? apply_solved(plan, selection, error) : scap_fail(error, "out of memory");
+    free(selection);
+    return applied;
+}
+
+bool sinsp_plan_has_expired(const struct sinsp *sinsp)
+{
+    const struct applied_plan *applied = sinsp->plan.data;
+    for (uint32_t i = 0; applied && i < applied->pid_count; i++)
+        if (plan_knows_is_dead(sinsp, applied->pids[i]))
+            return true;
+    return false;
+}

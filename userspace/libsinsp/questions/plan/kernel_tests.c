@@ -1,0 +1,229 @@
+#include "questions/plan/kernel_tests.h"
+
+#include "ground/bytes.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static const char *const subject_fields[SUBJECT_COUNT] = {
+    [SUBJECT_PID] = "proc.pid",   [SUBJECT_TID] = "thread.tid",         [SUBJECT_UID] = "user.uid",
+    [SUBJECT_NAME] = "proc.name", [SUBJECT_CONTAINER] = "container.id",
+};
+
+/* The classes of descriptor on which a field can have a value. */
+static const struct {
+    const char *field, *value;
+    uint8_t classes;
+} class_facts[] = {
+    {"fd.type", "ipv4", SCAP_CLASS_IP_SOCKET},
+    {"fd.type", "ipv6", SCAP_CLASS_IP_SOCKET},
+    {"fd.type", "unix", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
+    {"fd.type", "netlink", SCAP_CLASS_OTHER_SOCKET},
+    {"fd.type", "file", SCAP_CLASS_NOT_SOCKET},
+    {"fd.type", "directory", SCAP_CLASS_NOT_SOCKET},
+    {"fd.type", "pipe", SCAP_CLASS_NOT_SOCKET},
+    {"fd.typechar", "4", SCAP_CLASS_IP_SOCKET},
+    {"fd.typechar", "6", SCAP_CLASS_IP_SOCKET},
+    {"fd.typechar", "u", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
+    {"fd.typechar", "f", SCAP_CLASS_NOT_SOCKET},
+    {"fd.typechar", "d", SCAP_CLASS_NOT_SOCKET},
+    {"fd.typechar", "p", SCAP_CLASS_NOT_SOCKET},
+    {"fd.sockfamily", "ip", SCAP_CLASS_IP_SOCKET},
+    {"fd.sockfamily", "unix", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
+    {"fd.l4proto", "tcp", SCAP_CLASS_TCP},
+    {"fd.l4proto", "udp", SCAP_CLASS_OTHER_IP},
+    {"fd.l4proto", "icmp", SCAP_CLASS_OTHER_IP},
+    {"fd.l4proto", "raw", SCAP_CLASS_OTHER_IP},
+};
+
+static bool is_field(const struct check *check, const char *name)
+{
+    return strcmp(check->field->text, name) == 0;
+}
+
+static bool is_text(const struct constant *constant, const char *text)
+{
+    return constant->value.kind == SINSP_STRING && bytes_equal(constant->value.bytes, bytes_of(text));
+}
+
+/* `= x` or `in (x, y)`. */
+static bool is_among(const struct check *check)
+{
+    return check->op == OP_EQUAL && check->quantifier == ANY_OF && !check->other;
+}
+
+/* `!= x`. */
+static bool is_none_of(const struct check *check)
+{
+    return check->op == OP_DIFFERENT && check->quantifier == ALL_OF && !check->other;
+}
+
+static bool fits_set(const struct check *check, enum subject subject)
+{
+    if (check->constant_count > SCAP_SET_LIMIT)
+        return false;
+    for (uint32_t i = 0; i < check->constant_count; i++) {
+        const struct sinsp_value *value = &check->constants[i].value;
+        /* The largest id and the name <NA> stand for what userspace does not know, and the kernel does. */
+        if (subject < SUBJECT_NAME ? value->kind != SINSP_SIGNED || (uint64_t)value->number >= SCAP_NO_ID
+                                   : value->kind != SINSP_STRING || is_text(&check->constants[i], "<NA>") ||
+                                         memchr(value->bytes.data, 0, value->bytes.size))
+            return false;
+    }
+    return true;
+}
+
+static void test_thread(struct term *term, const struct check *check, const struct scap_type_info *info,
+                        bool negated)
+{
+    if (!is_among(check) && !is_none_of(check))
+        return;
+    /* A negated check passes where the field is absent, as it is for the idle task's context switches. */
+    if (negated && !(info->flags & SCAP_TYPE_SYSCALL))
+        return;
+    for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
+        if (is_field(check, subject_fields[subject]) && fits_set(check, subject))
+            term->members[subject] = (struct membership){check, is_none_of(check) != negated};
+}
+
+/* The outcomes of the results that are `op` than `number`. */
+static unsigned outcomes_of_comparison(enum check_op op, int64_t number)
+{
+    switch (op) {
+    case OP_EQUAL:
+        return number < 0 ? SCAP_FAILED : SCAP_SUCCEEDED;
+    case OP_LESS:
+        return number <= 0 ? SCAP_FAILED : SCAP_ANY_OUTCOME;
+    case OP_AT_MOST:
+        return number < 0 ? SCAP_FAILED : SCAP_ANY_OUTCOME;
+    case OP_GREATER:
+        return number >= -1 ? SCAP_SUCCEEDED : SCAP_ANY_OUTCOME;
+    case OP_AT_LEAST:
+        return number >= 0 ? SCAP_SUCCEEDED : SCAP_ANY_OUTCOME;
+    default:
+        return SCAP_ANY_OUTCOME;
+    }
+}
+
+static enum check_op opposite(enum check_op op)
+{
+    static const uint8_t pairs[][2] = {
+        {OP_EQUAL, OP_DIFFERENT}, {OP_LESS, OP_AT_LEAST}, {OP_GREATER, OP_AT_MOST}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (op == pairs[i][0] || op == pairs[i][1])
+            return pairs[i][op == pairs[i][0]];
+    return OP_EXISTS;
+}
+
+/* The outcomes on which the field is `op` to the constant. */
+static unsigned outcomes_of_constant(const struct check *check, enum check_op op,
+                                     const struct constant *constant)
+{
+    if (is_field(check, "evt.rawres") && constant->value.kind == SINSP_SIGNED)
+        return outcomes_of_comparison(op, constant->value.number);
+    if (op != OP_EQUAL && op != OP_DIFFERENT)
+        return SCAP_ANY_OUTCOME;
+    if (is_field(check, "evt.failed"))
+        return (constant->value.number != 0) == (op == OP_EQUAL) ? SCAP_FAILED : SCAP_SUCCEEDED;
+    if (is_field(check, "evt.res") && is_text(constant, "SUCCESS"))
+        return op == OP_EQUAL ? SCAP_SUCCEEDED : SCAP_FAILED;
+    return is_field(check, "evt.res") && op == OP_EQUAL ? SCAP_FAILED : SCAP_ANY_OUTCOME;
+}
+
+static unsigned outcomes_of(const struct check *check, const struct scap_type_info *info, bool negated)
+{
+    if (check->other || !(check->constant_count == 1 || (is_among(check) && !negated)))
+        return SCAP_ANY_OUTCOME;
+    enum check_op op = negated ? opposite(check->op) : check->op;
+    unsigned outcomes = 0;
+    for (uint32_t i = 0; i < check->constant_count; i++)
+        outcomes |= outcomes_of_constant(check, op, &check->constants[i]);
+    if (info->result_param != SCAP_NO_PARAM)
+        return outcomes;
+    /* An event with no result has not failed, whatever the call returned. */
+    return is_field(check, "evt.failed") && !(outcomes & SCAP_SUCCEEDED) ? 0 : SCAP_ANY_OUTCOME;
+}
+
+static unsigned classes_of_value(const struct check *check, const struct constant *constant)
+{
+    for (size_t i = 0; i < COUNT_OF(class_facts); i++)
+        if (is_field(check, class_facts[i].field) && is_text(constant, class_facts[i].value))
+            return class_facts[i].classes;
+    return SCAP_ANY_CLASS;
+}
+
+static unsigned classes_of(const struct check *check)
+{
+    const struct field_row *row = check->field->row;
+    bool is_endpoint = row->kind == SINSP_ADDRESS || row->kind == SINSP_PORT;
+    if (is_endpoint && strncmp(row->name, "fd.", 3) == 0)
+        return SCAP_CLASS_IP_SOCKET;
+    if (!is_among(check))
+        return SCAP_ANY_CLASS;
+    unsigned classes = 0;
+    for (uint32_t i = 0; i < check->constant_count; i++)
+        classes |= classes_of_value(check, &check->constants[i]);
+    return classes;
+}
+
+unsigned classes_made_by(const struct scap_type_info *info)
+{
+    switch (info->effect) {
+    case SCAP_EFFECT_SOCKET:
+    case SCAP_EFFECT_SOCKETPAIR:
+    case SCAP_EFFECT_ACCEPT:
+        return SOCKET_CLASSES;
+    case SCAP_EFFECT_DUP:
+    case SCAP_EFFECT_GETFD:
+    case SCAP_EFFECT_NONE:
+        return SCAP_ANY_CLASS;
+    default:
+        return SCAP_CLASS_NOT_SOCKET;
+    }
+}
+
+static unsigned classes_to_test(const struct check *check, const struct scap_type_info *info)
+{
+    unsigned classes = classes_of(check);
+    if (info->flags & SCAP_TYPE_CREATES_FD)
+        return classes & classes_made_by(info) ? SCAP_ANY_CLASS : 0;
+    return info->fd_param != SCAP_NO_PARAM ? classes : SCAP_ANY_CLASS;
+}
+
+struct term kernel_test_of(const struct check *check, unsigned type, bool negated)
+{
+    const struct scap_type_info *info = scap_type_info(type);
+    struct term term = term_always;
+    test_thread(&term, check, info, negated);
+    term.outcomes = (uint8_t)outcomes_of(check, info, negated);
+    if (!negated)
+        term.fd_classes = (uint8_t)classes_to_test(check, info);
+    return term;
+}
+
+static void fill_ids(struct scap_id_set *set, struct membership membership)
+{
+    set->negated = membership.negated;
+    for (uint32_t i = 0; membership.check && i < membership.check->constant_count; i++)
+        set->ids[set->count++] = (uint32_t)membership.check->constants[i].value.number;
+}
+
+static void fill_names(struct scap_name_set *set, struct membership membership)
+{
+    set->negated = membership.negated;
+    for (uint32_t i = 0; membership.check && i < membership.check->constant_count; i++) {
+        struct scap_bytes name = membership.check->constants[i].value.bytes;
+        if (name.size < SCAP_NAME_SIZE) /* no thread has a longer one */
+            memcpy(set->names[set->count++], name.data, name.size);
+    }
+}
+
+void kernel_clause_of(const struct term *term, struct scap_clause *clause)
+{
+    *clause = (struct scap_clause){
+        .outcomes = term->outcomes, .fd_classes = term->fd_classes, .only_changes = term->only_changes};
+    fill_ids(&clause->pids, term->members[SUBJECT_PID]);
+    fill_ids(&clause->tids, term->members[SUBJECT_TID]);
+    fill_ids(&clause->uids, term->members[SUBJECT_UID]);
+    fill_names(&clause->names, term->members[SUBJECT_NAME]);
+    fill_names(&clause->containers, term->members[SUBJECT_CONTAINER]);
+}

@@ -1,0 +1,102 @@
+/* Describing a plan. */
+#include "questions/plan/plan.h"
+
+#include "questions/format/format.h"
+
+#include <stdlib.h>
+
+struct sinsp_plan *sinsp_plan_new(struct sinsp *sinsp)
+{
+    struct sinsp_plan *plan = calloc(1, sizeof *plan);
+    if (plan) {
+        plan->sinsp = sinsp;
+        plan->last_reader = &plan->readers;
+    }
+    return plan;
+}
+
+void sinsp_plan_free(struct sinsp_plan *plan)
+{
+    if (!plan)
+        return;
+    for (struct sinsp_reader *reader = plan->readers, *next; reader; reader = next) {
+        next = reader->next;
+        free(reader->filters.items);
+        free(reader->fields.items);
+        free(reader);
+    }
+    free(plan->filters.items);
+    free(plan->decisions);
+    free(plan);
+}
+
+struct sinsp_reader *sinsp_plan_reader(struct sinsp_plan *plan, const char *name)
+{
+    if (!plan)
+        return NULL;
+    size_t name_size = strlen(name) + 1;
+    struct sinsp_reader *reader = calloc(1, sizeof *reader + name_size);
+    if (!reader) {
+        plan->out_of_memory = true;
+        return NULL;
+    }
+    reader->plan = plan;
+    memcpy(reader->name, name, name_size);
+    *plan->last_reader = reader;
+    plan->last_reader = &reader->next;
+    return reader;
+}
+
+static void add_pointer(struct sinsp_plan *plan, struct pointers *list, const void *pointer)
+{
+    const void **items = realloc(list->items, (list->count + 1) * sizeof *items);
+    if (!items) {
+        plan->out_of_memory = true;
+        return;
+    }
+    items[list->count++] = pointer;
+    list->items = items;
+}
+
+void sinsp_plan_filter(struct sinsp_plan *plan, const struct sinsp_filter *filter)
+{
+    if (plan && filter)
+        add_pointer(plan, &plan->filters, filter_expr(filter));
+}
+
+void sinsp_plan_recording(struct sinsp_plan *plan)
+{
+    if (plan)
+        plan->recording = true;
+}
+
+void sinsp_reader_filter(struct sinsp_reader *reader, const struct sinsp_filter *filter)
+{
+    if (reader && filter)
+        add_pointer(reader->plan, &reader->filters, filter_expr(filter));
+}
+
+void sinsp_reader_field(struct sinsp_reader *reader, const struct sinsp_field *field)
+{
+    if (reader && field)
+        add_pointer(reader->plan, &reader->fields, field);
+}
+
+void sinsp_reader_format(struct sinsp_reader *reader, const struct sinsp_format *format)
+{
+    const struct sinsp_field *field;
+    for (size_t i = 0; format && (field = format_field(format, i)); i++)
+        sinsp_reader_field(reader, field);
+}
+
+void sinsp_reader_skip_internal(struct sinsp_reader *reader)
+{
+    if (reader)
+        reader->skips_internal = true;
+}
+
+void sinsp_reader_anything(struct sinsp_reader *reader)
+{
+    if (reader)
+        reader->reads_anything = true;
+}

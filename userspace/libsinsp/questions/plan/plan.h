@@ -1,0 +1,80 @@
+/* A plan: its readers, and what has been decided for each type of event. */
+#ifndef SINSP_QUESTIONS_PLAN_PLAN_H
+#define SINSP_QUESTIONS_PLAN_PLAN_H
+
+#include "questions/plan/condition.h"
+
+#include <sinsp/plan.h>
+
+struct pointers {
+    const void **items;
+    size_t count;
+};
+
+struct sinsp_reader {
+    struct sinsp_plan *plan;
+    struct sinsp_reader *next;
+    struct pointers filters; /* struct expr */
+    struct pointers fields;  /* struct sinsp_field */
+    bool skips_internal, reads_anything;
+    char name[];
+};
+
+/* The parts of the tables that are kept true only when something depends on them. */
+enum tracked {
+    TRACK_DESCRIPTORS,
+    TRACK_PEERS,    /* of datagram sockets, which any process that shares one can change */
+    TRACK_CONNECTS, /* the outcome of a connect that did not wait, which later I/O can show */
+    TRACK_DIRECTORIES,
+    TRACK_CREDENTIALS,
+    TRACK_COUNTERS,
+    TRACK_THREADS, /* always */
+    TRACKED_COUNT,
+};
+
+struct tracking {
+    struct condition whose; /* never holds if the part is not tracked */
+    const char *cause;      /* the first field or reader that needs it */
+};
+
+struct decision {
+    struct condition deliver, payload;
+    const char *reader; /* the first that may want such an event; NULL if none does */
+    bool several_readers;
+    bool for_exit;    /* an enter that a reader of the exit needs */
+    unsigned tracked; /* bit n: it is delivered to keep part n of the tables true */
+};
+
+struct sinsp_plan {
+    struct sinsp *sinsp;
+    struct sinsp_reader *readers, **last_reader;
+    struct pointers filters; /* struct expr: those of every reader */
+    bool recording, out_of_memory;
+
+    struct tracking tracking[TRACKED_COUNT];
+    struct decision *decisions; /* by type, once solved */
+};
+
+/* Only what a live engine can produce is planned. */
+static inline bool plan_has_type(unsigned type)
+{
+    const struct scap_type_info *info = scap_type_info(type);
+    return info && (info->flags & SCAP_TYPE_LIVE);
+}
+
+/* Fills `tracking` and `decisions`. False if memory ran out, now or while the plan was described. */
+bool plan_solve(struct sinsp_plan *plan);
+
+/* Adds to `decisions` the events that `tracking` takes. */
+void plan_add_state_events(struct sinsp_plan *plan);
+
+/* False before the tables are loaded. */
+bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid);
+
+/* The clause of a selection that tests nothing. */
+#define ALWAYS_CLAUSE 0
+
+/* For the caller to free; NULL if memory ran out. */
+struct scap_selection *plan_selection(const struct sinsp_plan *plan);
+
+#endif

@@ -1,0 +1,229 @@
+/* Decides which events the readers want, and what else the fields that they read depend on. */
+#include "model/handle.h"
+#include "questions/fields/io.h"
+#include "questions/fields/params.h"
+#include "questions/plan/kernel_tests.h"
+#include "questions/plan/plan.h"
+
+#include <stdlib.h>
+
+/* Counters are left out: a recording holds them only in the events that it keeps. */
+#define NEEDS_OF_RECORDING (NEED_FD_TABLE | NEED_CWD | NEED_CREDENTIALS | NEED_PAYLOAD | NEED_ENTER)
+
+/* One reader's interest in one type. */
+struct interest {
+    struct sinsp_plan *plan;
+    unsigned type;
+    const struct scap_type_info *info;
+    struct condition condition;
+    unsigned needs; /* enum field_need: those that have been met */
+};
+
+static void add_all(struct condition *condition, const struct condition *more)
+{
+    for (unsigned at = 0; at < more->count; at++)
+        condition_add(condition, &more->terms[at]);
+}
+
+static void track_everywhere(struct sinsp_plan *plan, enum tracked part, const char *cause)
+{
+    struct tracking *tracking = &plan->tracking[part];
+    condition_add(&tracking->whose, &term_always);
+    if (!tracking->cause)
+        tracking->cause = cause;
+}
+
+/* Whoever shares a datagram socket gives it a new peer with each message. */
+static void track_peers(struct sinsp_plan *plan, unsigned classes, const char *cause)
+{
+    struct tracking *tracking = &plan->tracking[TRACK_PEERS];
+    condition_add(&tracking->whose,
+                  &(struct term){.outcomes = SCAP_ANY_OUTCOME, .fd_classes = classes & DATAGRAM_CLASSES});
+    if (!tracking->cause)
+        tracking->cause = cause;
+}
+
+static bool names_living_processes(const struct sinsp *sinsp, struct membership pids)
+{
+    if (!pids.check || pids.negated)
+        return false;
+    for (uint32_t i = 0; i < pids.check->constant_count; i++)
+        if (plan_knows_is_dead(sinsp, pids.check->constants[i].value.number))
+            return false;
+    return true;
+}
+
+/*
+ * Any process could come to have a name or a user, through an exec that keeps its descriptors. Only a pid
+ * rules the others out. `own_class` limits the tracking to the classes that the reader's filter lets through.
+ */
+static void track_descriptors(const struct interest *interest, enum tracked part, bool own_class,
+                              const char *cause)
+{
+    struct tracking *tracking = &interest->plan->tracking[part];
+    for (unsigned at = 0; at < interest->condition.count; at++) {
+        const struct term *wanted = &interest->condition.terms[at];
+        struct term term = term_always;
+        if (names_living_processes(interest->plan->sinsp, wanted->members[SUBJECT_PID]))
+            term.members[SUBJECT_PID] = wanted->members[SUBJECT_PID];
+        if (own_class)
+            term.fd_classes =
+                (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD ? classes_made_by(interest->info)
+                                                                       : wanted->fd_classes);
+        condition_add(&tracking->whose, &term);
+        if (term_tests_thread(&term))
+            track_peers(interest->plan, term.fd_classes, cause);
+        if (term.fd_classes & SCAP_CLASS_NOT_SOCKET) /* a relative path makes a file's name */
+            track_everywhere(interest->plan, TRACK_DIRECTORIES, cause);
+    }
+    if (!tracking->cause)
+        tracking->cause = cause;
+}
+
+static void want_enter(const struct interest *interest)
+{
+    struct decision *enter = &interest->plan->decisions[interest->type - 1];
+    enter->for_exit = true;
+    for (unsigned at = 0; at < interest->condition.count; at++) {
+        struct term term = interest->condition.terms[at];
+        term.outcomes = SCAP_ANY_OUTCOME;
+        condition_add(&enter->deliver, &term);
+    }
+}
+
+/* What rendering a type's parameters takes. */
+static unsigned needs_of_params(const struct scap_type_info *info)
+{
+    unsigned needs = 0, descriptors = 0;
+    for (const struct scap_param_info *param = info->params; param < info->params + info->param_count;
+         param++) {
+        if (param->type == SCAP_FD)
+            descriptors++;
+        else if (param->type == SCAP_FDLIST)
+            needs |= NEED_FD_TABLE;
+        else if (param->type == SCAP_FSPATH || param->type == SCAP_FSRELPATH)
+            needs |= NEED_CWD;
+        else if (param->type == SCAP_BYTEBUF || (param->needs_payload && !param->unlisted))
+            needs |= NEED_PAYLOAD;
+    }
+    bool all_of_one_class =
+        descriptors == 1 || info->effect == SCAP_EFFECT_OPEN || info->effect == SCAP_EFFECT_ACCEPT;
+    if (descriptors)
+        needs |= all_of_one_class ? NEED_FDS : NEED_FD_TABLE;
+    return needs;
+}
+
+static void meet_needs(struct interest *interest, unsigned needs, const char *cause)
+{
+    if (needs & NEED_PARAMS)
+        needs |= needs_of_params(interest->info);
+    if (needs & NEED_OUTPUT_TIME && interest->plan->sinsp->options.time_mode == SINSP_TIME_LATENCY)
+        needs |= NEED_ENTER;
+    if (!type_has_fd(interest->info))
+        needs &= ~(unsigned)NEED_FDS;
+    needs &= ~interest->needs;
+    interest->needs |= needs;
+
+    struct sinsp_plan *plan = interest->plan;
+    if (needs & (NEED_FDS | NEED_FD_TABLE))
+        track_descriptors(interest, TRACK_DESCRIPTORS, !(needs & NEED_FD_TABLE), cause);
+    if (needs & NEED_CWD)
+        track_everywhere(plan, TRACK_DIRECTORIES, cause);
+    if (needs & NEED_CREDENTIALS)
+        track_everywhere(plan, TRACK_CREDENTIALS, cause);
+    if (needs & NEED_COUNTERS)
+        track_everywhere(plan, TRACK_COUNTERS, cause);
+    if (needs & NEED_PAYLOAD)
+        add_all(&plan->decisions[interest->type].payload, &interest->condition);
+    if ((needs & NEED_ENTER) && scap_type_is_exit(interest->type))
+        want_enter(interest);
+}
+
+static void meet_field(struct interest *interest, const struct sinsp_field *field)
+{
+    if (!field || !field_may_exist(field, interest->type))
+        return;
+    meet_needs(interest, field->row->needs, field->text);
+
+    const struct scap_type_info *info = interest->info;
+    bool settles_connect =
+        info->effect == SCAP_EFFECT_CONNECT || (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD));
+    if (strcmp(field->text, "fd.connected") == 0 && !(settles_connect && scap_type_is_exit(interest->type)))
+        track_descriptors(interest, TRACK_CONNECTS, true, field->text);
+}
+
+/* The parts of a filter that the type alone decides are never evaluated, and need nothing. */
+static void meet_expr(struct interest *interest, const struct expr *expr)
+{
+    if (expr_verdict(expr, interest->type) != VERDICT_MAYBE && !expr->stateful)
+        return;
+    if (expr->kind == EXPR_CHECK) {
+        meet_field(interest, expr->check.field);
+        meet_field(interest, expr->check.other);
+    }
+    for (uint32_t i = 0; i < expr->child_count; i++)
+        meet_expr(interest, expr->children[i]);
+}
+
+/* False at a filter that has to see whatever reaches it, so that those after it may not narrow the events. */
+static bool narrow_by(struct interest *interest, const struct pointers *filters)
+{
+    for (size_t i = 0; i < filters->count && interest->condition.count; i++) {
+        const struct expr *expr = filters->items[i];
+        if (expr->stateful)
+            return false;
+        struct condition passing = condition_of_expr(expr, interest->type);
+        interest->condition = condition_both(&interest->condition, &passing);
+    }
+    return true;
+}
+
+static void meet_filters(struct interest *interest, const struct pointers *filters)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        meet_expr(interest, filters->items[i]);
+}
+
+static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reader, unsigned type)
+{
+    struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
+    bool is_plain = narrow_by(&interest, &plan->filters) && narrow_by(&interest, &reader->filters);
+    if (!interest.condition.count ||
+        (is_plain && reader->skips_internal && (interest.info->flags & SCAP_TYPE_INTERNAL)))
+        return;
+
+    struct decision *decision = &plan->decisions[type];
+    add_all(&decision->deliver, &interest.condition);
+    decision->several_readers = decision->reader != NULL;
+    if (!decision->reader)
+        decision->reader = reader->name;
+
+    meet_filters(&interest, &plan->filters);
+    meet_filters(&interest, &reader->filters);
+    for (size_t i = 0; i < reader->fields.count; i++)
+        meet_field(&interest, reader->fields.items[i]);
+    if (plan->recording || reader->reads_anything)
+        meet_needs(&interest, NEEDS_OF_RECORDING, plan->recording ? "the recording" : reader->name);
+}
+
+bool plan_solve(struct sinsp_plan *plan)
+{
+    if (!plan || plan->out_of_memory)
+        return false;
+    free(plan->decisions);
+    memset(plan->tracking, 0, sizeof plan->tracking);
+    plan->decisions = calloc(SCAP_TYPE_LIMIT, sizeof *plan->decisions);
+    if (!plan->decisions)
+        return false;
+
+    for (const struct sinsp_reader *reader = plan->readers; reader; reader = reader->next) {
+        for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+            if (plan_has_type(type))
+                add_reader(plan, reader, type);
+        for (unsigned part = 0; reader->reads_anything && part < TRACK_THREADS; part++)
+            track_everywhere(plan, part, reader->name);
+    }
+    track_everywhere(plan, TRACK_THREADS, NULL);
+    plan_add_state_events(plan);
+    return true;
+}
