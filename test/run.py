@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
-from harness import c_tests, cache, checkout, kernels, payload, python_tests
+from harness import c_tests, cache, checkout, kernels, payload, python_tests, shared
 from harness.cases import GuestTest
 from harness.guest import ENGINES
 from harness.machine import Setup
@@ -44,13 +44,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--kernel", default="6.1", help=f"comma-separated, of {', '.join(kernels.SOURCES)}; or all (default 6.1)")
     add("--engine", default="kmod", help="kmod, bpf or all (default kmod)")
     add("--slow", action="store_true", help="also the tests marked slow")
+    add("--files", default="all", help="tests on our own files, on those in ../shared, or all (default all)")
     add("--unit", default="plain", help="plain, sanitized or all (default plain)")
     add("--fuzz-seconds", type=int, default=5, help="for each fuzzer (default 5)")
     add("--no-build", action="store_true", help="use what is built")
     add("-j", "--jobs", type=int, default=1, help="how many guests or programs run at once")
     add("-v", "--verbose", action="store_true", help="name the tests that pass, too")
     arguments = parser.parse_args()
-    for name, known in (("kernel", kernels.SOURCES), ("engine", ENGINES), ("unit", ("plain", "sanitized"))):
+    for name, known in (("kernel", kernels.SOURCES), ("engine", ENGINES), ("unit", ("plain", "sanitized")),
+                        ("files", ("own", "shared"))):
         text = getattr(arguments, name)
         setattr(arguments, name, list(known) if text == "all" else text.split(","))
         if not set(getattr(arguments, name)) <= set(known):
@@ -80,7 +82,8 @@ def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
     host_jobs = []
     by_guest: dict[tuple[Setup, str], list[python_tests.Group]] = defaultdict(list)
     for path in files_named("test_*.py", arguments.paths):
-        groups = python_tests.load_or_report(path, arguments.patterns, arguments.slow, tally)
+        groups = [group for group in python_tests.load_or_report(path, arguments.patterns, arguments.slow, tally)
+                  if ("shared" if python_tests.reads_shared(group[0]) else "own") in arguments.files]
         on_host = [group for group in groups if not isinstance(group[0], GuestTest)]
         if on_host:
             host_jobs.append(Job(str(path.relative_to(TESTS)), partial(python_tests.run_on_host, on_host)))
@@ -130,14 +133,18 @@ def run_job(verbose: bool, index: int) -> Tally:
 def main() -> int:
     arguments = parse_arguments()
     os.environ["SYSDRILL_SCOPED_ONLY"] = "1"
+    sys.addaudithook(shared.refuse_unmarked_use)
     loading = Tally()
     units, fuzzers = files_named("*_test.c", arguments.paths), files_named("*_fuzz.c", arguments.paths)
+    if "own" not in arguments.files:
+        units, fuzzers = list(filter(c_tests.reads_shared, units)), []
     jobs.extend(python_jobs(arguments, loading))
     if not arguments.no_build:
         build(arguments, units, fuzzers)
     jobs.extend(Job(f"fuzz/{source.name}", partial(c_tests.run_fuzzer, source, arguments.fuzz_seconds))
                 for source in fuzzers)
-    jobs.extend(Job(f"unit/{source.name}, {kind}", partial(c_tests.run_unit, source, kind == "sanitized"))
+    jobs.extend(Job(f"unit/{source.name}, {kind}",
+                    partial(c_tests.run_unit, source, kind == "sanitized", arguments.files))
                 for kind in arguments.unit for source in units)
     work = partial(run_job, arguments.verbose)
     if arguments.jobs == 1:

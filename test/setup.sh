@@ -14,7 +14,7 @@ packages_of() {
         echo qemu-system-x86 mmdebstrap debian-archive-keyring gpg e2fsprogs kmod patchelf xz-utils gcc-multilib
         echo dwarves
         ;;
-    test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson zsh groff-base ;;
+    test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson zsh groff-base abigail-tools ;;
     lint) echo clang-format clang-tidy lua-check shellcheck mypy sparse libcmocka-dev ;;
     deb) echo build-essential debhelper dh-dkms ;;
     windows) echo gcc-mingw-w64-x86-64 dpkg-dev ;;

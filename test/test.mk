@@ -83,7 +83,7 @@ TEST_KERNELS := 6.1 6.12
 EVERY_WAY := --jobs $(JOBS) --engine all --unit all
 comma := ,
 
-.PHONY: setup test test-all test-build guest-image $(TEST_KERNELS:%=module-%)
+.PHONY: setup test test-shared chosen-tests test-all test-build guest-image $(TEST_KERNELS:%=module-%)
 setup:
 	@test/setup.sh build guest test lint
 
@@ -94,10 +94,17 @@ $(TEST_KERNELS:%=module-%): module-%:
 test-build: guest-image all $(TEST_KERNELS:%=module-%) unit-programs guest-programs demo-programs
 	+@$(MAKE_SANITIZED) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
-test:
+# `make test test-shared` is one run, with one total.
+files_of_test := own
+files_of_test-shared := shared
+commas = $(subst $() ,$(comma),$(strip $(1)))
+test test-shared: chosen-tests
+	@:
+chosen-tests:
 	@test/setup.sh build guest test
 	+@$(MAKE_IN_PARALLEL) test-build
-	@$(RUN_TESTS) $(EVERY_WAY) --no-build --kernel $(subst $() ,$(comma),$(TEST_KERNELS))
+	@$(RUN_TESTS) $(EVERY_WAY) --no-build --kernel $(call commas,$(TEST_KERNELS)) \
+	    --files $(call commas,$(foreach goal,$(MAKECMDGOALS),$(files_of_$(goal))))
 
 test-all:
 	@test/setup.sh build guest test test-all

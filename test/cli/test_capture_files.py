@@ -10,7 +10,7 @@ import signal
 import struct
 import subprocess
 
-from harness import SYSDRILL, HostTest
+from harness import SYSDRILL, HostTest, reads_shared
 from harness import scap_blocks as scap
 
 LINE = ("*%evt.num %evt.rawtime %evt.cpu %container.name %container.image %user.name %group.name %proc.cmdline "
@@ -49,11 +49,17 @@ class FileTest(HostTest):
 
 
 class Rewriting(FileTest):
+    least_events = 20_000
+
+    def originals(self):
+        return [self.fixture(scene) for scene in ("shell", "servers", "curl")]
+
+    def with_a_container(self):
+        return self.fixture("shell")
+
     def rewritten(self, *names):
-        """Each shared capture with its copy. The copies take the names in turn."""
-        originals = sorted(self.shared("captures").rglob("*.scap"))
-        self.assertGreater(len(originals), 20)
-        for original, name in zip(originals, itertools.cycle(names)):
+        """Each capture with its copy. The copies take the names in turn."""
+        for original, name in zip(self.originals(), itertools.cycle(names)):
             self.output("-r", original, "-w", self.scratch / name, *(["-z"] if name.endswith(".gz") else []))
             yield original, self.scratch / name
 
@@ -74,10 +80,10 @@ class Rewriting(FileTest):
     def test_tshark_finds_nothing_malformed_in_a_copy(self):
         joined = self.scratch / "joined.scap"
         joined.write_bytes(b"".join(copy.read_bytes() for _, copy in self.rewritten("b.scap")))
-        self.assert_tshark_reads(joined, 90_000)
+        self.assert_tshark_reads(joined, self.least_events)
 
     def test_the_blocks_stand_in_the_order_that_all_readers_accept(self):
-        data = self.output("-r", self.shared("captures/sysflow-alpine.scap"), "-w", "-")
+        data = self.output("-r", self.with_a_container(), "-w", "-")
         self.assertTrue(data.startswith(scap.HEADER))
         kinds = [kind for kind, _ in itertools.groupby(kind for _, kind, _ in scap.blocks(data))]
         self.assertEqual(kinds[:7], [scap.SECTION, scap.MACHINE, scap.INTERFACES, scap.USERS, scap.THREADS, scap.FDS,
@@ -85,6 +91,20 @@ class Rewriting(FileTest):
         self.assertLessEqual(set(kinds[7:]), {scap.EVENT, scap.HIDDEN_EVENT, scap.LARGE_EVENT, scap.HIDDEN_LARGE_EVENT})
 
 
+@reads_shared
+class RewritingSharedCaptures(Rewriting):
+    least_events = 90_000
+
+    def originals(self):
+        originals = sorted(self.shared("captures").rglob("*.scap"))
+        self.assertGreater(len(originals), 20)
+        return originals
+
+    def with_a_container(self):
+        return self.shared("captures/sysflow-alpine.scap")
+
+
+@reads_shared
 class EveryType(FileTest):
     """An exit of each current call, with no enter and no values, as the latest Falco libraries might save them."""
 
@@ -116,6 +136,11 @@ class EveryType(FileTest):
             if number % 2 and "unused" not in self.types[number - 1]["flags"]:
                 self.assertEqual(before[:2], (tid, number - 1))
 
+
+class Extremes(FileTest):
+    def setUp(self):
+        self.original, self.copy = self.scratch / "a.scap", self.scratch / "b.scap"
+
     def test_an_event_too_big_for_others_is_whole_for_us(self):
         values = [struct.pack("<q", 65400), b"x" * 65397 + b"end", struct.pack("<q", 1), struct.pack("<I", 65400)]
         self.original.write_bytes(scap.HEADER + scap.event(SECOND, 5, 9, values) + closes(1))
@@ -125,13 +150,14 @@ class EveryType(FileTest):
         self.assert_tshark_reads(self.copy, 2)
 
     def test_a_recording_that_caught_nothing_opens_everywhere(self):
-        self.output("-r", self.original, "-w", self.copy, "proc.name=nothing")
+        self.output("-r", "-", "-w", self.copy, "proc.name=nothing", stdin=scap.HEADER + closes(10))
         self.assertEqual(self.output("-r", self.copy), b"")
         self.assertEqual(self.peer("sysdig", "-r", self.copy), "")
         self.assert_tshark_reads(self.copy, 0)
 
 
 class Reading(FileTest):
+    @reads_shared
     def test_the_damaged_interface_list_that_sysdig_writes_is_read(self):
         original, resaved = self.shared("captures/libs-curl_google.scap"), self.scratch / "resaved.scap"
         self.peer("sysdig", "-r", original, "-w", resaved)
@@ -139,11 +165,11 @@ class Reading(FileTest):
         self.assert_same_lines(self.output("-r", resaved, "-p", line), self.output("-r", original, "-p", line))
 
     def test_a_cut_file_gives_its_events_and_tables_and_then_the_offset(self):
-        data = self.shared("captures/sysflow-mpm-event-full_capture.scap").read_bytes()
+        data = self.fixture("servers").read_bytes()
         offset = next(offset for offset, _, _ in scap.blocks(data) if offset > len(data) // 2)
         for words in [(), ("-c", "topprocs_file")]:
             whole = self.output("-r", "-", *words, stdin=data[:offset])
-            self.assertIn(b"httpd", whole)
+            self.assertIn(b"nginx", whole)
             cut = self.sysdrill("-r", "-", *words, stdin=data[:offset + 20])
             self.assertEqual((cut.status, cut.stdout_bytes), (1, whole))
             self.assertIn(f"offset {offset}: it is cut short", cut.stderr)
@@ -179,7 +205,7 @@ class Reading(FileTest):
         return peak
 
     def test_memory_does_not_grow_with_the_length(self):
-        section = self.shared("captures/sysflow-mpm-event-full_capture.scap").read_bytes()
-        short, long = self.peak_kib(section, 4), self.peak_kib(section, 40)
+        section = self.fixture("servers").read_bytes()
+        short, long = self.peak_kib(section, 4), self.peak_kib(section, 70)
         self.assertLess(long, short + 1024)
         self.assertLess(long, 16 * 1024)

@@ -5,6 +5,7 @@ import json
 from chisel_stories import (EACCES, EAGAIN, ECONNREFUSED, ECONNRESET, EINPROGRESS, ENOENT, MICROSECOND, MILLISECOND,
                             O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_TRUNC, O_WRONLY, POLLIN, POLLOUT, SECOND, ChiselTest,
                             Story, json_lines, web_story)
+from harness import reads_shared, scap_blocks
 
 CLIENT, DATABASE = "10.0.0.1:4000", "10.0.0.9:3306"
 FUTEX_WAIT_PRIVATE, FUTEX_WAIT_BITSET_PRIVATE = 128, 137
@@ -115,6 +116,7 @@ class Waits(ChiselTest):
         self.thread.close(4)
         self.expect(sleep=1)
 
+    @reads_shared
     def test_curl_waits_37_ms_for_its_server(self):
         result = self.sysdrill("-r", self.shared("captures/libs-curl_google.scap"), "-j", "-c", "waits", "proc.name=curl")
         cause = json_lines(result.stdout)[0]["causes"][0]
@@ -122,7 +124,8 @@ class Waits(ChiselTest):
         self.assertRegex(cause["on"], "->.*:80$")
 
     def test_an_exit_only_capture_is_said_to_have_no_times(self):
-        result = self.sysdrill("-r", self.shared("captures/derived/exit-only-tcp.scap"), "-c", "waits")
+        exits = scap_blocks.without_types(web_story().to_bytes(), range(0, 1000, 2))
+        result = self.sysdrill("-r", "-", "-c", "waits", stdin=exits)
         self.assertIn("no enter events", result.stderr)
 
 
@@ -210,13 +213,13 @@ class Vmstat(ChiselTest):
         self.assertEqual([row["calls"] for row in self.records(web_story(), "-c", "vmstat", "0.25")], [0, 0, 0, 0, 9])
 
     def test_counts_equal_those_of_the_events(self):
-        capture = self.shared("captures/sysflow-mpm-preforked-full_capture.scap")
+        capture = self.fixture("servers")
         rows = json_lines(self.sysdrill("-r", capture, "-j", "-c", "vmstat").stdout)
         events = self.sysdrill("-r", capture, "-p", "*%evt.dir %evt.type %evt.rawres").stdout.splitlines()
         exits = [event.split() for event in events if event.startswith("<")]
         self.assertEqual({key: sum(row.get(key, 0) for row in rows) for key in ("calls", "switches", "forks")}, {
             "calls": len(exits), "switches": sum(event.startswith("> switch") for event in events),
-            "forks": sum(name in ("clone", "fork", "vfork") and int(result) > 0 for _, name, result in exits)})
+            "forks": sum(name in ("clone", "clone3", "fork", "vfork") and int(result) > 0 for _, name, result in exits)})
 
 
 class ClockCalls(ChiselTest):

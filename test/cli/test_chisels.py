@@ -6,6 +6,7 @@ import stat
 
 from chisel_stories import (EACCES, HOSTILE, MILLISECOND, O_CREAT, O_RDONLY, O_WRONLY, REQUIRED_ARGUMENTS, SECOND,
                             STOCK_CHISELS, ChiselTest, Story, json_lines, web_story)
+from harness import reads_shared
 
 CONNECTION = "10.0.0.2:5000->10.0.0.1:80"
 
@@ -270,6 +271,7 @@ class EveryChisel(ChiselTest):
     def test_a_capture_with_no_events(self):
         self.run_all(self.save(Story()))
 
+    @reads_shared
     def test_exit_only_and_state_only_captures(self):
         for capture in sorted(self.shared("captures/derived").glob("*.scap")):
             self.run_all(capture)

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from harness import ROOT, HostTest
+from harness import HostTest, reads_shared
 
 NAMES = ("*%evt.rawtime %proc.name %proc.pid %proc.pname %proc.cwd %user.name %container.name %evt.dir %evt.type "
          "%evt.res %evt.latency %fd.name %fd.type %fd.name_changed")
@@ -12,8 +12,15 @@ CALLS = "syscall.type exists"
 
 
 class Recording(HostTest):
+    """Each test names its source twice: a scene of our own, and the capture that it takes in `make test-shared`."""
+
+    secret = b"Host: shop.example"
+
+    def capture(self, scene, _shared_name):
+        return self.fixture(scene)
+
     def setUp(self):
-        self.source = self.shared("captures/sysflow-namespaces-setns.scap")
+        self.source = self.capture("shell", "sysflow-namespaces-setns")
         self.folder = self.scratch / "out"
         self.folder.mkdir()
 
@@ -41,13 +48,13 @@ class Recording(HostTest):
 
 class Filtering(Recording):
     def test_a_whole_copy_keeps_even_the_numbers(self):
-        self.source = self.shared("captures/sysflow-alpine.scap")
+        self.source = self.capture("shell", "sysflow-alpine")
         fields = NAMES + " %evt.num %evt.reltime %evt.info"
         self.assert_same(self.lines(self.record(), fields=fields), self.lines([self.source], fields=fields))
 
     def test_saving_everything_writes_what_saving_each_event_does(self):
         """A filter that passes all takes the slow way. The captures have exits with no enter, and hidden events."""
-        for source in [self.source, self.shared("captures/sysflow-alpine.scap"), ROOT / "test/fixtures/servers-0.1.scap.zst"]:
+        for source in [self.source, self.capture("servers", "sysflow-alpine")]:
             for condition in ["evt.num>0", "evt.dir=<", "evt.type!=read or evt.dir=>"]:
                 with self.subTest(source=source, condition=condition):
                     self.source = self.scratch / "source.scap"
@@ -57,19 +64,20 @@ class Filtering(Recording):
             self.assertEqual(self.record()[0].read_bytes(), self.record("evt.num>0")[0].read_bytes())
 
     def test_kept_events_keep_their_names_and_latencies(self):
-        for capture in ["namespaces-setns", "mpm-event-cold_start_capture", "client-server-tcp-client-server"]:
-            self.source = self.shared(f"captures/sysflow-{capture}.scap")
+        for names in [("shell", "sysflow-namespaces-setns"), ("servers", "sysflow-mpm-event-cold_start_capture"),
+                      ("curl", "sysflow-client-server-tcp-client-server")]:
+            self.source = self.capture(*names)
             for condition in ["evt.is_io=true and evt.dir=<", "evt.type=close", "fd.type!=file", "evt.latency>20us"]:
-                with self.subTest(capture=capture, condition=condition):
+                with self.subTest(capture=self.source.name, condition=condition):
                     self.assert_same(self.lines(self.record(condition)), self.lines([self.source], condition))
 
     def test_rejected_data_is_not_saved(self):
-        self.source = self.shared("captures/libs-curl_google.scap")
-        self.assertIn(b"\x06google\x03com", self.record()[0].read_bytes())
-        self.assertNotIn(b"\x06google\x03com", self.record("evt.type=close")[0].read_bytes())
+        self.source = self.capture("curl", "libs-curl_google")
+        self.assertIn(self.secret, self.record()[0].read_bytes())
+        self.assertNotIn(self.secret, self.record("evt.type=close")[0].read_bytes())
 
     def test_several_inputs_become_sections(self):
-        other = self.shared("captures/sysflow-alpine.scap")
+        other = self.capture("servers", "sysflow-alpine")
         self.assert_same(self.lines(self.record("-r", other)), self.lines([self.source, other]))
 
     def test_the_process_table_can_be_filtered(self):
@@ -79,7 +87,7 @@ class Filtering(Recording):
 
 class Rotation(Recording):
     def test_each_file_stands_alone_wherever_it_starts(self):
-        self.source = self.shared("captures/libs-single_ipv6_conn.scap")
+        self.source = self.capture("shell", "libs-single_ipv6_conn")
         for count, condition in [(7, CALLS), (1, "evt.type in (bind, connect, accept, execve, clone) and evt.dir=<"),
                                  (1, "evt.type=read and evt.dir=<")]:
             with self.subTest(condition):
@@ -90,12 +98,12 @@ class Rotation(Recording):
                 self.assert_same(self.lines(files), expected)
 
     def test_a_file_can_start_with_a_close_or_a_relative_step(self):
-        self.source = self.shared("captures/sysflow-files.scap")
+        self.source = self.capture("shell", "sysflow-files")
         condition = "evt.dir=< and (evt.type in (chdir, dup, execve, clone) or evt.type=close and fd.directory=/etc)"
         self.assert_same(self.lines(self.record("-e", "1", condition)), self.lines([self.source], condition))
 
     def test_by_size(self):
-        self.source = self.shared("captures/sysflow-nginx.scap")
+        self.source = self.capture("servers", "sysflow-nginx")
         files = self.record("-C", "1", "-W", "99")
         self.assertEqual([path.name for path in files[:2]], ["x00", "x01"])
         for path in files[:-1]:
@@ -145,3 +153,13 @@ class Inputs(Recording):
                 self.assertEqual(result.status, 1)
                 self.assertIn("would destroy the input", result.stderr)
                 self.assertEqual(original.read_bytes(), self.source.read_bytes())
+
+
+@reads_shared
+class OfSharedCaptures(Filtering, Rotation):
+    """Other tools wrote these, in older layouts."""
+
+    secret = b"\x06google\x03com"
+
+    def capture(self, _scene, shared_name):
+        return self.shared(f"captures/{shared_name}.scap")

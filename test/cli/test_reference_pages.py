@@ -3,7 +3,7 @@
 import csv
 import re
 
-from harness import ROOT, HostTest
+from harness import ROOT, HostTest, reads_shared
 
 MARKER = "<!-- The rest is written by `make docs`. -->\n\n"
 LEFT_OUT = re.compile(r"span\.|evtin\.|evt\.plugin|mesos\.|marathon\.|"
@@ -29,6 +29,7 @@ class ReferencePages(HostTest):
         self.assertIn("< close(ERRNO res, FD fd)", events)
         self.assertEqual(len(events), len({line.partition("(")[0] for line in events}))
 
+    @reads_shared
     def test_every_field_of_other_tools_is_listed_or_refused(self):
         listed = set(re.findall(r"(?m)^\| `(.*?)`", self.sysdrill("--list-markdown").stdout))
         capture = self.shared("captures/libs-test_ipv6_client.scap")

@@ -4,7 +4,7 @@ import codecs
 import gzip
 import json
 
-from harness import ROOT, HostTest
+from harness import FIXTURES, ROOT, HostTest, reads_shared
 
 RULES = """\
 # Résumé of what curl reads
@@ -47,7 +47,7 @@ class Files(HostTest):
         return path
 
     def replay(self, *words):
-        result = self.sysdrill("-r", self.shared("captures/libs-curl_google.scap"), *words, env={"TZ": "UTC"})
+        result = self.sysdrill("-r", FIXTURES / "curl-0.1.scap.zst", *words, env={"TZ": "UTC"})
         self.assertEqual(result.status, 0, result)
         return result.stdout
 
@@ -58,8 +58,8 @@ class Files(HostTest):
 
     def test_alerts(self):
         self.assertEqual(self.replay("--rules", self.save("a.yaml", RULES)),
-                         "17:35:48.519099056: Warning Lu « /etc/hosts » par curl\n"
-                         "17:35:48.588058983: Informational End of curl\n")
+                         "10:34:29.893250248: Warning Lu « /etc/hosts » par curl\n"
+                         "10:34:29.931371567: Informational End of curl\n")
 
     def test_alerts_as_json(self):
         alert = json.loads(self.replay("--rules", self.save("a.yaml", RULES), "-j", "--min-priority", "warning"))
@@ -70,7 +70,7 @@ class Files(HostTest):
         rules, saved = self.save("a.yaml", RULES), self.scratch / "saved.scap"
         alerts = self.replay("--rules", rules, "-w", saved)
         self.assertEqual(self.sysdrill("-r", saved, "--rules", rules, env={"TZ": "UTC"}).stdout, alerts)
-        self.assertEqual(self.sysdrill("-r", saved, "-p%evt.type").stdout.split(), ["open", "exit_group"])
+        self.assertEqual(self.sysdrill("-r", saved, "-p%evt.type").stdout.split(), ["openat", "exit_group"])
 
     def test_every_way_to_save_a_file_reads_the_same(self):
         for option, text in [("--rules", RULES), ("--filter-file", FILTER)]:
@@ -103,6 +103,7 @@ class Files(HostTest):
         result = self.sysdrill("--validate", "--rules", ROOT / "rules")
         self.assertRegex(result.stdout + result.stderr, r"\Avalid: 18 rules enabled, 0 disabled, 0 skipped;.*\n\Z")
 
+    @reads_shared
     def test_falcos_rules_load_unchanged(self):
         result = self.sysdrill("--validate", "--rules", self.shared("rules/falco_rules.yaml"))
         self.assertIn("25 rules enabled, 0 disabled, 0 skipped", result.stdout)

@@ -4,7 +4,7 @@ import csv
 import re
 from contextlib import closing
 
-from harness import ROOT, SHARED, SYSDRILL
+from harness import ROOT, SYSDRILL, HostTest
 from history import History, parameter
 from peer import peer_program, table
 
@@ -44,7 +44,7 @@ def original_of(capture):
 def common_fields():
     """Every field that both can print."""
     listed = set(re.findall(r"(?m)^\| `(.*?)`", (ROOT / "docs/fields.md").read_text()))
-    with (SHARED / "spec/fields.tsv").open() as rows:
+    with HostTest.shared("spec/fields.tsv").open() as rows:
         return [row["name"] for row in csv.DictReader(rows, delimiter="\t")
                 if row["in_0.29.3"] == "yes" and row["argument"] == "-" and "filters only" not in row["note"]
                 and row["name"] in listed] + WITH_ARGUMENTS

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from harness import SYSDRILL, HostTest
+from harness import SYSDRILL, HostTest, reads_shared
 
 PEER_VERSION = b"0.29.3"
 ENVIRONMENT = {"TZ": "UTC"}
@@ -68,6 +68,7 @@ def table(program, capture, fields, *words, limit=None):
             yield line.split(FIELD_END)
 
 
+@reads_shared
 class DifferentialTest(HostTest):
     @classmethod
     def captures(cls):

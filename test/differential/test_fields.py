@@ -3,7 +3,7 @@
 import re
 
 from differences import DESCRIPTOR_FIELDS, TITLES, explain
-from harness import ROOT, SYSDRILL, slow
+from harness import ROOT, SYSDRILL, HostTest, slow
 from pairing import common_fields, is_exit_only, original_of, paired_events
 from peer import DifferentialTest, table
 
@@ -71,7 +71,7 @@ class ExitOnly(DifferentialTest):
             self.assertEqual(actual, expected)
 
 
-class Documentation(DifferentialTest):
+class Documentation(HostTest):
     def test_each_difference_is_listed(self):
         page = (ROOT / "docs/compatibility.md").read_text().replace("`", "")
         self.assertEqual([title for title in sorted(TITLES) if f"\n| {title} |" not in page], [])

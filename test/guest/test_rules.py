@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from harness import ROOT, GuestTest
+from harness import ROOT, GuestTest, reads_shared
 
 # Shows in the stream of alerts where each step starts.
 MARKER_RULE = """
@@ -203,6 +203,7 @@ class StarterRules(Scenario, GuestTest):
                          {(3, "Error"), (4, "Warning"), (5, "Notice"), (7, "Debug")})
 
 
+@reads_shared
 class FalcoRules(Scenario, GuestTest):
     steps = FALCO_STEPS
 

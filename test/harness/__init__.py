@@ -3,5 +3,7 @@
 from .cases import GuestTest, HostTest, slow
 from .checkout import BUILD, FIXTURES, ROOT, SHARED, SYSDRILL
 from .guest import Guest, Result
+from .shared import reads_shared
 
-__all__ = ["BUILD", "FIXTURES", "ROOT", "SHARED", "SYSDRILL", "Guest", "GuestTest", "HostTest", "Result", "slow"]
+__all__ = ["BUILD", "FIXTURES", "ROOT", "SHARED", "SYSDRILL", "Guest", "GuestTest", "HostTest", "Result",
+           "reads_shared", "slow"]

@@ -6,29 +6,46 @@ import subprocess
 from pathlib import Path
 from typing import Sequence, Union
 
-from . import checkout
+from . import checkout, shared
 from .outcomes import Tally
 
 SANITIZED = checkout.BUILD / "sanitized"
 SEED_BYTES = 1 << 16
 
 
-def run_program(command: Sequence[Union[str, Path]], timeout: float) -> tuple[int, str]:
+def run_program(command: Sequence[Union[str, Path]], timeout: float, with_shared: bool = False) -> tuple[int, str]:
     environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ}
     try:
-        done = subprocess.run(command, cwd=checkout.ROOT, env=environment, stdin=subprocess.DEVNULL,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout)
+        with shared.view_of_checkout(with_shared) as view:
+            done = subprocess.run(command, cwd=view, env=environment, stdin=subprocess.DEVNULL,
+                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout)
     except (subprocess.TimeoutExpired, FileNotFoundError) as error:
         return 1, str(error)
     return done.returncode, done.stdout.decode(errors="replace")
 
 
-def run_unit(source: Path, sanitized: bool, tally: Tally) -> None:
+def reads_shared(source: Path) -> bool:
+    return f'"{shared.RELATIVE_NAME}/' in source.read_text()
+
+
+def verdicts_in(output: str) -> list[tuple[str, str, str]]:
+    """Each case's name, details and verdict."""
+    return re.findall(r"^\[ RUN +\] ([^\n]*)\n(.*?)\[ +(OK|FAILED|SKIPPED) +\] \1$", output, re.M | re.S)
+
+
+def run_unit(source: Path, sanitized: bool, files: Sequence[str], tally: Tally) -> None:
+    """In a source that names ../shared, the cases that skip without that folder are the ones that read it."""
     label = source.stem + (" [sanitized]" if sanitized else "")
-    status, output = run_program([(SANITIZED if sanitized else checkout.BUILD) / "test/unit" / source.stem], 900)
+    command = [(SANITIZED if sanitized else checkout.BUILD) / "test/unit" / source.stem]
+    status, output = run_program(command, 900)
+    shared_cases = {name for name, _, verdict in verdicts_in(output) if verdict == "SKIPPED" and reads_shared(source)}
+    if shared_cases and "shared" in files and status == 0:
+        status, output = run_program(command, 900, with_shared=True)
     failures_before = len(tally.failed)
-    verdicts = re.findall(r"^\[ RUN +\] ([^\n]*)\n(.*?)\[ +(OK|FAILED|SKIPPED) +\] \1$", output, re.M | re.S)
+    verdicts = verdicts_in(output)
     for name, details, verdict in verdicts:
+        if ("shared" if name in shared_cases else "own") not in files:
+            continue
         if verdict == "OK":
             tally.add_pass(f"{label} {name}")
         elif verdict == "SKIPPED":

@@ -11,6 +11,7 @@ from . import checkout
 from .guest import ENGINES, Guest, Result
 from .kernels import SOURCES
 from .machine import Setup
+from .shared import shared_path
 
 Marked = TypeVar("Marked")
 
@@ -37,13 +38,13 @@ class HostTest(unittest.TestCase):
             self._scratch = Path(folder.name)
         return self._scratch
 
-    @staticmethod
-    def shared(name: str) -> Path:
-        """A file or folder of other people's, from beside the checkout. Without it the test is skipped."""
-        path = checkout.SHARED / name
-        if not path.exists():
-            raise unittest.SkipTest(f"{path} is missing")
+    def fixture(self, scene: str) -> Path:
+        """A scene of test/fixtures/record.py as the first release recorded it, unpacked in the scratch folder."""
+        path = self.scratch / f"{scene}.scap"
+        subprocess.run(["zstd", "-dqf", checkout.FIXTURES / f"{scene}-0.1.scap.zst", "-o", path], check=True)
         return path
+
+    shared = staticmethod(shared_path)
 
     @staticmethod
     def command(*words: Union[str, Path], stdin: bytes = b"", env: Optional[Mapping[str, str]] = None,

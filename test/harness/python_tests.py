@@ -8,13 +8,21 @@ import unittest
 from pathlib import Path
 from typing import Any, Optional, Sequence
 
-from . import checkout
+from . import checkout, shared
 from .cases import CurrentGuest
 from .guest import Guest
 from .machine import GuestError, Setup
 from .outcomes import Tally
 
-Group = list[unittest.TestCase]  # the chosen tests of one class
+Group = list[unittest.TestCase]  # the chosen tests of one class: those that read ../shared, or the others
+
+
+def is_marked(test: unittest.TestCase, mark: str) -> bool:
+    return hasattr(test, mark) or hasattr(getattr(test, test._testMethodName), mark)
+
+
+def reads_shared(test: unittest.TestCase) -> bool:
+    return is_marked(test, "reads_shared")
 
 
 def load(path: Path, patterns: Sequence[str], with_slow: bool) -> list[Group]:
@@ -27,14 +35,14 @@ def load(path: Path, patterns: Sequence[str], with_slow: bool) -> list[Group]:
     spec.loader.exec_module(module)
 
     def chosen(test: unittest.TestCase) -> bool:
-        method = getattr(test, test.id().removeprefix(f"{name}.{type(test).__qualname__}."), None)
-        is_slow = hasattr(test, "is_slow") or hasattr(method, "is_slow")
+        is_slow = is_marked(test, "is_slow")
         return (with_slow or not is_slow) and (not patterns or any(pattern in test.id() for pattern in patterns))
 
     classes = [value for value in vars(module).values()
                if isinstance(value, type) and issubclass(value, unittest.TestCase) and value.__module__ == name]
-    groups = ([test for test in map(each, unittest.defaultTestLoader.getTestCaseNames(each)) if chosen(test)]
-              for each in classes)
+    groups = ([test for test in map(each, unittest.defaultTestLoader.getTestCaseNames(each))
+               if chosen(test) and reads_shared(test) == with_shared]
+              for each in classes for with_shared in (False, True))
     return [group for group in groups if group]
 
 
@@ -112,7 +120,8 @@ class Listener(unittest.TestResult):
 def run_group(group: Group, tally: Tally, place: str = "", keeper: Optional[GuestKeeper] = None) -> Group:
     """Returns the tests that a spoiled guest left unrun."""
     listener = Listener(tally, place, keeper)
-    unittest.TestSuite(group).run(listener)
+    with shared.allowed(reads_shared(group[0])):
+        unittest.TestSuite(group).run(listener)
     listener.settle(group[0].id().rpartition(".")[0], ran=False)
     return group[listener.testsRun:] if listener.shouldStop else []
 
