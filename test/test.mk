@@ -91,7 +91,7 @@ guest-image:
 	@$(PREPARE) image
 $(TEST_KERNELS:%=module-%): module-%:
 	+@$(PREPARE) module $*
-test-build: guest-image all $(TEST_KERNELS:%=module-%) unit-programs guest-programs demo-programs
+test-build: guest-image all libraries $(TEST_KERNELS:%=module-%) unit-programs guest-programs demo-programs
 	+@$(MAKE_SANITIZED) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
 # `make test test-shared` is one run, with one total.
