@@ -71,9 +71,9 @@ class Headers:
 def describe(library: Path, headers: Headers) -> str:
     """abidw's XML, with no path in it and with every struct that the headers do not define made opaque."""
     corpus = ElementTree.fromstring(output_of(
-        "abidw", *(word for folder in headers.folders for word in ("--headers-dir", folder)), "--drop-private-types",
-        "--exported-interfaces-only", "--drop-undefined-syms", "--no-show-locs", "--no-comp-dir-path",
-        "--no-corpus-path", "--no-elf-needed", library))
+        "abidw", *(word for folder in headers.folders for word in ("--headers-dir", str(folder))),
+        "--drop-private-types", "--exported-interfaces-only", "--drop-undefined-syms", "--no-show-locs",
+        "--no-comp-dir-path", "--no-corpus-path", "--no-elf-needed", library))
     # abidw goes by a header's base name, and so takes a private filter.h for the public one.
     public = headers.structs()
     for struct in list(corpus.iter("class-decl")):

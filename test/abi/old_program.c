@@ -55,7 +55,8 @@ static bool is_open_of_hosts(const struct scap_event *event)
     CHECK(strcmp(scap_category_name(info->category), scap_category_name(SCAP_CATEGORY_FILE)) == 0);
     CHECK(scap_param_index(info, SCAP_P_name) == SCAP_OPENAT_EXIT_name);
     CHECK(info->params[SCAP_OPENAT_EXIT_name].type == SCAP_FSRELPATH);
-    if (strcmp(scap_event_param(event, SCAP_OPENAT_EXIT_name).data, "/etc/hosts") != 0)
+    const char *name = scap_event_param(event, SCAP_OPENAT_EXIT_name).data;
+    if (!name || strcmp(name, "/etc/hosts") != 0)
         return false;
     int64_t flags;
     CHECK(scap_event_integer(event, scap_param_index(info, SCAP_P_flags), &flags));
