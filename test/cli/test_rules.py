@@ -28,15 +28,16 @@ def ways_to_save(text):
         "CRLF": windows.encode(),
         "CR": text.replace("\n", "\r").encode(),
         "BOM": codecs.BOM_UTF8 + windows.encode(),
-        "UTF-16": windows.encode("utf-16"),
-        "UTF-16 big-endian": codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-        "UTF-16 with no mark": text.encode("utf-16-le"),
-        "Windows-1252": windows.encode("cp1252"),
-        "a line in Windows-1252": "# déjà vu\n".encode("cp1252") + text.encode(),
         "gzip": gzip.compress(text.encode()),
         "gzip in two members": gzip.compress(text[:30].encode()) + gzip.compress(text[30:].encode()),
+        "gzip of CRLF with a BOM": gzip.compress(codecs.BOM_UTF8 + windows.encode()),
         "no final newline": text.rstrip().encode(),
     }
+
+
+def utf16_with_a_mark(text):
+    return {"UTF-16": text.replace("\n", "\r\n").encode("utf-16"),
+            "UTF-16 big-endian": codecs.BOM_UTF16_BE + text.encode("utf-16-be")}
 
 
 class Files(HostTest):
@@ -76,9 +77,31 @@ class Files(HostTest):
         for option, text in [("--rules", RULES), ("--filter-file", FILTER)]:
             expected = self.replay(option, self.save("clean", text))
             self.assertIn("/etc/hosts", expected)
-            for way, content in ways_to_save(text).items():
+            ways = ways_to_save(text) | (utf16_with_a_mark(text) if option == "--rules" else {})
+            for way, content in ways.items():
                 with self.subTest(option=option, way=way):
                     self.assertEqual(self.replay(option, self.save("saved", content)), expected)
+
+    def test_other_encodings_are_refused_with_the_line_and_the_remedy(self):
+        for option, text in [("--rules", RULES), ("--filter-file", FILTER)]:
+            ways = {"Windows-1252": (b"#\r\n#\r\n" + text.encode("cp1252"), 3),
+                    "UTF-16 with no mark": (text.encode("utf-16-le"), 1),
+                    "a program": (b"\x7fELF\x02\x01\x00\x00", 1)}
+            if option == "--filter-file":
+                ways |= {way: (content, 1) for way, content in utf16_with_a_mark(text).items()}
+            for way, (content, line) in ways.items():
+                with self.subTest(option=option, way=way):
+                    self.assertRegex(self.refusal("-r", "x", option, self.save("saved", content)),
+                                     f"saved:{line}: .*save the file as UTF-8")
+
+    def test_joined_files_are_refused_at_the_second_mark(self):
+        joined = self.save("joined", 2 * (codecs.BOM_UTF8 + RULES.partition("\n")[2].encode()))
+        self.assertIn("byte order mark", self.refusal("--validate", "--rules", joined))
+
+    def test_a_mistake_keeps_its_line_however_the_file_is_saved(self):
+        ways = ways_to_save(RULES.replace("fd.name in", "fd.nam in"))
+        for way in ("CRLF", "BOM", "gzip"):
+            self.assertIn("saved:5: ", self.refusal("--validate", "--rules", self.save("saved", ways[way])), way)
 
     def test_a_folder_loads_in_the_order_of_its_names(self):
         self.save("folder/20.yml", "- {rule: Exit, enabled: false}")
@@ -90,8 +113,7 @@ class Files(HostTest):
 
     def test_unreadable_files_are_named(self):
         cases = {"cut": (gzip.compress(RULES.encode())[:-12], "damaged or cut short"),
-                 "bomb": (gzip.compress(b" " * (17 << 20), 1), "limit of 16 MiB"),
-                 "binary": (b"\x7fELF\x02\x01\x00\x00", "not a text file")}
+                 "bomb": (gzip.compress(b" " * (17 << 20), 1), "limit of 16 MiB")}
         for name, (content, message) in cases.items():
             with self.subTest(name):
                 self.assertRegex(self.refusal("--validate", "--rules", self.save(name, content)), f"{name} .*{message}")

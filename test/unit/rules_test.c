@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
+#include <zlib.h>
 
 #include <cmocka.h>
 
@@ -181,6 +182,22 @@ TEST(anchors_and_merges)
     assert_string_equal(fired(opening("/a")), "AB");
 }
 
+TEST(contents_in_memory_may_be_gzipped)
+{
+    char yaml[] = RULE("A", "fd.name=/a"), packed[256];
+    z_stream stream = {.next_in = (Bytef *)yaml,
+                       .avail_in = sizeof yaml - 1,
+                       .next_out = (Bytef *)packed,
+                       .avail_out = sizeof packed};
+    assert_int_equal(deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY), Z_OK);
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&stream);
+    rules = sinsp_rules_new(script_handle(script), NULL, &error);
+    assert_true(sinsp_rules_load_bytes(rules, "a.gz", (struct scap_bytes){packed, stream.total_out}, &error));
+    assert_true(sinsp_rules_compile(rules, &error));
+    assert_string_equal(fired(opening("/a")), "A");
+}
+
 TEST(the_minimum_priority_leaves_rules_out)
 {
     const char *yaml = RULE("A", "fd.num=3") "- {rule: B, condition: fd.num=3, output: o, priority: Notice}";
@@ -328,6 +345,7 @@ int main(void)
         CASE(exceptions),
         CASE(later_files_append_override_replace_and_switch),
         CASE(anchors_and_merges),
+        CASE(contents_in_memory_may_be_gzipped),
         CASE(the_minimum_priority_leaves_rules_out),
         CASE(what_cannot_run_here_is_skipped_with_a_notice),
         CASE(alerts_as_text_and_as_json),

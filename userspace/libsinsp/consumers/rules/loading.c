@@ -26,14 +26,15 @@ bool sinsp_rules_load_bytes(struct sinsp_rules *rules, const char *name, struct 
                             struct scap_error *error)
 {
     struct sinsp_text text = {0};
-    return add_text(rules, name, &text, text_file_decode(name, contents, RULES_FILE_SIZE_LIMIT, &text, error),
+    return add_text(rules, name, &text, text_file_unpack(name, contents, RULES_FILE_SIZE_LIMIT, &text, error),
                     error);
 }
 
 static bool load_file(struct sinsp_rules *rules, const char *path, struct scap_error *error)
 {
     struct sinsp_text text = {0};
-    return add_text(rules, path, &text, text_file_read(path, RULES_FILE_SIZE_LIMIT, &text, error), error);
+    return add_text(rules, path, &text, text_file_read_bytes(path, RULES_FILE_SIZE_LIMIT, &text, error),
+                    error);
 }
 
 static bool is_rules_name(struct scap_bytes name)

@@ -3,6 +3,7 @@
 #include "ground/map.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/scanner.h"
+#include "questions/filter/text_file.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,6 +43,8 @@ bool node_is_null(const struct node *node)
 /* Folding changes only spaces, so the place is found by counting everything else. */
 struct node node_at_offset(const struct node *node, size_t offset)
 {
+    if (!node->source->is_utf8)
+        return *node;
     struct node placed = *node;
     size_t owed = node->is_quoted;
     for (size_t i = 0; i < offset && i + 1 < bytes_trimmed(node->text).size; i++)
@@ -90,6 +93,8 @@ static const char *remedy_for(const char *problem, const struct source *source, 
         return "; remove this line, which is Markdown";
     if (strstr(source->text.data, NO_BREAK_SPACE))
         return "; the file holds no-break spaces (U+00A0), so replace them with plain ones";
+    if (source->text.size && strstr(source->text.data + 1, UTF8_MARK))
+        return "; the file holds a byte order mark (U+FEFF) after its start, so remove that";
     if (strstr(problem, "mapping values") || strstr(problem, "cannot start any token"))
         return "; put quotes around a text that holds \": \" or starts with a symbol";
     if (strstr(problem, "did not find expected"))
@@ -97,16 +102,23 @@ static const char *remedy_for(const char *problem, const struct source *source, 
     return "";
 }
 
+/* libyaml decodes ahead of what it parses, so the latest item says nothing about the place. */
+static bool refuse_encoding(struct builder *builder)
+{
+    struct node place = {.source = builder->source};
+    for (size_t i = 0; i < builder->yaml.problem_offset && i < builder->source->text.size; i++)
+        place.line += builder->source->text.data[i] == '\n';
+    return node_fail(&place, (struct subject){0}, builder->error, "bad YAML: %s; save the file as UTF-8 text",
+                     builder->yaml.problem);
+}
+
 static bool refuse_syntax(struct builder *builder)
 {
     const yaml_parser_t *yaml = &builder->yaml;
     struct scap_bytes rest = builder->source->text, line = {0};
     size_t number = yaml->problem_mark.line;
-    if (yaml->error == YAML_READER_ERROR) {
-        number = 0;
-        for (size_t i = 0; i < yaml->problem_offset && i < rest.size; i++)
-            number += rest.data[i] == '\n';
-    }
+    if (yaml->error == YAML_READER_ERROR)
+        return refuse_encoding(builder);
     for (size_t i = 0; i <= number; i++)
         bytes_next_item(&rest, '\n', &line);
     const char *problem = yaml->problem ? yaml->problem : "out of memory";
@@ -285,6 +297,8 @@ static bool read_documents(struct builder *builder, struct node *documents)
     while (advance(builder)) {
         if (builder->event.type == YAML_STREAM_END_EVENT)
             return true;
+        if (builder->event.type == YAML_STREAM_START_EVENT)
+            builder->source->is_utf8 = builder->event.data.stream_start.encoding == YAML_UTF8_ENCODING;
         if (builder->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         const struct node *document = advance(builder) ? read_node(builder, 0) : NULL;
@@ -300,7 +314,8 @@ const struct node *source_parse(struct arena *arena, const char *name, struct sc
     struct builder builder = {
         .arena = arena, .source = arena_take(arena, sizeof(struct source)), .error = error};
     struct node *documents = arena_take(arena, sizeof *documents);
-    struct source source = {arena_copy(arena, bytes_of(name)), {arena_copy(arena, text), text.size}};
+    struct source source = {.name = arena_copy(arena, bytes_of(name)),
+                            .text = {arena_copy(arena, text), text.size}};
     if (!builder.source || !documents || !source.name || !source.text.data ||
         !yaml_parser_initialize(&builder.yaml)) {
         scap_fail(error, "out of memory");

@@ -8,7 +8,8 @@
 
 struct source {
     const char *name;
-    struct scap_bytes text;
+    struct scap_bytes text; /* as it was saved */
+    bool is_utf8;           /* otherwise it is UTF-16, in which no place is looked up */
 };
 
 enum node_kind {
