@@ -7,6 +7,7 @@ from capturing import CAPTURING
 from harness import GuestTest
 
 DEFAULT_SNAP, LARGEST_SNAP = 80, 64000
+LARGE_ENVIRONMENT = 40000
 TEXT = "".join(f"{number:07}," for number in range(20000))
 LONGEST_PATH = "etc/passwd".rjust(4095, "/")
 LONG_THINGS = f"""
@@ -60,6 +61,25 @@ class Limits(GuestTest):
         self.assertEqual(self.fields(self.captures[DEFAULT_SNAP], names, "evt.type=exit_group and proc.name=true"), [
             "/usr/bin/true", "first 000...", "first", "000...", "true first 000...", "LONG=000...", "000...",
             "sh script"])
+
+    def test_large_environment_fetches_the_rest_up_to_its_own_limit(self):
+        """The rest comes from /proc, so each shell lives until its exec has been printed."""
+        self.guest.check(f"""{CAPTURING}
+            rm -f hold; mkfifo hold
+            capture large --large-environment -j -p '%proc.args %proc.env %evt.params' \\
+                'evt.type=execve and evt.dir=< and proc.name=sh'
+            ready large
+            for size in 100 30000 50000; do
+                env -i LONG=$(printf %0${{size}}d 0) LAST=z /bin/sh -c 'read line < hold' $size &
+                until grep -q "hold $size" large.out; do sleep 0.05; done
+                echo > hold
+            done
+            finish large""")
+        rows = [json.loads(line) for line in self.guest.read("large.out").splitlines()]
+        cut = "LONG=".ljust(LARGE_ENVIRONMENT, "0")
+        self.assertEqual([(row["proc.env"], row["evt.params"].get("truncated")) for row in rows], [
+            (f"LONG={'0' * 100} LAST=z", None), (f"LONG={'0' * 30000} LAST=z", None), (cut + "...", ["env"])])
+        self.assertEqual({row["evt.params"]["trusted_exepath"] for row in rows}, {"/usr/bin/dash"})
 
     def test_the_scan_marks_what_it_cuts_and_so_does_a_fork(self):
         self.guest.check(f"""{CAPTURING}
