@@ -43,7 +43,10 @@ PARAM_TYPES = {
 }
 
 BASES = ("none", "dec", "hex", "oct")
-TRAITS = ("internal", "creates_fd", "destroys_fd", "uses_fd", "reads_fd", "writes_fd", "waits", "large")
+TRAITS = (
+    *("internal", "creates_fd", "destroys_fd", "uses_fd", "reads_fd", "writes_fd"),
+    *("waits", "large", "never_returns"),
+)
 
 
 @dataclass

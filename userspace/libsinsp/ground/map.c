@@ -17,7 +17,7 @@ static size_t next_capacity(const void *entries, uint32_t mask)
     return entries ? 2 * capacity_of(entries, mask) : FIRST_CAPACITY;
 }
 
-/* Whether the entry at `at`, whose probe starts at `home`, can still be found if it moves back to `hole`. */
+/* Whether the entry at `at`, whose search starts at `home`, can still be found if it moves back to `hole`. */
 static bool may_fill_hole(uint32_t hole, uint32_t at, uint32_t home, uint32_t mask)
 {
     return ((at - home) & mask) >= ((at - hole) & mask);
@@ -31,7 +31,7 @@ bool id_map_grow(struct id_map *map)
         return false;
     const struct id_entry *entry;
     for (size_t cursor = 0; (entry = id_map_next(map, &cursor));)
-        *id_map_probe(&resized, entry->key) = *entry;
+        *id_map_seek(&resized, entry->key) = *entry;
     free(map->entries);
     *map = resized;
     return true;
@@ -47,7 +47,7 @@ bool id_map_put(struct id_map *map, int64_t key, void *value)
 
 void *id_map_remove(struct id_map *map, int64_t key)
 {
-    const struct id_entry *entry = map->entries ? id_map_probe(map, key) : NULL;
+    const struct id_entry *entry = map->entries ? id_map_seek(map, key) : NULL;
     if (!entry || !entry->value)
         return NULL;
     void *value = entry->value;
@@ -137,7 +137,7 @@ uint64_t text_hash(struct scap_bytes text)
     return mix(mix(hash, word), 0);
 }
 
-static struct text_entry *text_map_probe(const struct text_map *map, struct scap_bytes key, uint64_t hash)
+static struct text_entry *text_map_seek(const struct text_map *map, struct scap_bytes key, uint64_t hash)
 {
     for (uint32_t at = (uint32_t)hash & map->mask;; at = (at + 1) & map->mask) {
         struct text_entry *entry = &map->entries[at];
@@ -148,7 +148,7 @@ static struct text_entry *text_map_probe(const struct text_map *map, struct scap
 
 void *text_map_get(const struct text_map *map, struct scap_bytes key)
 {
-    return map->entries ? text_map_probe(map, key, text_hash(key))->value : NULL;
+    return map->entries ? text_map_seek(map, key, text_hash(key))->value : NULL;
 }
 
 static bool text_map_grow(struct text_map *map)
@@ -159,7 +159,7 @@ static bool text_map_grow(struct text_map *map)
         return false;
     const struct text_entry *entry;
     for (size_t cursor = 0; (entry = text_map_next(map, &cursor));)
-        *text_map_probe(&resized, entry->key, entry->hash) = *entry;
+        *text_map_seek(&resized, entry->key, entry->hash) = *entry;
     free(map->entries);
     *map = resized;
     return true;
@@ -168,19 +168,19 @@ static bool text_map_grow(struct text_map *map)
 bool text_map_put(struct text_map *map, struct scap_bytes key, void *value)
 {
     uint64_t hash = text_hash(key);
-    if (!map->entries || !text_map_probe(map, key, hash)->value) {
+    if (!map->entries || !text_map_seek(map, key, hash)->value) {
         bool has_room = map->entries && map->count < (map->mask + 1) / 2;
         if (!has_room && !text_map_grow(map))
             return false;
         map->count++;
     }
-    *text_map_probe(map, key, hash) = (struct text_entry){key, value, hash};
+    *text_map_seek(map, key, hash) = (struct text_entry){key, value, hash};
     return true;
 }
 
 void *text_map_remove(struct text_map *map, struct scap_bytes key)
 {
-    struct text_entry *entry = map->entries ? text_map_probe(map, key, text_hash(key)) : NULL;
+    struct text_entry *entry = map->entries ? text_map_seek(map, key, text_hash(key)) : NULL;
     if (!entry || !entry->value)
         return NULL;
     void *value = entry->value;

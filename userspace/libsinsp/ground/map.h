@@ -24,7 +24,7 @@ static inline uint32_t id_hash(int64_t key)
 }
 
 /* The key's entry, or the free one where it belongs. The map must have entries. */
-static inline struct id_entry *id_map_probe(const struct id_map *map, int64_t key)
+static inline struct id_entry *id_map_seek(const struct id_map *map, int64_t key)
 {
     uint32_t at = id_hash(key) & map->mask;
     while (map->entries[at].key != key && map->entries[at].value)
@@ -34,10 +34,10 @@ static inline struct id_entry *id_map_probe(const struct id_map *map, int64_t ke
 
 static inline void *id_map_get(const struct id_map *map, int64_t key)
 {
-    return map->entries ? id_map_probe(map, key)->value : NULL;
+    return map->entries ? id_map_seek(map, key)->value : NULL;
 }
 
-/* Half stays free, which keeps probes short. */
+/* Half stays free, which keeps searches short. */
 static inline bool id_map_has_room(const struct id_map *map)
 {
     return map->count < (map->mask + 1) / 2;
@@ -46,7 +46,7 @@ static inline bool id_map_has_room(const struct id_map *map)
 /* Adds or replaces in a map that has room, and gives the value that the key had, or NULL. */
 static inline void *id_map_swap(struct id_map *map, int64_t key, void *value)
 {
-    struct id_entry *entry = id_map_probe(map, key);
+    struct id_entry *entry = id_map_seek(map, key);
     void *replaced = entry->value;
     map->count += !replaced;
     *entry = (struct id_entry){key, value};

@@ -279,14 +279,7 @@ static struct sinsp_fd *memory_file(const struct sinsp_event *event)
 
 static struct sinsp_fd *special_fd(const struct sinsp_event *event, int64_t number)
 {
-    static const uint8_t kinds[SCAP_EFFECT_COUNT] = {
-        [SCAP_EFFECT_EVENTFD] = SCAP_FD_EVENT,     [SCAP_EFFECT_SIGNALFD] = SCAP_FD_SIGNAL,
-        [SCAP_EFFECT_TIMERFD] = SCAP_FD_TIMER,     [SCAP_EFFECT_INOTIFY] = SCAP_FD_INOTIFY,
-        [SCAP_EFFECT_EPOLL] = SCAP_FD_EPOLL,       [SCAP_EFFECT_USERFAULTFD] = SCAP_FD_USERFAULT,
-        [SCAP_EFFECT_IO_URING] = SCAP_FD_IO_URING, [SCAP_EFFECT_PIDFD] = SCAP_FD_PIDFD,
-        [SCAP_EFFECT_BPF] = SCAP_FD_BPF,
-    };
-    enum scap_fd_kind kind = kinds[event->info->effect];
+    enum scap_fd_kind kind = effect_of(event->info)->made_kind;
     struct scap_bytes name = NO_BYTES;
     switch (event->info->effect) {
     case SCAP_EFFECT_MEMFD:
@@ -303,7 +296,7 @@ static struct sinsp_fd *special_fd(const struct sinsp_event *event, int64_t numb
         if (!event_named_param(event, SCAP_P_cloexec).data)
             return NULL;
         name = event_named_text(event, SCAP_P_kernel_path);
-        kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), name, SCAP_FD_UNSUPPORTED);
+        kind = kind_of_file(integer_or(event, SCAP_P_file_mode, 0), name, kind);
         break;
     default:
         break;

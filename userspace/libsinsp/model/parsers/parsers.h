@@ -1,8 +1,8 @@
-/* What each effect of the schema does to state. A parser of a system call gets exits that have a thread. */
+/* The parsers that effects.c names. A parser of a system call gets exits that have a thread. */
 #ifndef SINSP_MODEL_PARSERS_PARSERS_H
 #define SINSP_MODEL_PARSERS_PARSERS_H
 
-#include "model/handle.h"
+#include "model/parsers/effects.h"
 
 /* NULL for a type that changes nothing. */
 event_parser *parser_for(unsigned type);

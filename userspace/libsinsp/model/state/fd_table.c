@@ -118,7 +118,7 @@ static bool edit_one(struct tables *tables, struct fd_table *table, int64_t numb
     if (!map)
         return false;
     if (edit == EDIT_MARK || edit == EDIT_UNMARK)
-        id_map_probe(map, number)->value = make_slot(slot_fd(slot), edit == EDIT_MARK);
+        id_map_seek(map, number)->value = make_slot(slot_fd(slot), edit == EDIT_MARK);
     else
         fd_release(tables, slot_fd(id_map_remove(map, number)));
     return true;

@@ -225,7 +225,8 @@ BUILDER(all_labels)
     BUILT_FIELD(name, THREAD, chosen_mount, help, .variant = (part), .argument = ARGUMENT_MOUNT)
 
 static const struct field_row CONTAINER_ROWS[] = {
-    FIELD("container.id", STRING, THREAD, id, "The first 12 digits of the id, or host."),
+    FIELD("container.id", STRING, THREAD, id, "The first 12 digits of the id, or host.",
+          .kernel_test = KERNEL_CONTAINER),
     TEXT_DETAIL("container.full_id", full_id, "The whole id."),
     FIELD("container.name", STRING, THREAD, name, "The name, or host."),
     FIELD("container.type", STRING, THREAD, runtime,

@@ -1,6 +1,8 @@
 #include "questions/fields/io.h"
 #include "questions/fields/rows.h"
 
+#define ERRNO_LIMIT 1024
+
 EXTRACTOR(number)
 {
     return give_number(field, value, (int64_t)event->number);
@@ -11,9 +13,14 @@ EXTRACTOR(cpu)
     return give_number(field, value, event->raw->cpu);
 }
 
+static const char *direction_word(unsigned number)
+{
+    return number ? "<" : ">";
+}
+
 EXTRACTOR(direction)
 {
-    return give_string(field, value, scap_type_is_exit(event->raw->type) ? "<" : ">");
+    return give_string(field, value, direction_word(scap_type_is_exit(event->raw->type)));
 }
 
 EXTRACTOR(type_name)
@@ -80,7 +87,7 @@ BUILDER(result_name)
     int64_t result;
     if (!read_result(event, &result))
         return false;
-    const char *name = result < 0 ? scap_errno_name(result) : "SUCCESS";
+    const char *name = result < 0 ? scap_errno_name(result) : RESULT_SUCCESS;
     if (name)
         text_string(text, name);
     else
@@ -215,6 +222,38 @@ EXTRACTOR(docker_detail)
     return false;
 }
 
+/* The names of all types, then their older names. */
+static const char *type_word(unsigned number)
+{
+    const struct scap_type_info *info = scap_type_info(number % SCAP_TYPE_LIMIT);
+    if (!info)
+        return NULL;
+    return number < SCAP_TYPE_LIMIT ? info->name : info->older_name;
+}
+
+static const char *category_word(unsigned number)
+{
+    return number ? scap_category_name(number - 1) : "IPC";
+}
+
+static const char *result_word(unsigned number)
+{
+    return number ? scap_errno_name(number) : RESULT_SUCCESS;
+}
+
+static const char *advise_on_result(struct scap_bytes value)
+{
+    if (value.size && value.data[0] && strchr("-0123456789", value.data[0]))
+        return "evt.rawres";
+    return bytes_equal(value, bytes_of("EWOULDBLOCK")) ? "EAGAIN" : NULL;
+}
+
+static const struct vocabulary DIRECTIONS = {.word = direction_word, .count = 2};
+static const struct vocabulary TYPES = {.word = type_word, .count = 2 * SCAP_TYPE_LIMIT};
+static const struct vocabulary CATEGORIES = {.word = category_word, .count = SHORT_VOCABULARY};
+static const struct vocabulary RESULTS = {
+    .word = result_word, .count = ERRNO_LIMIT, .advise = advise_on_result};
+
 #define ERROR_COUNT(name, area, help)                                                                        \
     FIELD(name, UNSIGNED, EVENT, one_on_error, help, .variant = (area), .needs = NEED_FDS,                   \
           .presence = ON_RESULT)
@@ -226,23 +265,27 @@ static const struct field_row ROWS[] = {
           "Position in the stream, from 1. Hidden and filtered events use up numbers too."),
     FIELD("evt.cpu", SIGNED, EVENT, cpu, "The CPU that the event happened on."),
     FIELD("evt.dir", STRING, TYPE, direction,
-          "> for the enter of a call and for an event that is no call, < for an exit.", .style = STYLE_WORD),
+          "> for the enter of a call and for an event that is no call, < for an exit.", .style = STYLE_WORD,
+          .flags = FIELD_DIRECTION, .vocabulary = &DIRECTIONS),
     FIELD("evt.type", STRING, TYPE, type_name, "The name of the call or event, such as openat.",
-          .style = STYLE_WORD),
+          .style = STYLE_WORD, .flags = FIELD_TYPE_NAME, .vocabulary = &TYPES),
     FIELD("evt.type.is", UNSIGNED, TYPE, is_of_type, "1 if the event is of the named type, otherwise 0.",
           .argument = ARGUMENT_TYPE),
     FIELD("syscall.type", STRING, TYPE, syscall_name,
-          "evt.type, but absent on events that are not system calls.", .style = STYLE_WORD),
+          "evt.type, but absent on events that are not system calls.", .style = STYLE_WORD,
+          .flags = FIELD_TYPE_NAME, .vocabulary = &TYPES),
     FIELD("evt.category", STRING, EVENT, category,
           "The area of the call: file, net, IPC, memory, process, sleep, wait, time, signal, user, system, "
           "scheduler, other or unknown. I/O takes it from its descriptor: file, net, ipc or unknown.",
-          .needs = NEED_FDS, .is_settled = has_own_category, .style = STYLE_WORD),
+          .needs = NEED_FDS, .is_settled = has_own_category, .style = STYLE_WORD, .vocabulary = &CATEGORIES),
     BUILT_FIELD("evt.res", EVENT, result_name, "SUCCESS, or the name of the error, such as ENOENT.",
-                .presence = ON_RESULT, .style = STYLE_WORD),
+                .presence = ON_RESULT, .style = STYLE_WORD, .vocabulary = &RESULTS,
+                .kernel_test = KERNEL_RESULT_NAME),
     FIELD("evt.rawres", SIGNED, EVENT, raw_result, "The return value. An error is minus its errno.",
-          .presence = ON_RESULT),
+          .presence = ON_RESULT, .flags = FIELD_RESULT, .kernel_test = KERNEL_RESULT),
     FIELD("evt.failed", BOOL, EVENT, failed,
-          "Whether the return value is an error. False where there is none.", .is_settled = has_no_result),
+          "Whether the return value is an error. False where there is none.", .is_settled = has_no_result,
+          .kernel_test = KERNEL_FAILED),
     FIELD("evt.is_wait", BOOL, TYPE, is_wait,
           "Whether the call exists to wait, as nanosleep, poll and select do."),
     FIELD("evt.count", UNSIGNED, TYPE, one, "Always 1, for summing."),

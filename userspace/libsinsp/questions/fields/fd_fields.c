@@ -1,3 +1,4 @@
+#include "model/parsers/effects.h"
 #include "questions/fields/io.h"
 #include "questions/fields/rows.h"
 #include "questions/format/descriptor.h"
@@ -51,25 +52,8 @@ EXTRACTOR(kind_name)
 /* The kind that a call is about to make, or has failed to. */
 static enum scap_fd_kind kind_made_by(const struct scap_type_info *info)
 {
-    switch (info->effect) {
-    case SCAP_EFFECT_OPEN:
-        return SCAP_FD_FILE;
-    case SCAP_EFFECT_SOCKET:
-    case SCAP_EFFECT_ACCEPT:
-        return SCAP_FD_IPV4;
-    case SCAP_EFFECT_PIPE:
-        return SCAP_FD_PIPE;
-    case SCAP_EFFECT_EVENTFD:
-        return SCAP_FD_EVENT;
-    case SCAP_EFFECT_SIGNALFD:
-        return SCAP_FD_SIGNAL;
-    case SCAP_EFFECT_TIMERFD:
-        return SCAP_FD_TIMER;
-    case SCAP_EFFECT_INOTIFY:
-        return SCAP_FD_INOTIFY;
-    default:
-        return SCAP_FD_UNKNOWN;
-    }
+    const struct effect_row *effect = effect_of(info);
+    return effect->foretells_kind ? effect->made_kind : SCAP_FD_UNKNOWN;
 }
 
 EXTRACTOR(kind_letter)
@@ -227,21 +211,42 @@ EXTRACTOR(kinds_held)
     return kinds && give_bytes(field, value, text_since(&field->scratch, 0));
 }
 
+static const struct word_classes CLASSES_OF_NAMES[] = {
+    {"ipv4", SCAP_CLASS_IP_SOCKET},  {"ipv6", SCAP_CLASS_IP_SOCKET},
+    {"unix", LOCAL_CLASSES},         {"netlink", SCAP_CLASS_OTHER_SOCKET},
+    {"file", SCAP_CLASS_NOT_SOCKET}, {"directory", SCAP_CLASS_NOT_SOCKET},
+    {"pipe", SCAP_CLASS_NOT_SOCKET}, {0},
+};
+static const struct word_classes CLASSES_OF_LETTERS[] = {
+    {"4", SCAP_CLASS_IP_SOCKET},
+    {"6", SCAP_CLASS_IP_SOCKET},
+    {"u", LOCAL_CLASSES},
+    {"f", SCAP_CLASS_NOT_SOCKET},
+    {"d", SCAP_CLASS_NOT_SOCKET},
+    {"p", SCAP_CLASS_NOT_SOCKET},
+    {0},
+};
+static const struct vocabulary KIND_NAMES = {
+    .word = fd_kind_name, .count = SHORT_VOCABULARY, .classes = CLASSES_OF_NAMES};
+static const struct vocabulary KIND_LETTERS = {
+    .word = fd_kind_letter, .count = SHORT_VOCABULARY, .classes = CLASSES_OF_LETTERS};
+
 #define FD_FIELD(name, kind, scope, extract, ...)                                                            \
     FIELD(name, kind, scope, extract, __VA_ARGS__, .presence = ON_FD)
 #define BUILT_FD_FIELD(name, build, help) BUILT_FIELD(name, EVENT, build, help, .presence = ON_FD)
 
 static const struct field_row ROWS[] = {
     FD_FIELD("fd.num", SIGNED, EVENT, number,
-             "The descriptor's number. -1 if the call has yet to make it, or failed to."),
+             "The descriptor's number. -1 if the call has yet to make it, or failed to.",
+             .flags = FIELD_FD_OR_ERRNO),
     FD_FIELD("fd.type", STRING, FD, kind_name,
              "file, directory, ipv4, ipv6, unix, netlink, pipe, event, signalfd, eventpoll, inotify, "
              "timerfd, memfd, pidfd, bpf, userfaultfd or io_uring.",
-             .style = STYLE_WORD),
+             .style = STYLE_WORD, .vocabulary = &KIND_NAMES, .kernel_test = KERNEL_FD_CLASS),
     FD_FIELD("fd.typechar", STRING, FD, kind_letter,
              "The same as one letter, in that order: f d 4 6 u n p e s l i t m P b U r. X is any other kind, "
              "and o an unknown descriptor.",
-             .style = STYLE_WORD),
+             .style = STYLE_WORD, .vocabulary = &KIND_LETTERS, .kernel_test = KERNEL_FD_CLASS),
     FD_FIELD("fd.name", STRING, FD, name,
              "The absolute path of a file, or client:port->server:port of a connection. A failed open has "
              "the path that it tried."),

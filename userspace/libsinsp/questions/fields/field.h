@@ -25,6 +25,7 @@ enum field_need {
     NEED_PARAMS = 1 << 6,   /* whatever rendering the type's parameters takes: names of descriptors, data */
     NEED_COUNTERS = 1 << 7, /* memory sizes, faults and run times, which many events update */
     NEED_OUTPUT_TIME = 1 << 8, /* whatever the handle's time_mode takes */
+    NEED_CONNECTS = 1 << 9,    /* the outcome of a connect that did not wait */
 };
 
 enum field_flag {
@@ -35,6 +36,55 @@ enum field_flag {
     FIELD_NETWORK = 1 << 4,   /* an address that is compared with CIDR networks */
     FIELD_HOST_NAME = 1 << 5, /* an address that is compared with host names */
     FIELD_BOTH_ENDS = 1 << 6, /* its plurality is FIELD_EITHER_END */
+    FIELD_TYPE_NAME = 1 << 7, /* the name of the event's type, so filters also accept the type's older name */
+    FIELD_DIRECTION = 1 << 8, /* it tells enters from exits: a rule that reads it is judged on both */
+    FIELD_THREAD_NAME = 1 << 9, /* a thread's name, of which Linux keeps only the start */
+    FIELD_RESULT = 1 << 10,     /* a call's return value, which users mistake for the name of the error */
+    FIELD_WORDS = 1 << 11, /* text that transformers accept as a list of words, unless an index picks one */
+    FIELD_FD_OR_ERRNO = 1 << 12, /* negative after a failed call, where Falco's rules expect exactly -1 */
+};
+
+/* What a number counts, if that is not what its kind implies: nanoseconds for times, and otherwise bytes. */
+enum field_unit {
+    UNIT_OF_KIND,
+    UNIT_MILLISECONDS,
+    UNIT_SECONDS,
+    UNIT_KIB,
+};
+
+/* What the kernel can test in place of the field. plan/kernel_tests.c turns a check into that test. */
+enum field_kernel_test {
+    KERNEL_NOTHING,
+    KERNEL_PID,
+    KERNEL_TID,
+    KERNEL_UID,
+    KERNEL_THREAD_NAME,
+    KERNEL_CONTAINER,
+    KERNEL_RESULT,      /* the sign of the return value */
+    KERNEL_RESULT_NAME, /* the same, for a field that is RESULT_SUCCESS or the name of an error */
+    KERNEL_FAILED,      /* the same, for a flag that is false on an event with no result */
+    KERNEL_IP_SOCKET,   /* the descriptor's class, since no other descriptor has the field */
+    KERNEL_FD_CLASS,    /* the descriptor's class, by the vocabulary's `classes` */
+};
+
+#define RESULT_SUCCESS "SUCCESS"
+
+/* The classes of descriptor on which a field can have this value. */
+struct word_classes {
+    const char *word;
+    uint8_t classes; /* enum scap_fd_class */
+};
+
+/* Error messages list the words of a vocabulary that is no larger. */
+#define SHORT_VOCABULARY 32
+
+/* All the values that a field can have. Filters refuse any other. */
+struct vocabulary {
+    const char *(*word)(unsigned number); /* NULL for a number that has none */
+    unsigned count;
+    /* Optional: what a wrong value probably meant, where spelling is no guide; or NULL. */
+    const char *(*advise)(struct scap_bytes value);
+    const struct word_classes *classes; /* ends with a NULL word; an unlisted word allows any class */
 };
 
 /* With several values, how a test of them adds up. */
@@ -98,10 +148,14 @@ struct field_row {
     bool (*build)(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_text *text);
     /* Optional: true for the types whose events all give what an empty event of that type gives. */
     bool (*is_settled)(const struct scap_type_info *info);
-    uint8_t variant;  /* tells apart the rows that share an extractor */
-    uint8_t argument; /* enum field_argument */
-    uint8_t presence; /* enum field_presence */
-    uint8_t style;    /* enum field_style */
+    uint8_t variant;                     /* tells apart the rows that share an extractor */
+    uint8_t argument;                    /* enum field_argument */
+    uint8_t presence;                    /* enum field_presence */
+    uint8_t style;                       /* enum field_style */
+    uint8_t unit;                        /* enum field_unit */
+    uint8_t kernel_test;                 /* enum field_kernel_test */
+    const struct vocabulary *vocabulary; /* NULL if it can have any value */
+    const char *twin; /* ARGUMENT_PARAM: the name of the row that gives the parameter in its other form */
 };
 
 #define FIELD_NO_INDEX (-1)

@@ -154,6 +154,13 @@ EXTRACTOR(open_created)
 #define OPEN_FIELD(name, extract, ...)                                                                       \
     FIELD(name, BOOL, EVENT, extract, __VA_ARGS__, .is_settled = is_no_open)
 
+static const char *direction_word(unsigned number)
+{
+    return number ? "write" : "read";
+}
+
+static const struct vocabulary DIRECTIONS = {.word = direction_word, .count = 2};
+
 static const struct field_row ROWS[] = {
     FIELD("evt.is_io", BOOL, TYPE, is_io,
           "Whether the call moves data: the read, write, send and receive families, sendfile, splice and "
@@ -163,7 +170,7 @@ static const struct field_row ROWS[] = {
     FIELD("evt.is_io_write", BOOL, EVENT, has_direction, "Whether it writes to the event's descriptor.",
           .variant = IO_OUT, .is_settled = is_no_transfer),
     FIELD("evt.io_dir", STRING, EVENT, direction_name, "read or write.", .is_settled = is_no_transfer,
-          .presence = ON_IO, .style = STYLE_WORD),
+          .presence = ON_IO, .style = STYLE_WORD, .vocabulary = &DIRECTIONS),
     FIELD("evt.buffer", BUFFER, EVENT, payload,
           "The data, as far as -s kept it. A filter sees the bytes themselves.", .needs = NEED_PAYLOAD,
           .presence = ON_DATA),

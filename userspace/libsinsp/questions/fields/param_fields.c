@@ -117,10 +117,11 @@ static const struct field_row ROWS[] = {
     BUILT_FIELD("evt.arg", EVENT, rendered_param,
                 "One parameter as text, by name or by position from 0: the names of flags, the name of a "
                 "descriptor, the absolute form of a path.",
-                .argument = ARGUMENT_PARAM, .presence = ON_PARAM, .style = STYLE_RENDERED),
+                .argument = ARGUMENT_PARAM, .presence = ON_PARAM, .style = STYLE_RENDERED,
+                .twin = "evt.rawarg"),
     FIELD("evt.rawarg", VARYING, EVENT, raw_param,
           "One parameter as it was captured: a number, a text or bytes.", .argument = ARGUMENT_PARAM,
-          .presence = ON_PARAM),
+          .presence = ON_PARAM, .twin = "evt.arg"),
     BUILT_FIELD("evt.params", EVENT, typed_params,
                 "All the parameters as a JSON object, with numbers as numbers and flags as arrays of names.",
                 .needs = NEED_PAYLOAD, .style = STYLE_JSON),

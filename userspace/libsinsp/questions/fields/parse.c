@@ -173,7 +173,7 @@ static bool check_type_name(struct scap_bytes name, struct scap_error *error)
     return fail_unknown("event type", &suggestion, "-L", error);
 }
 
-/* Checks the name, and narrows the row's needs to those of the parameters that the field can come to read. */
+/* Checks the name, and fits the row's needs and flags to the parameters that the field can come to read. */
 static bool bind_param(struct sinsp_field *field, struct field_row *row, struct scap_error *error)
 {
     bool is_known = !field->key.data;
@@ -185,6 +185,8 @@ static bool bind_param(struct sinsp_field *field, struct field_row *row, struct 
             continue;
         is_known = true;
         row->needs |= param_needs(&info->params[index], row->kind == SINSP_STRING);
+        if (index == info->result_param)
+            row->flags |= FIELD_RESULT;
     }
     if (is_known)
         return true;

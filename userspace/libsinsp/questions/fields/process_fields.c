@@ -296,16 +296,17 @@ EXTRACTOR(standard_name)
     FIELD(name, STRING, EVENT, extract, help, .variant = (number), .needs = NEED_FD_TABLE)
 
 static const struct field_row ROWS[] = {
-    FIELD("proc.pid", SIGNED, THREAD, pid, "The process id."),
+    FIELD("proc.pid", SIGNED, THREAD, pid, "The process id.", .kernel_test = KERNEL_PID),
     FIELD("proc.vpid", SIGNED, THREAD, virtual_pid, "The id inside the process's pid namespace."),
     FIELD("proc.name", STRING, THREAD, name,
-          "The kernel's name for the thread: at most 15 bytes of the program's, unless it renamed itself."),
+          "The kernel's name for the thread: at most 15 bytes of the program's, unless it renamed itself.",
+          .flags = FIELD_THREAD_NAME, .kernel_test = KERNEL_THREAD_NAME),
     FIELD("proc.exe", STRING, THREAD, exe, "The first word of the command line, argv[0]."),
     FIELD("proc.exepath", STRING, THREAD, exe_path, "The path of the program."),
     FIELD("proc.args", STRING, THREAD, arguments,
           "The other words of the command line, joined by spaces; or word N of them, from 0. It ends in ... "
           "if the capture cut it.",
-          .argument = ARGUMENT_INDEX),
+          .argument = ARGUMENT_INDEX, .flags = FIELD_WORDS),
     FIELD("proc.cmdline", STRING, THREAD, command_line, "proc.name, then proc.args."),
     FIELD("proc.exeline", STRING, THREAD, exe_line, "proc.exe, then proc.args."),
     FIELD("proc.cmdnargs", UNSIGNED, THREAD, argument_count, "The number of words in proc.args."),
@@ -329,7 +330,7 @@ static const struct field_row ROWS[] = {
 
     FIELD("proc.ppid", SIGNED, ANCESTRY, parent_pid, "The parent's process id."),
     PARENT_FIELD("proc.pvpid", SIGNED, virtual_pid, "The parent's proc.vpid."),
-    PARENT_FIELD("proc.pname", STRING, name, "The parent's proc.name."),
+    PARENT_FIELD("proc.pname", STRING, name, "The parent's proc.name.", .flags = FIELD_THREAD_NAME),
     PARENT_FIELD("proc.pexe", STRING, exe, "The parent's proc.exe."),
     PARENT_FIELD("proc.pexepath", STRING, exe_path, "The parent's proc.exepath."),
     PARENT_FIELD("proc.pcmdline", STRING, command_line, "The parent's proc.cmdline."),
@@ -337,7 +338,7 @@ static const struct field_row ROWS[] = {
     FIELD("proc.ppid.duration", DURATION, EVENT, age, "The parent's proc.duration.",
           .variant = RELATIVE_PARENT),
     ANCESTOR_FIELD("proc.apid", SIGNED, pid, "An ancestor's process id."),
-    ANCESTOR_FIELD("proc.aname", STRING, name, "An ancestor's proc.name."),
+    ANCESTOR_FIELD("proc.aname", STRING, name, "An ancestor's proc.name.", .flags = FIELD_THREAD_NAME),
     ANCESTOR_FIELD("proc.aexe", STRING, exe, "An ancestor's proc.exe."),
     ANCESTOR_FIELD("proc.aexepath", STRING, exe_path, "An ancestor's proc.exepath."),
     ANCESTOR_FIELD("proc.aargs", STRING, all_arguments, "An ancestor's proc.args."),
@@ -353,7 +354,8 @@ static const struct field_row ROWS[] = {
     GROUP_FIELD("proc.is_sid_leader", BOOL, SESSION, is_leader, "Whether the process leads its session."),
     LEADER_FIELD("proc.sname", SESSION, name,
                  "The session leader's proc.name. If the leader is gone, the oldest ancestor in the session "
-                 "stands in."),
+                 "stands in.",
+                 .flags = FIELD_THREAD_NAME),
     LEADER_FIELD("proc.sid.exe", SESSION, exe, "The session leader's proc.exe."),
     LEADER_FIELD("proc.sid.exepath", SESSION, exe_path, "The session leader's proc.exepath."),
     GROUP_FIELD("proc.pgid", SIGNED, GROUP, group_id, "The process group's id."),

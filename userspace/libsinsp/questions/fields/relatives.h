@@ -27,12 +27,13 @@ static inline const struct sinsp_thread *subject(const struct sinsp_field *field
     return field->row->variant == RELATIVE_SELF ? event->thread : thread_relative(field, event);
 }
 
-#define PARENT_FIELD(name, kind, extract, help)                                                              \
-    FIELD(name, kind, ANCESTRY, extract, help, .variant = RELATIVE_PARENT)
-#define ANCESTOR_FIELD(name, kind, extract, help)                                                            \
-    FIELD(name, kind, ANCESTRY, extract, help, .variant = RELATIVE_ANCESTOR, .argument = ARGUMENT_ANCESTOR)
-#define LEADER_FIELD(name, leader, extract, help)                                                            \
-    FIELD(name, STRING, ANCESTRY, extract, help, .variant = RELATIVE_##leader##_LEADER,                      \
+#define PARENT_FIELD(name, kind, extract, ...)                                                               \
+    FIELD(name, kind, ANCESTRY, extract, __VA_ARGS__, .variant = RELATIVE_PARENT)
+#define ANCESTOR_FIELD(name, kind, extract, ...)                                                             \
+    FIELD(name, kind, ANCESTRY, extract, __VA_ARGS__, .variant = RELATIVE_ANCESTOR,                          \
+          .argument = ARGUMENT_ANCESTOR)
+#define LEADER_FIELD(name, leader, extract, ...)                                                             \
+    FIELD(name, STRING, ANCESTRY, extract, __VA_ARGS__, .variant = RELATIVE_##leader##_LEADER,               \
           .needs = NEED_CREDENTIALS)
 
 #endif

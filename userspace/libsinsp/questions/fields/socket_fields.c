@@ -1,4 +1,5 @@
 #include "ground/text/address.h"
+#include "model/parsers/effects.h"
 #include "questions/fields/io.h"
 #include "questions/fields/rows.h"
 #include "questions/format/descriptor.h"
@@ -84,33 +85,53 @@ EXTRACTOR(is_connected)
     return event_open_fd(event) && give_number(field, value, event->fd->connection == FD_CONNECTED);
 }
 
+static const char *family_word(unsigned number)
+{
+    return number ? "unix" : "ip";
+}
+
+static const struct word_classes CLASSES_OF_FAMILIES[] = {
+    {"ip", SCAP_CLASS_IP_SOCKET}, {"unix", LOCAL_CLASSES}, {0}};
+static const struct word_classes CLASSES_OF_PROTOCOLS[] = {
+    {"tcp", SCAP_CLASS_TCP},
+    {"udp", SCAP_CLASS_OTHER_IP},
+    {"icmp", SCAP_CLASS_OTHER_IP},
+    {"raw", SCAP_CLASS_OTHER_IP},
+    {0},
+};
+static const struct vocabulary FAMILIES = {.word = family_word, .count = 2, .classes = CLASSES_OF_FAMILIES};
+static const struct vocabulary PROTOCOLS = {
+    .word = protocol_name, .count = SHORT_VOCABULARY, .classes = CLASSES_OF_PROTOCOLS};
+
+#define END_FIELD(name, kind, extract, ...)                                                                  \
+    FIELD(name, kind, FD, extract, __VA_ARGS__, .kernel_test = KERNEL_IP_SOCKET)
 #define EITHER (FIELD_FILTER_ONLY | FIELD_BOTH_ENDS)
 #define NETWORK_FIELD(name, end, help)                                                                       \
-    FIELD(name, ADDRESS, FD, address, help, .variant = (end), .flags = FIELD_FILTER_ONLY | FIELD_NETWORK)
+    END_FIELD(name, ADDRESS, address, help, .variant = (end), .flags = FIELD_FILTER_ONLY | FIELD_NETWORK)
 #define HOST_NAME_FIELD(name, end, help)                                                                     \
-    FIELD(name, ADDRESS, FD, address, help, .variant = (end), .flags = FIELD_HOST_NAME)
+    END_FIELD(name, ADDRESS, address, help, .variant = (end), .flags = FIELD_HOST_NAME)
 
 static const struct field_row ROWS[] = {
-    FIELD("fd.ip", ADDRESS, FD, address, "The address of either end. With != both must differ.",
-          .flags = EITHER),
-    FIELD("fd.cip", ADDRESS, FD, address, "The client's address.", .variant = END_CLIENT),
-    FIELD("fd.sip", ADDRESS, FD, address, "The server's address.", .variant = END_SERVER),
-    FIELD("fd.lip", ADDRESS, FD, address, "The address of this process's end.", .variant = END_LOCAL),
-    FIELD("fd.rip", ADDRESS, FD, address, "The address of the other end.", .variant = END_REMOTE),
-    FIELD("fd.port", PORT, FD, port, "The port of either end. With != both must differ.", .flags = EITHER),
-    FIELD("fd.cport", PORT, FD, port, "The client's port.", .variant = END_CLIENT),
-    FIELD("fd.sport", PORT, FD, port, "The server's port.", .variant = END_SERVER),
-    FIELD("fd.lport", PORT, FD, port, "The port of this process's end.", .variant = END_LOCAL),
-    FIELD("fd.rport", PORT, FD, port, "The port of the other end.", .variant = END_REMOTE),
-    FIELD("fd.proto", PORT, FD, port, "The same as fd.port, for service names such as http.",
-          .flags = EITHER),
+    END_FIELD("fd.ip", ADDRESS, address, "The address of either end. With != both must differ.",
+              .flags = EITHER),
+    END_FIELD("fd.cip", ADDRESS, address, "The client's address.", .variant = END_CLIENT),
+    END_FIELD("fd.sip", ADDRESS, address, "The server's address.", .variant = END_SERVER),
+    END_FIELD("fd.lip", ADDRESS, address, "The address of this process's end.", .variant = END_LOCAL),
+    END_FIELD("fd.rip", ADDRESS, address, "The address of the other end.", .variant = END_REMOTE),
+    END_FIELD("fd.port", PORT, port, "The port of either end. With != both must differ.", .flags = EITHER),
+    END_FIELD("fd.cport", PORT, port, "The client's port.", .variant = END_CLIENT),
+    END_FIELD("fd.sport", PORT, port, "The server's port.", .variant = END_SERVER),
+    END_FIELD("fd.lport", PORT, port, "The port of this process's end.", .variant = END_LOCAL),
+    END_FIELD("fd.rport", PORT, port, "The port of the other end.", .variant = END_REMOTE),
+    END_FIELD("fd.proto", PORT, port, "The same as fd.port, for service names such as http.",
+              .flags = EITHER),
     BUILT_FIELD("fd.cproto", FD, service, "The client's port as text: a service name with -R.",
                 .variant = END_CLIENT),
     BUILT_FIELD("fd.sproto", FD, service, "The same for the server.", .variant = END_SERVER),
     BUILT_FIELD("fd.lproto", FD, service, "The same for this process's end.", .variant = END_LOCAL),
     BUILT_FIELD("fd.rproto", FD, service, "The same for the other end.", .variant = END_REMOTE),
-    FIELD("fd.net", ADDRESS, FD, address, "Tests whether either end lies in a network, such as 10.0.0.0/8.",
-          .flags = EITHER | FIELD_NETWORK),
+    END_FIELD("fd.net", ADDRESS, address, "Tests whether either end lies in a network, such as 10.0.0.0/8.",
+              .flags = EITHER | FIELD_NETWORK),
     NETWORK_FIELD("fd.cnet", END_CLIENT, "The same for the client."),
     NETWORK_FIELD("fd.snet", END_SERVER, "The same for the server."),
     NETWORK_FIELD("fd.lnet", END_LOCAL, "The same for this process's end."),
@@ -122,11 +143,13 @@ static const struct field_row ROWS[] = {
     HOST_NAME_FIELD("fd.lip.name", END_LOCAL, "The same for this process's end."),
     HOST_NAME_FIELD("fd.rip.name", END_REMOTE, "The same for the other end."),
     FIELD("fd.l4proto", STRING, FD, protocol,
-          "tcp, udp, icmp or raw. Any other descriptor has the text <NA>.", .style = STYLE_WORD),
-    FIELD("fd.sockfamily", STRING, FD, family, "ip or unix.", .style = STYLE_WORD),
+          "tcp, udp, icmp or raw. Any other descriptor has the text <NA>.", .style = STYLE_WORD,
+          .vocabulary = &PROTOCOLS, .kernel_test = KERNEL_FD_CLASS),
+    FIELD("fd.sockfamily", STRING, FD, family, "ip or unix.", .style = STYLE_WORD, .vocabulary = &FAMILIES,
+          .kernel_test = KERNEL_FD_CLASS),
     FIELD("fd.is_server", BOOL, FD, is_server, "Whether this process holds the server's end."),
     FIELD("fd.connected", BOOL, FD, is_connected,
-          "Whether the socket has a peer that it has connected to, or accepted."),
+          "Whether the socket has a peer that it has connected to, or accepted.", .needs = NEED_CONNECTS),
 };
 
 const struct field_class SOCKET_FIELDS = {

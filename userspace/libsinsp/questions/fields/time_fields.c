@@ -113,7 +113,7 @@ EXTRACTOR(distance)
 
 #define CLOCK_FIELD(name, parts, help)                                                                       \
     BUILT_FIELD(name, EVENT, calendar_time, help, .variant = (parts), .style = STYLE_CLOCK)
-#define SECONDS .variant = PART_SECONDS
+#define SECONDS .variant = PART_SECONDS, .unit = UNIT_SECONDS
 #define FRACTION .variant = PART_FRACTION, .style = STYLE_NINE_DIGITS
 
 static const struct field_row ROWS[] = {
@@ -157,7 +157,7 @@ static const struct field_row ROWS[] = {
           .presence = ON_EXIT),
     FIELD("evt.around", UNSIGNED, EVENT, distance,
           "evt.around[T]=D keeps the events within D milliseconds of T, which is in nanoseconds since 1970.",
-          .argument = ARGUMENT_TIME, .flags = FIELD_FILTER_ONLY),
+          .argument = ARGUMENT_TIME, .flags = FIELD_FILTER_ONLY, .unit = UNIT_MILLISECONDS),
 };
 
 const struct field_class TIME_FIELDS = {

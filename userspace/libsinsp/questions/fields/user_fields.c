@@ -51,7 +51,8 @@ EXTRACTOR(group_name)
 }
 
 static const struct field_row ROWS[] = {
-    FIELD("user.uid", UNSIGNED, THREAD, uid, "The effective user id; 4294967295 if it is not known."),
+    FIELD("user.uid", UNSIGNED, THREAD, uid, "The effective user id; 4294967295 if it is not known.",
+          .kernel_test = KERNEL_UID),
     FIELD("user.name", STRING, THREAD, user_name, "That user's name."),
     FIELD("user.homedir", STRING, THREAD, home, "That user's home directory."),
     FIELD("user.shell", STRING, THREAD, shell, "That user's shell."),

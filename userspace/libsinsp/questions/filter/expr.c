@@ -20,7 +20,7 @@ static bool has_exit(unsigned enter_type)
 {
     const struct scap_type_info *enter = scap_type_info(enter_type);
     return enter && enter->flags & SCAP_TYPE_SYSCALL && scap_type_info(enter_type + 1) &&
-           strcmp(enter->name, "exit") != 0 && strcmp(enter->name, "exit_group") != 0;
+           !(enter->flags & SCAP_TYPE_NEVER_RETURNS);
 }
 
 /* A call is judged at its exit. Its enter stands in if it never returns, or if no exit of it could match. */

@@ -21,8 +21,8 @@ struct graph *graph_new(const struct pool *pool, const struct expr *const *roots
     graph->jump_mask = FEWEST_JUMPS - 1;
     graph->matches = arena_take(&graph->arena, root_count * sizeof *graph->matches);
     graph->stateful_roots = arena_take(&graph->arena, root_count * sizeof *graph->stateful_roots);
-    if (probes_build(&graph->probes, &graph->arena, roots, root_count, pool->expr_count))
-        graph->store = residue_store_new(&graph->probes, roots, root_count, pool->expr_count, budget);
+    if (inspections_build(&graph->inspections, &graph->arena, roots, root_count, pool->expr_count))
+        graph->store = residue_store_new(&graph->inspections, roots, root_count, pool->expr_count, budget);
     if (!graph->jumps || !graph->matches || !graph->stateful_roots || !graph->store) {
         graph_free(graph);
         return NULL;

@@ -1,7 +1,7 @@
 /*
  * Decides any number of expressions together, as an automaton that is built while events pass. Its states are
- * residues. The event's type picks the first, and each probe leads to the next, so a field is read at most
- * once and only while some expression depends on it. The steps that depend only on a thread or on a
+ * residues. The event's type picks the first, and each inspection leads to the next, so a field is read at
+ * most once and only while some expression depends on it. The steps that depend only on a thread or on a
  * descriptor are remembered by that object's generation, and taken in one jump. The latest is also kept in
  * the object.
  */
@@ -34,7 +34,7 @@ struct graph {
     uint32_t root_count;
     uint32_t *stateful_roots;
     uint32_t stateful_count;
-    struct probes probes;
+    struct inspections inspections;
     struct residue_store *store;
     struct arena arena;
     uint64_t crowding_start; /* the event since which `crowding` counts */

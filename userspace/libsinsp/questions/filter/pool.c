@@ -78,7 +78,7 @@ static void add_child(struct expr *parent, struct expr *child)
 static void note_field(struct expr *expr, const struct sinsp_field *field)
 {
     expr->stateful |= (field->row->flags & FIELD_STATEFUL) != 0;
-    expr->uses_direction |= strstr(field->text, "evt.dir") != NULL;
+    expr->uses_direction |= (field->row->flags & FIELD_DIRECTION) != 0;
 }
 
 struct expr *expr_of_check(struct pool *pool, const struct check *check)

@@ -9,7 +9,7 @@
 #define FEWEST_BUCKETS 256
 #define MOST_BUCKETS 32768
 
-/* Where a residue leads when its probe finds this signature. */
+/* Where a residue leads when its inspection finds this signature. */
 struct edge {
     struct residue *from, *to;
     struct edge *next_in_bucket;
@@ -23,7 +23,7 @@ struct specialised {
 };
 
 struct residue_store {
-    const struct probes *probes;
+    const struct inspections *inspections;
     const struct expr *const *roots;
     size_t root_count;
 
@@ -54,18 +54,18 @@ static void *take(struct residue_store *store, size_t size)
     return piece;
 }
 
-static void settle_probe(const struct residue_store *store, struct residue *residue)
+static void settle_inspection(const struct residue_store *store, struct residue *residue)
 {
-    residue->probe = store->probes->end;
+    residue->inspection = store->inspections->end;
     if (residue->kind == RESIDUE_CHECK)
-        residue->probe = store->probes->of_expr[((const struct expr *)residue->subject)->id];
+        residue->inspection = store->inspections->of_expr[((const struct expr *)residue->subject)->id];
     for (uint32_t i = 0; i < residue->child_count; i++) {
-        if (residue->children[i]->probe < residue->probe)
-            residue->probe = residue->children[i]->probe;
+        if (residue->children[i]->inspection < residue->inspection)
+            residue->inspection = residue->children[i]->inspection;
         residue->match_count += residue->children[i]->match_count;
     }
     residue->match_count += residue->kind == RESIDUE_ROOT && residue->children[0] == store->yes;
-    residue->stage = (uint8_t)residue->probe->stage;
+    residue->stage = (uint8_t)residue->inspection->stage;
 }
 
 /* In a full store this gives any residue, and the caller's caller throws the result away. */
@@ -91,7 +91,7 @@ static struct residue *intern(struct residue_store *store, enum residue_kind kin
     residue->child_count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)
         residue->children[i] = children[i];
-    settle_probe(store, residue);
+    settle_inspection(store, residue);
     residue->next_in_bucket = *bucket;
     *bucket = residue;
     return residue;
@@ -189,9 +189,10 @@ struct residue *residue_of_type(struct residue_store *store, unsigned type)
     return store->full ? NULL : residue;
 }
 
-/* What a probe found. Checks are decided on `value` if there is one, and else they read the event again. */
+/* What an inspection found. Checks are decided on `value` if there is one, and else they read the event
+ * again. */
 struct finding {
-    struct probe *probe;
+    struct inspection *inspection;
     struct sinsp_event *event;
     const struct sinsp_value *value;
 };
@@ -221,7 +222,7 @@ static struct residue *rewrite_anew(struct residue_store *store, const struct re
 static struct residue *rewrite(struct residue_store *store, struct residue *residue,
                                const struct finding *finding)
 {
-    if (residue->probe != finding->probe)
+    if (residue->inspection != finding->inspection)
         return residue;
     if (residue->pass != store->pass) {
         residue->rewritten = rewrite_anew(store, residue, finding);
@@ -278,35 +279,35 @@ static __attribute__((noinline)) struct residue *add_edge(struct residue_store *
     return to;
 }
 
-static __attribute__((noinline)) void sign_slowly(struct residue_store *store, struct probe *probe,
+static __attribute__((noinline)) void sign_slowly(struct residue_store *store, struct inspection *inspection,
                                                   struct sinsp_event *event, struct signature *signature)
 {
-    if (!probe->is_group) {
-        signature_add(signature, check_holds(&probe->checks[0]->check, event));
+    if (!inspection->is_group) {
+        signature_add(signature, check_holds(&inspection->checks[0]->check, event));
         return;
     }
-    if (!probe->classifier)
-        probe->classifier = classifier_new(&store->lasting, probe->checks, probe->check_count);
-    if (!probe->classifier) {
+    if (!inspection->classifier)
+        inspection->classifier = classifier_new(&store->lasting, inspection->checks, inspection->check_count);
+    if (!inspection->classifier) {
         signature->size = SIGNATURE_LIMIT + 1;
         return;
     }
     struct sinsp_value value;
-    for (unsigned nth = 0; extract_nth(probe->field, event, nth, &value); nth++)
-        classify(probe->classifier, &value, signature);
+    for (unsigned nth = 0; extract_nth(inspection->field, event, nth, &value); nth++)
+        classify(inspection->classifier, &value, signature);
 }
 
 struct residue *residue_step(struct residue_store *store, struct residue *residue, struct sinsp_event *event)
 {
-    struct probe *probe = residue->probe;
+    struct inspection *inspection = residue->inspection;
     struct sinsp_value value;
     struct signature signature;
     signature.size = 0;
     bool has_value = false;
-    if (!probe->classifier || probe->field->plurality != FIELD_ONE_VALUE) {
-        sign_slowly(store, probe, event, &signature);
-    } else if (probe->field->row->extract(probe->field, event, &value)) {
-        classify(probe->classifier, &value, &signature);
+    if (!inspection->classifier || inspection->field->plurality != FIELD_ONE_VALUE) {
+        sign_slowly(store, inspection, event, &signature);
+    } else if (inspection->field->row->extract(inspection->field, event, &value)) {
+        classify(inspection->classifier, &value, &signature);
         has_value = true;
     }
 
@@ -316,7 +317,7 @@ struct residue *residue_step(struct residue_store *store, struct residue *residu
     edge = find_edge(store, residue, &signature);
     if (!edge)
         return add_edge(store, residue, &signature,
-                        &(struct finding){probe, event, has_value ? &value : NULL});
+                        &(struct finding){inspection, event, has_value ? &value : NULL});
     residue->latest_edge = edge;
     return edge->to;
 }
@@ -338,7 +339,7 @@ static struct residue *new_constant(struct residue_store *store, enum residue_ki
     if (residue) {
         residue->kind = (uint8_t)kind;
         residue->hash = hash_step(0, kind + 1);
-        settle_probe(store, residue);
+        settle_inspection(store, residue);
     }
     return residue;
 }
@@ -353,8 +354,9 @@ static size_t most_pending(const struct expr *const *roots, size_t count)
     return heaviest + count;
 }
 
-struct residue_store *residue_store_new(const struct probes *probes, const struct expr *const *roots,
-                                        size_t root_count, size_t expr_count, size_t budget)
+struct residue_store *residue_store_new(const struct inspections *inspections,
+                                        const struct expr *const *roots, size_t root_count, size_t expr_count,
+                                        size_t budget)
 {
     struct residue_store *store = malloc(sizeof *store);
     if (!store)
@@ -362,7 +364,7 @@ struct residue_store *residue_store_new(const struct probes *probes, const struc
     size_t buckets = FEWEST_BUCKETS;
     while (buckets < MOST_BUCKETS && buckets < 16 * expr_count)
         buckets *= 2;
-    *store = (struct residue_store){.probes = probes,
+    *store = (struct residue_store){.inspections = inspections,
                                     .roots = roots,
                                     .root_count = root_count,
                                     .budget = budget,

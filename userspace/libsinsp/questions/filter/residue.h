@@ -5,7 +5,7 @@
 #ifndef SINSP_QUESTIONS_FILTER_RESIDUE_H
 #define SINSP_QUESTIONS_FILTER_RESIDUE_H
 
-#include "questions/filter/probe.h"
+#include "questions/filter/inspection.h"
 
 enum residue_kind {
     RESIDUE_FALSE,
@@ -19,13 +19,13 @@ enum residue_kind {
 };
 
 struct residue {
-    uint8_t stage; /* its probe's */
+    uint8_t stage; /* its inspection's */
     uint8_t kind;
     uint32_t hash;
     uint32_t match_count; /* of the roots below that are known to match */
     uint32_t child_count;
-    struct probe *probe; /* the first that it depends on */
-    uintptr_t subject;   /* a check's expression, or a root's index */
+    struct inspection *inspection; /* the first that it depends on */
+    uintptr_t subject;             /* a check's expression, or a root's index */
 
     struct edge *latest_edge;
     struct residue *next_in_bucket;
@@ -37,15 +37,16 @@ struct residue {
 struct residue_store;
 
 /* It borrows its arguments. At most about `budget` bytes of residues and edges are kept. */
-struct residue_store *residue_store_new(const struct probes *probes, const struct expr *const *roots,
-                                        size_t root_count, size_t expr_count, size_t budget);
+struct residue_store *residue_store_new(const struct inspections *inspections,
+                                        const struct expr *const *roots, size_t root_count, size_t expr_count,
+                                        size_t budget);
 void residue_store_free(struct residue_store *store);
 /* Forgets every residue and edge. */
 void residue_store_clear(struct residue_store *store);
 
 /* These give NULL when the store is full. Stateful expressions are left out. */
 struct residue *residue_of_type(struct residue_store *store, unsigned type);
-/* What is left once the residue's probe has looked at the event. */
+/* What is left once the residue's inspection has looked at the event. */
 struct residue *residue_step(struct residue_store *store, struct residue *residue, struct sinsp_event *event);
 
 /* Writes the indexes of a settled residue's `match_count` roots, in order, and gives the end. */

@@ -1,5 +1,5 @@
 /*
- * Rules out most texts before an automaton reads them. It looks at four bytes in every few, and unlike the
+ * Rejects most texts before an automaton reads them. It looks at four bytes in every few, and unlike the
  * automaton's steps these looks do not wait for one another.
  */
 #ifndef SINSP_QUESTIONS_FILTER_SIEVE_H

@@ -80,7 +80,7 @@ static bool check_input(struct scanner *scanner, const struct call *call, char w
         return false;
     unsigned kind = field->kind;
     if (wanted == 'l')
-        return kind == SINSP_LIST || !strcmp(field->text, "proc.args") ||
+        return kind == SINSP_LIST || (field->row->flags & FIELD_WORDS && field->index == FIELD_NO_INDEX) ||
                misuse(scanner, call, at, "needs a list here");
     if (wanted == 'a')
         return kind == SINSP_STRING || kind == SINSP_BUFFER || kind == SINSP_LIST ||
@@ -167,7 +167,7 @@ static void inherit_from_inputs(struct call *call)
         const struct field_row *input = call->inputs[i].field->row;
         row->scope = (uint8_t)transform_joint_scope(first ? input->scope : row->scope, input->scope);
         row->needs |= input->needs;
-        row->flags |= input->flags & FIELD_STATEFUL;
+        row->flags |= input->flags & (FIELD_STATEFUL | FIELD_DIRECTION);
         if (!(input->flags & FIELD_OF_TABLES))
             row->flags &= ~FIELD_OF_TABLES;
         first = false;

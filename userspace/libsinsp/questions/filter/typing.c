@@ -13,24 +13,11 @@
 #include <stdio.h>
 
 #define PATTERN_SIZE_LIMIT 4096
-#define ARGUMENT_PREFIX "evt.arg"
-#define RAW_ARGUMENT_PREFIX "evt.rawarg"
 
-/* The fields that count in something other than nanoseconds or bytes. */
-static const struct {
-    const char *name;
-    struct number_style style;
-} scaled_fields[] = {
-    {"evt.around", {.ns_per_unit = 1000000}},
-    {"evt.latency.s", {.ns_per_unit = SCAP_NS_PER_SECOND}},
-    {"evt.deltatime.s", {.ns_per_unit = SCAP_NS_PER_SECOND}},
-    {"evt.reltime.s", {.ns_per_unit = SCAP_NS_PER_SECOND}},
-    {"evt.rawtime.s", {.ns_per_unit = SCAP_NS_PER_SECOND}},
-    {"proc.vmsize", {.bytes_per_unit = 1024}},
-    {"proc.vmrss", {.bytes_per_unit = 1024}},
-    {"proc.vmswap", {.bytes_per_unit = 1024}},
-    {"thread.vmsize", {.bytes_per_unit = 1024}},
-    {"thread.vmrss", {.bytes_per_unit = 1024}},
+static const struct number_style styles_of_units[] = {
+    [UNIT_MILLISECONDS] = {.ns_per_unit = 1000000},
+    [UNIT_SECONDS] = {.ns_per_unit = SCAP_NS_PER_SECOND},
+    [UNIT_KIB] = {.bytes_per_unit = 1024},
 };
 
 bool add_constant(struct parser *parser, struct check *check, struct constant constant)
@@ -51,9 +38,8 @@ static bool add_integer(struct parser *parser, struct check *check, int64_t numb
 
 static struct number_style style_of(const struct sinsp_field *field)
 {
-    for (size_t i = 0; i < sizeof scaled_fields / sizeof *scaled_fields; i++)
-        if (!strcmp(field->row->name, scaled_fields[i].name))
-            return scaled_fields[i].style;
+    if (field->row->unit != UNIT_OF_KIND)
+        return styles_of_units[field->row->unit];
     if (field->kind == SINSP_DURATION || field->kind == SINSP_TIME)
         return (struct number_style){.ns_per_unit = 1};
     if (field->kind == SINSP_REAL)
@@ -64,7 +50,8 @@ static struct number_style style_of(const struct sinsp_field *field)
 static bool refuse_number(struct parser *parser, const struct sinsp_field *field,
                           const struct literal *literal)
 {
-    bool names_error = literal->text.size > 1 && literal->text.data[0] == 'E' && strstr(field->text, "res");
+    bool names_error =
+        literal->text.size > 1 && literal->text.data[0] == 'E' && field->row->flags & FIELD_RESULT;
     return scanner_fail(&parser->scanner, literal->at, "%s is numeric, and \"%.*s\" %s%s", field->text,
                         SHOWN(literal->text), parser->scanner.error->message,
                         names_error ? "; did you mean evt.res?" : "");
@@ -220,8 +207,8 @@ static bool add_raw_arguments(struct parser *parser, const struct written_check 
         struct constant number = {0};
         if (!compares && !types.has_text)
             return scanner_fail(&parser->scanner, literal->at, "%s is a number; did you mean %s%s?",
-                                check->field->text, ARGUMENT_PREFIX,
-                                check->field->text + strlen(RAW_ARGUMENT_PREFIX));
+                                check->field->text, check->field->row->twin,
+                                check->field->text + strlen(check->field->row->name));
         if (compares && has_number &&
             number_parse(literal->text, style_of_parameter(types), &number.value, parser->scanner.error)) {
             if (!add_constant(parser, check, number))
@@ -240,7 +227,7 @@ static struct sinsp_field *raw_twin(const struct sinsp_field *argument)
     char name[128];
     struct scap_error ignored;
     size_t used;
-    snprintf(name, sizeof name, RAW_ARGUMENT_PREFIX "%s", argument->text + strlen(ARGUMENT_PREFIX));
+    snprintf(name, sizeof name, "%s%s", argument->row->twin, argument->text + strlen(argument->row->name));
     return field_parse(argument->sinsp, bytes_of(name), &used, &ignored);
 }
 
@@ -334,8 +321,8 @@ static bool settle_operator(struct parser *parser, const struct written_check *w
 /* Falco gives a failed open the descriptor -1, where fd.num is minus the error number. */
 static void adapt_failed_descriptor(struct check *check)
 {
-    if (check->op <= OP_DIFFERENT && check->constant_count == 1 && !strcmp(check->field->text, "fd.num") &&
-        check->constants->value.number == -1)
+    if (check->op <= OP_DIFFERENT && check->constant_count == 1 &&
+        check->field->row->flags & FIELD_FD_OR_ERRNO && check->constants->value.number == -1)
         check->op = check->op == OP_EQUAL ? OP_AT_MOST : OP_GREATER;
 }
 
@@ -353,11 +340,11 @@ struct expr *type_check(struct parser *parser, const struct written_check *writt
     for (size_t i = 0; i < written->literal_count; i++)
         if (!add_typed(parser, written, &check, &written->literals[i]))
             return NULL;
-    if (!strcmp(check.field->row->name, ARGUMENT_PREFIX) && may_be_numeric(written, &check))
+    if (check.field->row->twin && may_be_numeric(written, &check))
         return type_argument(parser, written, &check);
     if (parser->names)
         adapt_failed_descriptor(&check);
-    if (names_event_types(check.field) && !resolve_event_types(parser, written, &check))
+    if (check.field->row->flags & FIELD_TYPE_NAME && !resolve_event_types(parser, written, &check))
         return NULL;
     return parser_accept(parser, expr_of_check(parser->pool, &check));
 }

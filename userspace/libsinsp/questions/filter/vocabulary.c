@@ -1,69 +1,13 @@
 /* Fields that have only certain values. A mistyped value is refused, where it would silently match nothing.
  */
+#include "model/handle.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/check.h"
 #include "questions/filter/written.h"
-#include "questions/format/descriptor.h"
 
 #include <scap/schema.h>
 
 #define COMM_SIZE 15
-#define ERRNO_LIMIT 1024
-/* A message lists the words of a vocabulary that is no larger. */
-#define SHORT_VOCABULARY 32
-
-static const char *const comm_fields[] = {"proc.name", "proc.pname", "proc.aname", "proc.sname"};
-
-static const char *direction_name(unsigned number)
-{
-    return number ? "<" : ">";
-}
-
-static const char *io_direction_name(unsigned number)
-{
-    return number ? "write" : "read";
-}
-
-static const char *family_name(unsigned number)
-{
-    return number ? "unix" : "ip";
-}
-
-static const char *category_name(unsigned number)
-{
-    return number ? scap_category_name(number - 1) : "IPC";
-}
-
-static const char *result_name(unsigned number)
-{
-    return number ? scap_errno_name(number) : "SUCCESS";
-}
-
-/* The names of all types, then their older names. */
-static const char *type_name(unsigned number)
-{
-    const struct scap_type_info *info = scap_type_info(number % SCAP_TYPE_LIMIT);
-    if (!info)
-        return NULL;
-    return number < SCAP_TYPE_LIMIT ? info->name : info->older_name;
-}
-
-static const struct vocabulary {
-    const char *field;
-    const char *(*word)(unsigned number); /* NULL for a number that has none */
-    unsigned count;
-} vocabularies[] = {
-    {"evt.type", type_name, 2 * SCAP_TYPE_LIMIT},
-    {"syscall.type", type_name, 2 * SCAP_TYPE_LIMIT},
-    {"evt.res", result_name, ERRNO_LIMIT},
-    {"evt.dir", direction_name, 2},
-    {"evt.io_dir", io_direction_name, 2},
-    {"evt.category", category_name, SHORT_VOCABULARY},
-    {"fd.type", fd_kind_name, SHORT_VOCABULARY},
-    {"fd.typechar", fd_kind_letter, SHORT_VOCABULARY},
-    {"fd.sockfamily", family_name, 2},
-    {"fd.l4proto", protocol_name, SHORT_VOCABULARY},
-};
 
 /* The first number that gives the word, or the vocabulary's count. */
 static unsigned find_word(const struct vocabulary *vocabulary, struct scap_bytes value)
@@ -76,9 +20,10 @@ static unsigned find_word(const struct vocabulary *vocabulary, struct scap_bytes
     return vocabulary->count;
 }
 
-static bool refuse_word(struct scanner *scanner, const struct vocabulary *vocabulary, struct scap_bytes value,
+static bool refuse_word(struct scanner *scanner, const struct field_row *row, struct scap_bytes value,
                         size_t at)
 {
+    const struct vocabulary *vocabulary = row->vocabulary;
     struct sinsp_suggestion suggestion = {.word = value};
     struct sinsp_text words = {0};
     for (unsigned i = 0; i < vocabulary->count; i++) {
@@ -88,17 +33,17 @@ static bool refuse_word(struct scanner *scanner, const struct vocabulary *vocabu
         if (word && vocabulary->count <= SHORT_VOCABULARY && find_word(vocabulary, bytes_of(word)) == i)
             sinsp_text_printf(&words, "%s%s", words.size ? " " : "; its values are: ", word);
     }
-    if (vocabulary->word == result_name && value.size && (is_digit(value.data[0]) || value.data[0] == '-'))
-        suggestion.best = "evt.rawres";
-    if (vocabulary->word == result_name && bytes_are(value, "EWOULDBLOCK"))
-        suggestion.best = "EAGAIN";
-    scanner_fail(scanner, at, "%s is never \"%.*s\"%.*s", vocabulary->field, SHOWN(value),
+    const char *advice = vocabulary->advise ? vocabulary->advise(value) : NULL;
+    if (advice)
+        suggestion.best = advice;
+    scanner_fail(scanner, at, "%s is never \"%.*s\"%.*s", row->name, SHOWN(value),
                  suggestion.best ? 0 : (int)words.size, words.data ? words.data : "");
     sinsp_text_free(&words);
     return scanner_suggest(scanner, &suggestion);
 }
 
-/* These values are possible, so they are no mistake. Rule sets, which many hosts share, are left in peace. */
+/* A notice for values that are possible but probably a slip. Rule files get none, as their user seldom wrote
+ * them. */
 static void warn_if_unlikely(struct parser *parser, const struct sinsp_field *field,
                              const struct literal *literal, struct scap_bytes value)
 {
@@ -110,17 +55,10 @@ static void warn_if_unlikely(struct parser *parser, const struct sinsp_field *fi
     if (text.size && memchr(text.data, '*', text.size))
         sinsp_notice(parser->scanner.sinsp, "the * in %.*s stands for itself; for a pattern use %s glob",
                      SHOWN(text), field->text);
-    for (size_t i = 0; i < sizeof comm_fields / sizeof *comm_fields; i++)
-        if (text.size > COMM_SIZE && !strcmp(field->row->name, comm_fields[i]))
-            sinsp_notice(parser->scanner.sinsp,
-                         "Linux keeps %d bytes of a process's name; did you mean %.*s?", COMM_SIZE, COMM_SIZE,
-                         text.data);
+    if (text.size > COMM_SIZE && field->row->flags & FIELD_THREAD_NAME)
+        sinsp_notice(parser->scanner.sinsp, "Linux keeps %d bytes of a process's name; did you mean %.*s?",
+                     COMM_SIZE, COMM_SIZE, text.data);
     sinsp_text_free(&shown);
-}
-
-bool names_event_types(const struct sinsp_field *field)
-{
-    return !strcmp(field->row->name, "evt.type") || !strcmp(field->row->name, "syscall.type");
 }
 
 bool check_vocabulary(struct parser *parser, const struct sinsp_field *field, const struct literal *literal,
@@ -129,12 +67,10 @@ bool check_vocabulary(struct parser *parser, const struct sinsp_field *field, co
     /* Filters that were written for sysdig or Falco use this text to leave out what is unknown. */
     if (bytes_are(value, "<NA>"))
         return true;
-    for (size_t i = 0; i < sizeof vocabularies / sizeof *vocabularies; i++) {
-        const struct vocabulary *vocabulary = &vocabularies[i];
-        if (!strcmp(field->row->name, vocabulary->field))
-            return find_word(vocabulary, value) < vocabulary->count ||
-                   refuse_word(&parser->scanner, vocabulary, value, literal->at);
-    }
+    const struct vocabulary *vocabulary = field->row->vocabulary;
+    if (vocabulary)
+        return find_word(vocabulary, value) < vocabulary->count ||
+               refuse_word(&parser->scanner, field->row, value, literal->at);
     warn_if_unlikely(parser, field, literal, value);
     return true;
 }

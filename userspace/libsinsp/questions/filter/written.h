@@ -32,7 +32,6 @@ struct written_check {
 struct expr *type_check(struct parser *parser, const struct written_check *written);
 
 /* For a check of evt.type: turns it into a test of the set of types that it names. */
-bool names_event_types(const struct sinsp_field *field);
 bool resolve_event_types(struct parser *parser, const struct written_check *written, struct check *check);
 
 /* Refuses a value that the field never has, or gives a notice if it very likely never has it. */

@@ -1,43 +1,21 @@
 #include "questions/plan/kernel_tests.h"
 
 #include "ground/bytes.h"
+#include "model/parsers/effects.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static const char *const subject_fields[SUBJECT_COUNT] = {
-    [SUBJECT_PID] = "proc.pid",   [SUBJECT_TID] = "thread.tid",         [SUBJECT_UID] = "user.uid",
-    [SUBJECT_NAME] = "proc.name", [SUBJECT_CONTAINER] = "container.id",
+static const uint8_t tests_of_subjects[SUBJECT_COUNT] = {
+    [SUBJECT_PID] = KERNEL_PID,
+    [SUBJECT_TID] = KERNEL_TID,
+    [SUBJECT_UID] = KERNEL_UID,
+    [SUBJECT_NAME] = KERNEL_THREAD_NAME,
+    [SUBJECT_CONTAINER] = KERNEL_CONTAINER,
 };
 
-/* The classes of descriptor on which a field can have a value. */
-static const struct {
-    const char *field, *value;
-    uint8_t classes;
-} class_facts[] = {
-    {"fd.type", "ipv4", SCAP_CLASS_IP_SOCKET},
-    {"fd.type", "ipv6", SCAP_CLASS_IP_SOCKET},
-    {"fd.type", "unix", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
-    {"fd.type", "netlink", SCAP_CLASS_OTHER_SOCKET},
-    {"fd.type", "file", SCAP_CLASS_NOT_SOCKET},
-    {"fd.type", "directory", SCAP_CLASS_NOT_SOCKET},
-    {"fd.type", "pipe", SCAP_CLASS_NOT_SOCKET},
-    {"fd.typechar", "4", SCAP_CLASS_IP_SOCKET},
-    {"fd.typechar", "6", SCAP_CLASS_IP_SOCKET},
-    {"fd.typechar", "u", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
-    {"fd.typechar", "f", SCAP_CLASS_NOT_SOCKET},
-    {"fd.typechar", "d", SCAP_CLASS_NOT_SOCKET},
-    {"fd.typechar", "p", SCAP_CLASS_NOT_SOCKET},
-    {"fd.sockfamily", "ip", SCAP_CLASS_IP_SOCKET},
-    {"fd.sockfamily", "unix", SCAP_CLASS_LOCAL_STREAM | SCAP_CLASS_OTHER_SOCKET},
-    {"fd.l4proto", "tcp", SCAP_CLASS_TCP},
-    {"fd.l4proto", "udp", SCAP_CLASS_OTHER_IP},
-    {"fd.l4proto", "icmp", SCAP_CLASS_OTHER_IP},
-    {"fd.l4proto", "raw", SCAP_CLASS_OTHER_IP},
-};
-
-static bool is_field(const struct check *check, const char *name)
+static bool has_test(const struct check *check, enum field_kernel_test test)
 {
-    return strcmp(check->field->text, name) == 0;
+    return check->field->row->kernel_test == test;
 }
 
 static bool is_text(const struct constant *constant, const char *text)
@@ -81,7 +59,7 @@ static void test_thread(struct term *term, const struct check *check, const stru
     if (negated && !(info->flags & SCAP_TYPE_SYSCALL))
         return;
     for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
-        if (is_field(check, subject_fields[subject]) && fits_set(check, subject))
+        if (has_test(check, tests_of_subjects[subject]) && fits_set(check, subject))
             term->members[subject] = (struct membership){check, is_none_of(check) != negated};
 }
 
@@ -118,15 +96,15 @@ static enum check_op opposite(enum check_op op)
 static unsigned outcomes_of_constant(const struct check *check, enum check_op op,
                                      const struct constant *constant)
 {
-    if (is_field(check, "evt.rawres") && constant->value.kind == SINSP_SIGNED)
+    if (has_test(check, KERNEL_RESULT) && constant->value.kind == SINSP_SIGNED)
         return outcomes_of_comparison(op, constant->value.number);
     if (op != OP_EQUAL && op != OP_DIFFERENT)
         return SCAP_ANY_OUTCOME;
-    if (is_field(check, "evt.failed"))
+    if (has_test(check, KERNEL_FAILED))
         return (constant->value.number != 0) == (op == OP_EQUAL) ? SCAP_FAILED : SCAP_SUCCEEDED;
-    if (is_field(check, "evt.res") && is_text(constant, "SUCCESS"))
+    if (has_test(check, KERNEL_RESULT_NAME) && is_text(constant, RESULT_SUCCESS))
         return op == OP_EQUAL ? SCAP_SUCCEEDED : SCAP_FAILED;
-    return is_field(check, "evt.res") && op == OP_EQUAL ? SCAP_FAILED : SCAP_ANY_OUTCOME;
+    return has_test(check, KERNEL_RESULT_NAME) && op == OP_EQUAL ? SCAP_FAILED : SCAP_ANY_OUTCOME;
 }
 
 static unsigned outcomes_of(const struct check *check, const struct scap_type_info *info, bool negated)
@@ -140,24 +118,22 @@ static unsigned outcomes_of(const struct check *check, const struct scap_type_in
     if (info->result_param != SCAP_NO_PARAM)
         return outcomes;
     /* An event with no result has not failed, whatever the call returned. */
-    return is_field(check, "evt.failed") && !(outcomes & SCAP_SUCCEEDED) ? 0 : SCAP_ANY_OUTCOME;
+    return has_test(check, KERNEL_FAILED) && !(outcomes & SCAP_SUCCEEDED) ? 0 : SCAP_ANY_OUTCOME;
 }
 
 static unsigned classes_of_value(const struct check *check, const struct constant *constant)
 {
-    for (size_t i = 0; i < COUNT_OF(class_facts); i++)
-        if (is_field(check, class_facts[i].field) && is_text(constant, class_facts[i].value))
-            return class_facts[i].classes;
+    for (const struct word_classes *entry = check->field->row->vocabulary->classes; entry->word; entry++)
+        if (is_text(constant, entry->word))
+            return entry->classes;
     return SCAP_ANY_CLASS;
 }
 
 static unsigned classes_of(const struct check *check)
 {
-    const struct field_row *row = check->field->row;
-    bool is_endpoint = row->kind == SINSP_ADDRESS || row->kind == SINSP_PORT;
-    if (is_endpoint && strncmp(row->name, "fd.", 3) == 0)
+    if (has_test(check, KERNEL_IP_SOCKET))
         return SCAP_CLASS_IP_SOCKET;
-    if (!is_among(check))
+    if (!has_test(check, KERNEL_FD_CLASS) || !is_among(check))
         return SCAP_ANY_CLASS;
     unsigned classes = 0;
     for (uint32_t i = 0; i < check->constant_count; i++)
@@ -165,27 +141,11 @@ static unsigned classes_of(const struct check *check)
     return classes;
 }
 
-unsigned classes_made_by(const struct scap_type_info *info)
-{
-    switch (info->effect) {
-    case SCAP_EFFECT_SOCKET:
-    case SCAP_EFFECT_SOCKETPAIR:
-    case SCAP_EFFECT_ACCEPT:
-        return SOCKET_CLASSES;
-    case SCAP_EFFECT_DUP:
-    case SCAP_EFFECT_GETFD:
-    case SCAP_EFFECT_NONE:
-        return SCAP_ANY_CLASS;
-    default:
-        return SCAP_CLASS_NOT_SOCKET;
-    }
-}
-
 static unsigned classes_to_test(const struct check *check, const struct scap_type_info *info)
 {
     unsigned classes = classes_of(check);
     if (info->flags & SCAP_TYPE_CREATES_FD)
-        return classes & classes_made_by(info) ? SCAP_ANY_CLASS : 0;
+        return classes & effect_of(info)->made_classes ? SCAP_ANY_CLASS : 0;
     return info->fd_param != SCAP_NO_PARAM ? classes : SCAP_ANY_CLASS;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SINSP_QUESTIONS_PLAN_PLAN_H
 #define SINSP_QUESTIONS_PLAN_PLAN_H
 
+#include "model/parsers/effects.h"
 #include "questions/plan/condition.h"
 
 #include <sinsp/plan.h>
@@ -18,18 +19,6 @@ struct sinsp_reader {
     struct pointers fields;  /* struct sinsp_field */
     bool skips_internal, reads_anything;
     char name[];
-};
-
-/* The parts of the tables that are kept true only when something depends on them. */
-enum tracked {
-    TRACK_DESCRIPTORS,
-    TRACK_PEERS,    /* of datagram sockets, which any process that shares one can change */
-    TRACK_CONNECTS, /* the outcome of a connect that did not wait, which later I/O can show */
-    TRACK_DIRECTORIES,
-    TRACK_CREDENTIALS,
-    TRACK_COUNTERS,
-    TRACK_THREADS, /* always */
-    TRACKED_COUNT,
 };
 
 struct tracking {

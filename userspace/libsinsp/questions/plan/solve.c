@@ -2,7 +2,6 @@
 #include "model/handle.h"
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
-#include "questions/plan/kernel_tests.h"
 #include "questions/plan/plan.h"
 
 #include <stdlib.h>
@@ -55,7 +54,7 @@ static bool names_living_processes(const struct sinsp *sinsp, struct membership 
 
 /*
  * Any process could come to have a name or a user, through an exec that keeps its descriptors. Only a pid
- * rules the others out. `own_class` limits the tracking to the classes that the reader's filter lets through.
+ * excludes the others. `own_class` limits the tracking to the classes that the reader's filter lets through.
  */
 static void track_descriptors(const struct interest *interest, enum tracked part, bool own_class,
                               const char *cause)
@@ -67,9 +66,9 @@ static void track_descriptors(const struct interest *interest, enum tracked part
         if (names_living_processes(interest->plan->sinsp, wanted->members[SUBJECT_PID]))
             term.members[SUBJECT_PID] = wanted->members[SUBJECT_PID];
         if (own_class)
-            term.fd_classes =
-                (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD ? classes_made_by(interest->info)
-                                                                       : wanted->fd_classes);
+            term.fd_classes = (uint8_t)(interest->info->flags & SCAP_TYPE_CREATES_FD
+                                            ? effect_of(interest->info)->made_classes
+                                            : wanted->fd_classes);
         condition_add(&tracking->whose, &term);
         if (term_tests_thread(&term))
             track_peers(interest->plan, term.fd_classes, cause);
@@ -148,7 +147,7 @@ static void meet_field(struct interest *interest, const struct sinsp_field *fiel
     const struct scap_type_info *info = interest->info;
     bool settles_connect =
         info->effect == SCAP_EFFECT_CONNECT || (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD));
-    if (strcmp(field->text, "fd.connected") == 0 && !(settles_connect && scap_type_is_exit(interest->type)))
+    if (field->row->needs & NEED_CONNECTS && !(settles_connect && scap_type_is_exit(interest->type)))
         track_descriptors(interest, TRACK_CONNECTS, true, field->text);
 }
 

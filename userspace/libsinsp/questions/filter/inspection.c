@@ -1,4 +1,4 @@
-#include "questions/filter/probe.h"
+#include "questions/filter/inspection.h"
 
 #include "questions/filter/check.h"
 #include "questions/filter/transform.h"
@@ -23,7 +23,7 @@ static void collect(struct collection *collection, const struct expr *expr)
         collect(collection, expr->children[i]);
 }
 
-/* 0 for the checks of one probe. */
+/* 0 for the checks of one inspection. */
 static int group_order(const struct expr *first, const struct expr *second)
 {
     bool first_covered = classifier_covers(&first->check), second_covered = classifier_covers(&second->check);
@@ -58,7 +58,7 @@ static enum stage stage_of(const struct check *check)
     }
 }
 
-/* Only the order matters: a cheap probe may make a dear one needless. */
+/* Only the order matters: a cheap inspection may make a dear one needless. */
 static unsigned cost_of(const struct check *check)
 {
     const struct field_row *row = check->field->row;
@@ -69,9 +69,9 @@ static unsigned cost_of(const struct check *check)
     return row->build || row->needs & (NEED_PAYLOAD | NEED_PARAMS) ? 2 : 1;
 }
 
-static int compare_probes(const void *one, const void *other)
+static int compare_inspections(const void *one, const void *other)
 {
-    const struct probe *first = one, *second = other;
+    const struct inspection *first = one, *second = other;
     if (first->stage != second->stage)
         return (int)first->stage - (int)second->stage;
     if (first->cost != second->cost)
@@ -81,26 +81,26 @@ static int compare_probes(const void *one, const void *other)
     return group_order(first->checks[0], second->checks[0]);
 }
 
-static void group(struct probes *probes, const struct collection *collection)
+static void group(struct inspections *inspections, const struct collection *collection)
 {
-    probes->end = probes->items;
+    inspections->end = inspections->items;
     for (size_t first = 0, next = 0; first < collection->count; first = next) {
         const struct expr **checks = collection->checks;
         while (next < collection->count && !group_order(checks[first], checks[next]))
             next++;
         const struct check *check = &checks[first]->check;
-        *probes->end++ = (struct probe){.stage = stage_of(check),
-                                        .cost = cost_of(check),
-                                        .field = check->field,
-                                        .checks = checks + first,
-                                        .check_count = next - first,
-                                        .is_group = classifier_covers(check)};
+        *inspections->end++ = (struct inspection){.stage = stage_of(check),
+                                                  .cost = cost_of(check),
+                                                  .field = check->field,
+                                                  .checks = checks + first,
+                                                  .check_count = next - first,
+                                                  .is_group = classifier_covers(check)};
     }
-    probes->end->stage = STAGE_SETTLED;
+    inspections->end->stage = STAGE_SETTLED;
 }
 
-bool probes_build(struct probes *probes, struct arena *arena, const struct expr *const *roots,
-                  size_t root_count, size_t expr_count)
+bool inspections_build(struct inspections *inspections, struct arena *arena, const struct expr *const *roots,
+                       size_t root_count, size_t expr_count)
 {
     struct collection collection = {.checks = arena_take(arena, expr_count * sizeof(struct expr *)),
                                     .seen = arena_take(arena, expr_count * sizeof(bool))};
@@ -110,14 +110,15 @@ bool probes_build(struct probes *probes, struct arena *arena, const struct expr 
         collect(&collection, roots[i]);
     qsort(collection.checks, collection.count, sizeof(struct expr *), compare_checks);
 
-    probes->items = arena_take(arena, (collection.count + 1) * sizeof *probes->items);
-    probes->of_expr = arena_take(arena, expr_count * sizeof(struct probe *));
-    if (!probes->items || !probes->of_expr)
+    inspections->items = arena_take(arena, (collection.count + 1) * sizeof *inspections->items);
+    inspections->of_expr = arena_take(arena, expr_count * sizeof(struct inspection *));
+    if (!inspections->items || !inspections->of_expr)
         return false;
-    group(probes, &collection);
-    qsort(probes->items, (size_t)(probes->end - probes->items), sizeof *probes->items, compare_probes);
-    for (struct probe *probe = probes->items; probe < probes->end; probe++)
-        for (size_t i = 0; i < probe->check_count; i++)
-            probes->of_expr[probe->checks[i]->id] = probe;
+    group(inspections, &collection);
+    qsort(inspections->items, (size_t)(inspections->end - inspections->items), sizeof *inspections->items,
+          compare_inspections);
+    for (struct inspection *inspection = inspections->items; inspection < inspections->end; inspection++)
+        for (size_t i = 0; i < inspection->check_count; i++)
+            inspections->of_expr[inspection->checks[i]->id] = inspection;
     return true;
 }
