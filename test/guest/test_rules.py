@@ -31,7 +31,8 @@ container() {
     mkdir -p /sys/fs/cgroup/docker/$id /var/lib/docker/containers/$id
     echo "{\"Privileged\": $2}" >/var/lib/docker/containers/$id/hostconfig.json
     echo "{\"Name\": \"/box$1\", \"Created\": \"2024-01-01T00:00:00Z\", \"State\": {\"Running\": true},
-           \"Config\": {\"Image\": \"$3\", \"Labels\": {\"io.kubernetes.pod.namespace\": \"$4\"}}}" \
+           \"Config\": {\"Image\": \"$3\",
+                      \"Labels\": {\"io.kubernetes.pod.namespace\": \"$4\", \"io.kubernetes.pod.name\": \"pod$1\"}}}" \
         >/var/lib/docker/containers/$id/config.v2.json
 }
 container a false shop:1 shop

@@ -84,12 +84,12 @@ static const char *alert(struct sinsp_event *event, bool json)
 
 TEST(macros_and_lists_may_nest_and_come_later)
 {
-    load(RULE("A", "secret and not fd.name in (none)") "- {macro: secret, condition: 'fd.name in (files, /x) "
-                                                       "or fd.name=files'}\n"
-                                                       "- {list: files, items: [/a b, more, '\"/q\\x41\"', "
-                                                       "'/back\\x41']}\n"
-                                                       "- {list: more, items: ['/(c)']}\n"
-                                                       "- {list: none, items: []}\n",
+    load(RULE("A",
+              "secret and not fd.name in (none)") "- {macro: secret, condition: 'fd.name in (files, /x)'}\n"
+                                                  "- {list: more, items: ['/(c)']}\n"
+                                                  "- {list: files, items: [/a b, more, '\"/q\\x41\"', "
+                                                  "'/back\\x41']}\n"
+                                                  "- {list: none, items: []}\n",
          NULL);
     const char *const paths[] = {"/a b", "/(c)", "/qA", "/back\\x5cx41", "/x"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
@@ -223,7 +223,7 @@ TEST(what_cannot_run_here_is_skipped_with_a_notice)
         "a.yaml:16: rule 'C': ignoring the unknown key colour\n",
         "a.yaml:6: rule 'A': its events come from k8s_audit, not from system calls; the rule is skipped\n",
         "a.yaml:8: rule 'B': unknown field 'zz.top'",
-        "rule 'C': shell_name names no list and is taken as a value; did you mean shell_names?\n"};
+        "a.yaml:13: rule 'C': shell_name names no list and is taken as a value; did you mean shell_names?\n"};
     for (size_t i = 0; i < sizeof notices / sizeof *notices; i++)
         if (!strstr(script_notices(script), notices[i]))
             fail_msg("%s", script_notices(script));
@@ -270,15 +270,13 @@ TEST(a_mistake_names_its_file_line_and_rule)
                    "a.yaml:1: rule 'A': ", "priority is missing");
     expect_refusal("- {rule: A, condition: fd.num=1, output: o, priority: high}",
                    "a.yaml:1: rule 'A': ", "no priority");
-    expect_refusal(RULE("A", "fd.num=1") "  enable: false", "a.yaml:5: rule 'A': ", "did you mean enabled?");
     expect_refusal(RULE("A", "fd.num=1") "  enabled: maybe", "a.yaml:5: rule 'A': ", "true or false");
-    expect_refusal(RULE("A", "fd.num=1") "  output: p", "a.yaml:5: rule 'A': ", "given twice");
     expect_refusal(RULE("A", "fd.name=a: b"), "a.yaml:2: rule 'A': bad YAML", "put quotes around");
     expect_refusal("- rule: A\n\tcondition: x", "a.yaml:2: ", "not tabs");
     expect_refusal("```yaml\n- rule: A", "a.yaml:1: ", "Markdown");
     expect_refusal("- rule:\xc2\xa0Z\n  condition: x", "a.yaml:2: ", "no-break spaces");
     expect_refusal("rule: A", "a.yaml:1: ", "start with a dash");
-    expect_refusal("- {rules: A}", "a.yaml:1: ", "did you mean rule?");
+    expect_refusal("- {rule: A, output: o, override: {output: replace}}", "a.yaml:1: ", "no earlier rule");
     expect_refusal("- {list: l, items: [a], append: true}", "a.yaml:1: list 'l': ", "no earlier list");
     expect_refusal(RULE("A", "fd.num=1") "- {rule: A, priority: debug, override: {priority: append}}",
                    "a.yaml:5: rule 'A': ", "must be replace");
@@ -295,7 +293,6 @@ TEST(cycles_are_refused)
 {
     expect_refusal(RULE("A", "m") "- {macro: m, condition: n}\n- {macro: n, condition: not m}",
                    "a.yaml:6: macro 'n': ", "cycle");
-    expect_refusal("- {list: k, items: [l]}\n- {list: l, items: [k]}", "a.yaml:2: list 'l': ", "cycle");
     expect_refusal("- &a {list: l, items: *a}", "a.yaml:1: ", "no earlier anchor");
 }
 
@@ -325,7 +322,9 @@ TEST(runaway_expansion_is_refused)
     expect_runaway("", "- {macro: m@, condition: m#}\n", 500, "more than 100 levels");
     expect_runaway("- {list: l0, items: [a]}\n", "- {list: l#, items: [l@, l@]}\n", 60,
                    "more than 500000 values");
-    expect_runaway("", "- {list: l@, items: [l#]}\n", 500, "more than 100 levels");
+    expect_runaway(RULE("A", "fd.name in (l500)"), "- {list: l#, items: [l@]}\n", 500,
+                   "more than 100 levels");
+    expect_runaway("", "- {list: l#, items: []}\n", 100001, "limited to 100000 lists");
     expect_runaway("- &a0 [x]\n", "- &a# [*a@, *a@, *a@, *a@, *a@, *a@]\n", 60, "more than 1000000 values");
     expect_runaway("", "[", 100000, "more than 16 levels");
 }

@@ -4,20 +4,43 @@
 #include "ground/text/append.h"
 #include "model/handle.h"
 #include "questions/filter/ascii.h"
+#include "questions/format/pieces.h"
 
 #include <stdlib.h>
 
 #define CONTAINER_INFO "%container.info"
 #define CONTAINER_INFO_FIELDS "container_id=%container.id container_name=%container.name"
+#define ARGUMENT_PREFIX "%evt.arg."
 #define TIME_FIELD "%evt.outputtime"
 #define UTC_OFFSET "+0000"
 
-/* An alert is one line, however its output was folded. */
-static void append_output(struct sinsp_text *format, struct scap_bytes output)
+/* Falco takes any name after %evt.arg, and shows one that the event lacks as absent. */
+static size_t unknown_argument_size(struct sinsp *sinsp, struct scap_bytes text)
 {
-    for (struct scap_bytes rest = bytes_trimmed(output); rest.size;) {
-        size_t taken = 1;
-        if (rest.data[0] == '%' && bytes_start_with(rest, bytes_of(CONTAINER_INFO))) {
+    if (!bytes_start_with(text, bytes_of(ARGUMENT_PREFIX)))
+        return 0;
+    size_t size = strlen(ARGUMENT_PREFIX), used;
+    while (size < text.size &&
+           (is_letter(text.data[size]) || is_digit(text.data[size]) || text.data[size] == '_'))
+        size++;
+    struct scap_error ignored;
+    return size > strlen(ARGUMENT_PREFIX) && !field_parse(sinsp, bytes_after(text, 1), &used, &ignored) ? size
+                                                                                                        : 0;
+}
+
+/* An alert is one line, however its output was folded. */
+static void append_output(struct sinsp_text *format, struct sinsp_rule *rule, const struct node *output,
+                          struct definitions *definitions)
+{
+    for (struct scap_bytes rest = bytes_trimmed(output->text); rest.size;) {
+        size_t taken = 1, unknown_size = unknown_argument_size(definitions->sinsp, rest);
+        if (unknown_size) {
+            notices_add(&definitions->notices, NULL, output, rule->definition->subject,
+                        "no event has %.*s, so it is shown as <NA>", (int)unknown_size - 1, rest.data + 1);
+            text_string(format, "<NA>");
+            taken = unknown_size;
+        } else if (bytes_start_with(rest, bytes_of(CONTAINER_INFO))) {
+            rule->names_container = true;
             text_string(format, CONTAINER_INFO_FIELDS);
             taken = strlen(CONTAINER_INFO);
         } else if (rest.data[0] == '\n') {
@@ -31,19 +54,53 @@ static void append_output(struct sinsp_text *format, struct scap_bytes output)
     }
 }
 
-static struct sinsp_format *new_format(struct sinsp_rule *rule, struct sinsp *sinsp, bool json,
-                                       struct scap_error *error)
+/* They speed up a line for every event, at 32 KiB each, which thousands of rules cannot afford. */
+static void drop_run_caches(struct sinsp_format *format)
 {
+    for (size_t i = 0; format && i < format->count; i++) {
+        free(format->pieces[i].run_cache);
+        format->pieces[i].run_cache = NULL;
+    }
+}
+
+static struct sinsp_format *format_of(struct sinsp_rule *rule, struct sinsp *sinsp, bool json,
+                                      bool with_container, struct scap_error *error)
+{
+    struct sinsp_format **format = &rule->formats[json][with_container];
+    if (*format)
+        return *format;
     struct sinsp_text text = {0};
-    sinsp_text_printf(&text, "*%s: %s %s%c", json ? "%evt.time" : TIME_FIELD,
-                      priority_name(rule->definition->severity), rule->output, '\0');
-    struct sinsp_format *format = NULL;
+    sinsp_text_printf(&text, "*%s: %s %s%s%c", json ? "%evt.time" : TIME_FIELD,
+                      priority_name(rule->definition->severity), rule->output,
+                      with_container ? CONTAINER_SUFFIX : "", '\0');
     if (text.failed)
         scap_fail(error, "out of memory");
     else
-        format = sinsp_format_new(sinsp, text.data, json, error);
+        *format = sinsp_format_new(sinsp, text.data, json, error);
     sinsp_text_free(&text);
-    return format;
+    drop_run_caches(*format);
+    return *format;
+}
+
+static bool is_in_container(struct sinsp_event *event)
+{
+    struct scap_error error;
+    struct sinsp_field *field = sinsp_field(event->sinsp, "container.id", &error);
+    struct sinsp_value id;
+    return field && sinsp_field_value(field, event, &id) && id.bytes.size && !bytes_are(id.bytes, "host");
+}
+
+/* The line, or the object of its fields. False if memory ran out. */
+static bool append_formatted(struct sinsp_rule *rule, struct sinsp_event *event, bool json,
+                             struct sinsp_text *text)
+{
+    struct scap_error error;
+    struct sinsp_format *format = NULL;
+    if (!rule->names_container && is_in_container(event))
+        format = format_of(rule, event->sinsp, json, true, &error);
+    if (!format)
+        format = format_of(rule, event->sinsp, json, false, &error);
+    return format && sinsp_format_event(format, event, text);
 }
 
 static int compare_tags(const void *one, const void *other)
@@ -61,15 +118,16 @@ bool alert_prepare(struct sinsp_rule *rule, struct definitions *definitions, str
     struct sinsp_text output = {0};
     for (size_t i = 0; i < definition->output.count; i++) {
         text_string(&output, i ? " " : "");
-        append_output(&output, definition->output.nodes[i]->text);
+        append_output(&output, rule, definition->output.nodes[i], definitions);
     }
     rule->output = output.failed ? NULL : arena_copy(&definitions->arena, text_since(&output, 0));
     sinsp_text_free(&output);
     if (!rule->output)
         return scap_fail(error, "out of memory");
 
-    rule->line = new_format(rule, definitions->sinsp, false, error);
-    if (rule->line)
+    /* A leading * asks for absent fields to be shown, as they always are. */
+    rule->output += rule->output[0] == '*';
+    if (format_of(rule, definitions->sinsp, false, false, error))
         return true;
     /* The rest of the message would show the format, which has more in it than the rule's author wrote. */
     struct scap_bytes problem = bytes_before(bytes_of(error->message), '\n');
@@ -79,10 +137,10 @@ bool alert_prepare(struct sinsp_rule *rule, struct definitions *definitions, str
 
 void alert_release(struct sinsp_rule *rule)
 {
-    if (rule->line)
-        sinsp_format_free(rule->line);
-    if (rule->fields)
-        sinsp_format_free(rule->fields);
+    for (size_t json = 0; json < 2; json++) {
+        sinsp_format_free(rule->formats[json][false]);
+        sinsp_format_free(rule->formats[json][true]);
+    }
     sinsp_text_free(&rule->scratch);
 }
 
@@ -126,16 +184,13 @@ static void append_json(struct sinsp_rule *rule, struct sinsp_event *event, stru
 {
     const struct definition *definition = rule->definition;
     const struct scap_machine *machine = sinsp_machine(event->sinsp);
-    struct scap_error error;
-    if (!rule->fields)
-        rule->fields = new_format(rule, event->sinsp, true, &error);
     rule->scratch.size = 0;
-    sinsp_format_event(rule->line, event, &rule->scratch);
+    append_formatted(rule, event, false, &rule->scratch);
 
     append_string(text, "{\"hostname\":", machine ? bytes_of(machine->hostname) : NO_BYTES);
     append_string(text, ",\"output\":", text_since(&rule->scratch, 0));
     text_string(text, ",\"output_fields\":");
-    if (!rule->fields || !sinsp_format_event(rule->fields, event, text))
+    if (!append_formatted(rule, event, true, text))
         text_string(text, "{}");
     append_string(text, ",\"priority\":", bytes_of(priority_name(definition->severity)));
     append_string(text, ",\"rule\":", definition->subject.name);
@@ -151,6 +206,6 @@ void sinsp_rule_alert(struct sinsp_rule *rule, struct sinsp_event *event, bool j
     if (json)
         append_json(rule, event, text);
     else
-        sinsp_format_event(rule->line, event, text);
+        append_formatted(rule, event, false, text);
     event->marks &= ~EVENT_WHOLE_CALL;
 }

@@ -6,12 +6,21 @@
 
 #include <sinsp/rules.h>
 
+/* What Falco adds to an alert. We add it to one from a container, unless the rule places %container.info
+ * itself. */
+#define CONTAINER_SUFFIX                                                                                     \
+    " container_id=%container.id container_name=%container.name"                                             \
+    " container_image_repository=%container.image.repository container_image_tag=%container.image.tag"       \
+    " k8s_pod_name=%k8s.pod.name k8s_ns_name=%k8s.ns.name"
+
 struct sinsp_rule {
     const struct definition *definition;
     struct sinsp_filter condition;
-    const char *output; /* as a format */
-    struct sinsp_format *line;
-    struct sinsp_format *fields; /* made for the first alert in JSON */
+    const char *output;   /* as a format */
+    bool names_container; /* with %container.info */
+    /* By whether it is JSON, and whether it ends in CONTAINER_SUFFIX. All but the first are made when needed.
+     */
+    struct sinsp_format *formats[2][2];
     struct sinsp_text scratch;
 };
 

@@ -11,12 +11,17 @@ struct compiler {
     struct scap_error *error;
 
     struct subject subject; /* what is being compiled */
+    struct pieces origin;   /* and where its text was written */
     unsigned nesting;       /* of the macros and parentheses around it */
     size_t literal_count;   /* of all lists */
     size_t names_compared;  /* in search of mistyped lists */
     bool placed;            /* the error already says where it is */
     bool unknown_field;     /* and it is about a field's name */
 };
+
+/* NULL if there is none. */
+struct definition *compiler_find(const struct compiler *compiler, enum definition_kind kind,
+                                 struct scap_bytes name);
 
 /* These give NULL or false on a mistake. */
 struct expr *compile_rule(struct compiler *compiler, const struct definition *rule);
@@ -28,6 +33,15 @@ struct expr *compile_text(struct compiler *compiler, struct scap_bytes text, str
 
 /* True where an event is excepted. `result` stays NULL for an exception that has no values. */
 bool compile_exception(struct compiler *compiler, const struct exception *exception, struct expr **result);
+
+/* A parser's `names->list`. */
+bool resolve_list(struct parser *parser, struct scap_bytes name, const struct literal **items, size_t *count);
+
+/*
+ * Takes the next value off an item of a list or of an exception's set; `rest->data` is NULL after the last.
+ * Falco pastes an item into the condition, so 'vi, nano' is two values. Any other item is one.
+ */
+struct scap_bytes item_take_value(struct scap_bytes item, struct scap_bytes *rest);
 
 /* Whether a value of a list or an exception is itself in quotes, as in '"(systemd)"'. */
 bool has_inner_quotes(struct scap_bytes text);

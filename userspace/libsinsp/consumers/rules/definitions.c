@@ -1,7 +1,6 @@
 #include "consumers/rules/definitions.h"
 
 #include "consumers/rules/priority.h"
-#include "model/handle.h"
 #include "questions/filter/ascii.h"
 
 enum change {
@@ -31,6 +30,11 @@ static const char *const nouns[DEFINITION_KINDS] = {"rule", "macro", "list"};
 static const char *const requirement_keys[] = {"required_engine_version", "required_plugin_versions"};
 
 #define REFUSE(reading, node, ...) node_fail(node, (reading)->subject, (reading)->error, __VA_ARGS__)
+#define NOTICE(reading, node, ...)                                                                           \
+    notices_add(&(reading)->definitions->notices, NULL, node, (reading)->subject, __VA_ARGS__)
+
+/* Of each kind. */
+#define DEFINITION_LIMIT 100000
 
 static bool add_piece(struct reading *reading, struct pieces *pieces, const struct node *node)
 {
@@ -97,6 +101,7 @@ static bool apply_output(struct reading *reading, const struct node *value, enum
 
 static bool apply_items(struct reading *reading, const struct node *value, enum change change)
 {
+    reading->definition->earlier_count = reading->definitions->tables[DEFINES_LIST].count;
     return change_texts(reading, &reading->definition->items, value, change);
 }
 
@@ -135,30 +140,52 @@ static bool apply_source(struct reading *reading, const struct node *value, enum
     return require_text(reading, value);
 }
 
+/* As in Falco, a key that is unknown or repeated is no mistake. `suggestion` has been offered the known ones.
+ */
+static void check_key(struct reading *reading, const struct node *mapping, uint32_t index,
+                      const struct sinsp_suggestion *suggestion)
+{
+    const struct node *key = mapping->children[index];
+    if (!suggestion->best)
+        NOTICE(reading, key, "ignoring the unknown key %.*s", SHOWN(key->text));
+    else if (!bytes_are(key->text, suggestion->best))
+        NOTICE(reading, key, "ignoring the unknown key %.*s; did you mean %s?", SHOWN(key->text),
+               suggestion->best);
+    else if (node_get(mapping, key->text.data) != mapping->children[index + 1])
+        NOTICE(reading, key, "%.*s is given twice, and the first counts; a new item starts with a dash",
+               SHOWN(key->text));
+}
+
+/* Like sinsp_suggest(), but the word itself beats its spellings in other cases. */
+static void offer(struct sinsp_suggestion *suggestion, const char *name)
+{
+    if (bytes_are(suggestion->word, name))
+        *suggestion = (struct sinsp_suggestion){.word = suggestion->word, .best = name};
+    else if (!suggestion->best || suggestion->distance)
+        sinsp_suggest(suggestion, name);
+}
+
 static bool check_exception_keys(struct reading *reading, const struct node *written)
 {
     static const char *const known[] = {"name", "fields", "comps", "values"};
     if (written->kind != NODE_MAPPING || !node_get(written, "name"))
         return REFUSE(reading, written, "an exception needs a name, fields and values");
     for (uint32_t i = 0; i < written->count; i += 2) {
-        const struct node *key = written->children[i];
-        bool is_known = false;
+        struct sinsp_suggestion suggestion = {.word = written->children[i]->text};
         for (size_t j = 0; j < sizeof known / sizeof *known; j++)
-            is_known |= bytes_are(key->text, known[j]);
-        if (!is_known)
-            return REFUSE(reading, key, "an exception has name, fields, comps and values, but no %.*s",
-                          SHOWN(key->text));
+            offer(&suggestion, known[j]);
+        check_key(reading, written, i, &suggestion);
     }
     return true;
 }
 
 #define EXCEPTION_LIMIT 1000
 
-/* The exception of this name, which is made if there is none. */
-static struct exception *find_exception(struct reading *reading, const struct node *name)
+/* The exception of this name if `may_exist` and there is one, or else a new one. */
+static struct exception *find_exception(struct reading *reading, const struct node *name, bool may_exist)
 {
     struct definition *rule = reading->definition;
-    for (size_t i = 0; i < rule->exception_count; i++)
+    for (size_t i = 0; may_exist && i < rule->exception_count; i++)
         if (bytes_equal(rule->exceptions[i].name->text, name->text))
             return &rule->exceptions[i];
     if (rule->exception_count == EXCEPTION_LIMIT) {
@@ -186,13 +213,13 @@ static bool same_texts(const struct node *one, const struct node *other)
     return true;
 }
 
-static bool add_exception(struct reading *reading, const struct node *written)
+static bool add_exception(struct reading *reading, const struct node *written, enum change change)
 {
     if (!check_exception_keys(reading, written))
         return false;
     const struct node *name = node_get(written, "name"), *fields = node_get(written, "fields"),
                       *comps = node_get(written, "comps"), *values = node_get(written, "values");
-    struct exception *exception = find_exception(reading, name);
+    struct exception *exception = find_exception(reading, name, change == CHANGE_APPEND || !fields);
     if (!exception)
         return false;
     if (!exception->fields) {
@@ -221,7 +248,7 @@ static bool apply_exceptions(struct reading *reading, const struct node *value, 
     if (!require_sequence(reading, value))
         return false;
     for (uint32_t i = 0; i < value->count; i++)
-        if (!add_exception(reading, value->children[i]))
+        if (!add_exception(reading, value->children[i], change))
             return false;
     return true;
 }
@@ -262,44 +289,33 @@ static const struct key *find_key(enum definition_kind kind, struct scap_bytes n
     return NULL;
 }
 
-/* A word near a known one is a mistake. Any other may be from a newer Falco, and gets a notice. */
-static bool pass_unknown(struct reading *reading, const struct node *word, const char *meant)
-{
-    if (meant)
-        return REFUSE(reading, word, "unknown key %.*s; did you mean %s?", SHOWN(word->text), meant);
-    REFUSE(reading, word, "ignoring the unknown key %.*s", SHOWN(word->text));
-    sinsp_notice(reading->definitions->sinsp, "%s", reading->error->message);
-    return true;
-}
-
-static bool check_keys(struct reading *reading)
+static void check_keys(struct reading *reading)
 {
     for (uint32_t i = 0; i < reading->item->count; i += 2) {
-        const struct node *word = reading->item->children[i];
-        if (bytes_are(word->text, reading->subject.noun) || bytes_are(word->text, "append") ||
-            bytes_are(word->text, "override") || find_key(reading->kind, word->text))
-            continue;
-        struct sinsp_suggestion suggestion = {.word = word->text};
-        sinsp_suggest(&suggestion, "append");
-        sinsp_suggest(&suggestion, "override");
+        struct sinsp_suggestion suggestion = {.word = reading->item->children[i]->text};
+        offer(&suggestion, reading->subject.noun);
+        offer(&suggestion, "append");
+        offer(&suggestion, "override");
         for (const struct key *key = keys; key->name; key++)
             if (has_key(reading->kind, key))
-                sinsp_suggest(&suggestion, key->name);
-        if (!pass_unknown(reading, word, suggestion.best))
-            return false;
+                offer(&suggestion, key->name);
+        check_key(reading, reading->item, i, &suggestion);
     }
-    return true;
 }
 
 static bool add_definition(struct reading *reading)
 {
     struct arena *arena = &reading->definitions->arena;
     struct definition_table *table = &reading->definitions->tables[reading->kind];
+    if (table->count == DEFINITION_LIMIT)
+        return REFUSE(reading, reading->item, "a set is limited to %d %ss", DEFINITION_LIMIT,
+                      reading->subject.noun);
     reading->definition = arena_take(arena, sizeof *reading->definition);
     table->items = arena_extend(arena, table->items, table->count, sizeof(struct definition *));
     if (!reading->definition || !table->items ||
         !text_map_put(&table->by_name, reading->subject.name, reading->definition))
         return scap_fail(reading->error, "out of memory");
+    reading->definition->index = table->count;
     table->items[table->count++] = reading->definition;
     return true;
 }
@@ -308,7 +324,8 @@ static bool define(struct reading *reading)
 {
     if (!reading->definition && !add_definition(reading))
         return false;
-    *reading->definition = (struct definition){.subject = reading->subject, .item = reading->item};
+    *reading->definition = (struct definition){
+        .subject = reading->subject, .item = reading->item, .index = reading->definition->index};
     for (const struct key *key = keys; key->name; key++) {
         if (!has_key(reading->kind, key))
             continue;
@@ -367,7 +384,8 @@ static bool override(struct reading *reading, const struct node *overrides)
     if (overrides->kind != NODE_MAPPING)
         return REFUSE(reading, overrides, "expected keys under override, such as condition: append");
     for (uint32_t i = 0; i < overrides->count; i += 2)
-        if (!override_key(reading, overrides->children[i], overrides->children[i + 1]))
+        if (node_get(overrides, overrides->children[i]->text.data) == overrides->children[i + 1] &&
+            !override_key(reading, overrides->children[i], overrides->children[i + 1]))
             return false;
     for (const struct key *key = keys; key->name; key++) {
         const struct node *value = has_key(reading->kind, key) ? node_get(reading->item, key->name) : NULL;
@@ -375,6 +393,18 @@ static bool override(struct reading *reading, const struct node *overrides)
             return REFUSE(reading, value, "say under override whether to append or replace %s", key->name);
     }
     return true;
+}
+
+/* Whether the item says all that a first definition must, and appends to nothing. */
+static bool stands_alone(const struct reading *reading, const struct node *overrides)
+{
+    for (const struct key *key = keys; key->name; key++)
+        if (has_key(reading->kind, key) && key->required && !node_get(reading->item, key->name))
+            return false;
+    for (uint32_t i = 1; i < overrides->count; i += 2)
+        if (!bytes_are(overrides->children[i]->text, "replace"))
+            return false;
+    return overrides->kind == NODE_MAPPING;
 }
 
 static bool only_switches(const struct reading *reading)
@@ -393,11 +423,12 @@ static bool read_definition(struct reading *reading, const struct node *name)
     const struct node *append_flag = node_get(reading->item, "append");
     const struct node *overrides = node_get(reading->item, "override");
     bool appends = false;
-    if (!check_keys(reading) || (append_flag && !read_flag(reading, append_flag, &appends)))
+    check_keys(reading);
+    if (append_flag && !read_flag(reading, append_flag, &appends))
         return false;
     if (appends && overrides)
         return REFUSE(reading, overrides, "use either append or override, not both");
-    if (overrides)
+    if (overrides && (reading->definition || !stands_alone(reading, overrides)))
         return require_earlier(reading) && override(reading, overrides);
     if (appends || only_switches(reading))
         return require_earlier(reading) && append(reading);
@@ -432,8 +463,10 @@ static bool read_item(struct definitions *definitions, const struct node *item, 
     for (unsigned kind = 0; kind < DEFINITION_KINDS; kind++)
         sinsp_suggest(&suggestion, nouns[kind]);
     if (!suggestion.best && (node_get(item, "condition") || node_get(item, "items")))
-        return REFUSE(&reading, item, "this item needs a rule, macro or list key with its name");
-    return pass_unknown(&reading, item->children[0], suggestion.best);
+        NOTICE(&reading, item, "ignoring this item, which has no rule, macro or list key with its name");
+    else
+        check_key(&reading, item, 0, &suggestion);
+    return true;
 }
 
 bool definitions_read(struct definitions *definitions, const char *name, struct scap_bytes text,
@@ -454,10 +487,17 @@ bool definitions_read(struct definitions *definitions, const char *name, struct 
     return documents != NULL;
 }
 
+void definitions_tell(struct definitions *definitions)
+{
+    notices_tell(&definitions->notices, definitions->sinsp);
+    notices_clear(&definitions->notices);
+}
+
 void definitions_free(struct definitions *definitions)
 {
     for (unsigned kind = 0; kind < DEFINITION_KINDS; kind++)
         text_map_free(&definitions->tables[kind].by_name);
+    notices_clear(&definitions->notices);
     arena_free(&definitions->arena);
 }
 

@@ -2,8 +2,7 @@
 #ifndef SINSP_CONSUMERS_RULES_DEFINITIONS_H
 #define SINSP_CONSUMERS_RULES_DEFINITIONS_H
 
-#include "consumers/rules/source.h"
-#include "ground/map.h"
+#include "consumers/rules/notices.h"
 #include "questions/filter/filter.h"
 
 /* Nodes that were written one after another, perhaps in several files. */
@@ -33,6 +32,8 @@ struct definition {
     const struct node *source; /* a rule's event source, or NULL */
     unsigned severity;
     bool disabled, skip_if_unknown;
+    /* A list's item can name only the lists that were there when the list was last written to. */
+    size_t index, earlier_count;
 
     /* What a macro or a list expands to, once that is known. */
     bool expanding;
@@ -50,12 +51,15 @@ struct definition_table {
 struct definitions {
     struct sinsp *sinsp;
     struct arena arena;
+    struct notices notices;
     struct definition_table tables[DEFINITION_KINDS];
 };
 
 /* Adds a file's text. */
 bool definitions_read(struct definitions *definitions, const char *name, struct scap_bytes text,
                       struct scap_error *error);
+/* Gives the handle the notices so far. */
+void definitions_tell(struct definitions *definitions);
 void definitions_free(struct definitions *definitions);
 
 /* Offers every name of a kind. */

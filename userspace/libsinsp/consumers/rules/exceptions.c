@@ -52,9 +52,8 @@ static bool takes_list(struct scap_bytes comparison)
 static void write_value(struct compiler *compiler, struct scap_bytes value, bool in_list,
                         struct sinsp_text *text)
 {
-    bool is_syntax = in_list
-                         ? text_map_get(&compiler->definitions->tables[DEFINES_LIST].by_name, value) != NULL
-                         : bytes_start_with(value, bytes_of("val(")) || transform_starts(value);
+    bool is_syntax = compiler_find(compiler, DEFINES_LIST, value) ||
+                     (!in_list && (bytes_start_with(value, bytes_of("val(")) || transform_starts(value)));
     if (is_syntax || has_inner_quotes(value)) {
         text_bytes(text, value.data, value.size);
         return;
@@ -76,8 +75,11 @@ static void write_list(struct compiler *compiler, const struct node *cell, struc
     }
     text_char(text, '(');
     for (uint32_t i = 0; i < length_of(cell); i++) {
-        text_string(text, i ? ", " : "");
-        write_value(compiler, nth_of(cell, i)->text, true, text);
+        struct scap_bytes item = nth_of(cell, i)->text;
+        for (struct scap_bytes rest = item; rest.data;) {
+            text_string(text, i || rest.data != item.data ? ", " : "");
+            write_value(compiler, item_take_value(item, &rest), true, text);
+        }
     }
     text_char(text, ')');
 }

@@ -19,6 +19,8 @@ static bool add_text(struct sinsp_rules *rules, const char *name, struct sinsp_t
     bool added = was_read && (!rules->enabled || scap_fail(error, "load every file before compiling")) &&
                  definitions_read(&rules->definitions, name, text_since(text, 0), error);
     sinsp_text_free(text);
+    if (!added)
+        definitions_tell(&rules->definitions);
     return added;
 }
 

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#define UNKNOWN_FIELD "a rule with an unknown field"
+
 struct sinsp_rules *sinsp_rules_new(struct sinsp *sinsp, const struct sinsp_rules_options *given,
                                     struct scap_error *error)
 {
@@ -15,6 +17,10 @@ struct sinsp_rules *sinsp_rules_new(struct sinsp *sinsp, const struct sinsp_rule
     if (!scap_options_copy(&options, sizeof options, given, error) ||
         (options.min_priority && !priority_parse(bytes_of(options.min_priority), &least_severity, error)))
         return NULL;
+    if (options.matching > SINSP_MATCH_FIRST) {
+        scap_fail(error, "the option `matching` must be SINSP_MATCH_ALL or SINSP_MATCH_FIRST");
+        return NULL;
+    }
     struct sinsp_rules *rules = malloc(sizeof *rules);
     if (!rules) {
         scap_fail(error, "out of memory");
@@ -23,6 +29,7 @@ struct sinsp_rules *sinsp_rules_new(struct sinsp *sinsp, const struct sinsp_rule
     *rules = (struct sinsp_rules){.definitions = {.sinsp = sinsp},
                                   .least_severity = least_severity,
                                   .hosts = options.resolve_hosts ? HOSTS_OPTIONAL : HOSTS_LOCAL_ONLY,
+                                  .match_limit = options.matching == SINSP_MATCH_FIRST ? 1 : SIZE_MAX,
                                   .graph_budget = GRAPH_BUDGET};
     return rules;
 }
@@ -33,6 +40,7 @@ void sinsp_rules_free(struct sinsp_rules *rules)
         return;
     for (size_t i = 0; i < rules->enabled_count; i++)
         alert_release(&rules->enabled[i]);
+    sinsp_format_free(rules->container_format);
     graph_free(rules->graph);
     pool_free(&rules->pool);
     definitions_free(&rules->definitions);
@@ -40,12 +48,19 @@ void sinsp_rules_free(struct sinsp_rules *rules)
 }
 
 /* The error holds why. */
-static bool skip_rule(struct sinsp_rules *rules, const struct scap_error *reason)
+static bool skip_rule(struct sinsp_rules *rules, const char *kind, const struct scap_error *reason)
 {
     struct scap_bytes line = bytes_before(bytes_of(reason->message), '\n');
-    sinsp_notice(rules->definitions.sinsp, "%.*s; the rule is skipped", (int)line.size, line.data);
+    struct scap_error notice;
+    scap_fail(&notice, "%.*s; the rule is skipped", (int)line.size, line.data);
+    notices_add_placed(&rules->definitions.notices, kind, notice.message);
     rules->skipped_count++;
     return true;
+}
+
+static bool is_enabled(const struct sinsp_rules *rules, const struct definition *rule)
+{
+    return !rule->disabled && rule->severity <= rules->least_severity;
 }
 
 static bool add_rule(struct sinsp_rules *rules, struct compiler *compiler,
@@ -56,14 +71,15 @@ static bool add_rule(struct sinsp_rules *rules, struct compiler *compiler,
     if (source && !bytes_are(source->text, "syscall")) {
         node_fail(source, definition->subject, error, "its events come from %.*s, not from system calls",
                   SHOWN(source->text));
-        return skip_rule(rules, error);
+        return skip_rule(rules, source->text.data, error);
     }
     struct sinsp_rule rule = {.definition = definition, .condition.root = compile_rule(compiler, definition)};
     if (!rule.condition.root)
-        return definition->skip_if_unknown && compiler->unknown_field && skip_rule(rules, error);
+        return definition->skip_if_unknown && compiler->unknown_field &&
+               skip_rule(rules, UNKNOWN_FIELD, error);
     if (!alert_prepare(&rule, &rules->definitions, error))
-        return definition->skip_if_unknown && skip_rule(rules, error);
-    if (definition->disabled || definition->severity > rules->least_severity) {
+        return definition->skip_if_unknown && skip_rule(rules, UNKNOWN_FIELD, error);
+    if (!is_enabled(rules, definition)) {
         alert_release(&rule);
         rules->disabled_count++;
         return true;
@@ -88,6 +104,32 @@ static bool compile_definition(struct sinsp_rules *rules, struct compiler *compi
     return compile_list(compiler, definition);
 }
 
+/* Either the enabled rules, with what they use; or all the rest. */
+static bool compile_part(struct sinsp_rules *rules, struct compiler *compiler, bool enabled)
+{
+    for (unsigned kind = 0; kind < DEFINITION_KINDS; kind++) {
+        const struct definition_table *table = &rules->definitions.tables[kind];
+        for (size_t i = 0; i < table->count; i++)
+            if ((kind == DEFINES_RULE && is_enabled(rules, table->items[i])) == enabled &&
+                !compile_definition(rules, compiler, kind, table->items[i]))
+                return false;
+    }
+    return true;
+}
+
+/* What will not run is only checked: it asks no resolver and gives no notice. It comes last, since a macro is
+ * compiled once. */
+static bool compile_all(struct sinsp_rules *rules, struct scap_error *error)
+{
+    struct compiler compiler = {
+        .definitions = &rules->definitions, .pool = &rules->pool, .hosts = rules->hosts, .error = error};
+    if (!compile_part(rules, &compiler, true))
+        return false;
+    compiler.hosts = HOSTS_LOCAL_ONLY;
+    rules->definitions.notices.muted = true;
+    return compile_part(rules, &compiler, false);
+}
+
 bool sinsp_rules_compile(struct sinsp_rules *rules, struct scap_error *error)
 {
     if (rules->enabled)
@@ -96,15 +138,13 @@ bool sinsp_rules_compile(struct sinsp_rules *rules, struct scap_error *error)
     size_t count = definitions->tables[DEFINES_RULE].count;
     rules->enabled = arena_take(&definitions->arena, count * sizeof *rules->enabled);
     rules->conditions = arena_take(&definitions->arena, count * sizeof(struct expr *));
-    if (!rules->enabled || !rules->conditions)
+    rules->container_format = sinsp_format_new(definitions->sinsp, CONTAINER_SUFFIX, false, error);
+    if (!rules->enabled || !rules->conditions || !rules->container_format)
         return scap_fail(error, "out of memory");
-
-    struct compiler compiler = {
-        .definitions = definitions, .pool = &rules->pool, .hosts = rules->hosts, .error = error};
-    for (unsigned kind = 0; kind < DEFINITION_KINDS; kind++)
-        for (size_t i = 0; i < definitions->tables[kind].count; i++)
-            if (!compile_definition(rules, &compiler, kind, definitions->tables[kind].items[i]))
-                return false;
+    bool compiled = compile_all(rules, error);
+    definitions_tell(definitions);
+    if (!compiled)
+        return false;
     rules->graph = graph_new(&rules->pool, rules->conditions, rules->enabled_count, rules->graph_budget);
     return rules->graph || scap_fail(error, "out of memory");
 }
@@ -133,7 +173,8 @@ void sinsp_rules_plan(struct sinsp_rules *rules, struct sinsp_plan *plan, const 
         struct sinsp_reader *reader = sinsp_plan_reader(plan, sinsp_rule_name(rule));
         sinsp_reader_filter(reader, &rule->condition);
         sinsp_reader_filter(reader, filter);
-        sinsp_reader_format(reader, rule->line);
+        sinsp_reader_format(reader, rule->formats[false][false]);
+        sinsp_reader_format(reader, rule->names_container ? NULL : rules->container_format);
     }
 }
 
@@ -142,7 +183,7 @@ size_t sinsp_rules_match(struct sinsp_rules *rules, struct sinsp_event *event)
     event->marks |= EVENT_WHOLE_CALL;
     size_t count = graph_match(rules->graph, event);
     event->marks &= ~EVENT_WHOLE_CALL;
-    return count;
+    return count < rules->match_limit ? count : rules->match_limit;
 }
 
 struct sinsp_rule *sinsp_rules_matched(const struct sinsp_rules *rules, size_t index)

@@ -13,6 +13,8 @@ struct sinsp_rules {
     const struct expr **conditions; /* of the enabled rules */
     size_t enabled_count, disabled_count, skipped_count;
     size_t weight;
+    size_t match_limit;
+    struct sinsp_format *container_format; /* tells a plan what alerts from containers read */
 
     struct definitions definitions;
     struct pool pool;

@@ -176,9 +176,6 @@ static bool read_mapping(struct builder *builder, struct node *mapping, unsigned
             return false;
         if (key->kind != NODE_TEXT)
             return refuse(builder, key->line, "a key must be a plain word");
-        if (node_get(mapping, key->text.data))
-            return node_fail(key, builder->subject, builder->error,
-                             "%.*s is given twice; a new item starts with a dash", SHOWN(key->text));
         if (depth == 1 && !mapping->count && value->kind == NODE_TEXT)
             builder->subject = (struct subject){key->text.data, value->text};
         if (bytes_are(key->text, MERGE_KEY) && !merged)

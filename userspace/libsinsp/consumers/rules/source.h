@@ -15,7 +15,7 @@ struct source {
 enum node_kind {
     NODE_TEXT,
     NODE_SEQUENCE,
-    NODE_MAPPING, /* its children are keys, which are distinct texts, each followed by its value */
+    NODE_MAPPING, /* its children are keys, which are texts, each followed by its value */
 };
 
 struct node {
@@ -38,7 +38,7 @@ struct subject {
 const struct node *source_parse(struct arena *arena, const char *name, struct scap_bytes text,
                                 struct scap_error *error);
 
-/* NULL if the mapping lacks the key. */
+/* The first value of the key, or NULL if the mapping lacks it. */
 const struct node *node_get(const struct node *mapping, const char *key);
 /* Whether nothing was written, as after the colon of `tags:`. */
 bool node_is_null(const struct node *node);

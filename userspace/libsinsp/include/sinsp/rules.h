@@ -7,6 +7,12 @@
 struct sinsp_rules;
 struct sinsp_rule;
 
+/* Which of the rules that match an event give an alert. */
+enum sinsp_rule_matching {
+    SINSP_MATCH_ALL,
+    SINSP_MATCH_FIRST, /* only the one that was loaded first, as in Falco */
+};
+
 struct sinsp_rules_options {
     size_t size;
     const char *min_priority; /* a name such as "warning", in any case: less urgent rules are left out */
@@ -15,9 +21,11 @@ struct sinsp_rules_options {
      * localhost is known, and a notice names each other host.
      */
     bool resolve_hosts;
+    uint64_t matching; /* enum sinsp_rule_matching */
 };
 
-/* NULL on failure. Notices go to the handle's `notice`. Free it before its handle. */
+/* NULL on failure. Notices go to the handle's `notice`, when compiling ends or loading fails. Free it before
+ * its handle. */
 SCAP_API struct sinsp_rules *sinsp_rules_new(struct sinsp *sinsp, const struct sinsp_rules_options *options,
                                              struct scap_error *error);
 SCAP_API void sinsp_rules_free(struct sinsp_rules *rules);
