@@ -3,12 +3,17 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_FILES := Kbuild dkms.conf \
     $(patsubst driver/%,%,$(wildcard driver/abi/* driver/compat/* driver/kmod/* driver/probes/*))
 
+# libscap refuses a module with another interface, which it knows by this checksum of the headers that they share.
+ABI_HEADERS := $(filter-out %/bpf.h,$(sort $(wildcard driver/abi/*.h)))
+ABI_VERSION := $(shell set -- $$(cat $(ABI_HEADERS) | cksum); echo $$(($$1 % 1000000000)))
+DEFINES += -DSD_ABI_VERSION=$(ABI_VERSION)
+
 # The module is built from a copy of its source, the same one that DKMS gets. It needs nothing generated.
 DKMS_SOURCE := $(BUILD)/dkms/sysdrill-$(VERSION)
 
 define copy_module_file
 @mkdir -p $(@D)
-@sed 's/@VERSION@/$(VERSION)/' $< > $@
+@sed 's/@VERSION@/$(VERSION)/; s/@ABI_VERSION@/$(ABI_VERSION)/' $< > $@
 endef
 
 $(addprefix $(BUILD)/driver/,$(MODULE_FILES)): $(BUILD)/driver/%: driver/%
@@ -16,6 +21,8 @@ $(addprefix $(BUILD)/driver/,$(MODULE_FILES)): $(BUILD)/driver/%: driver/%
 
 $(addprefix $(DKMS_SOURCE)/,$(MODULE_FILES)): $(DKMS_SOURCE)/%: driver/%
 	$(copy_module_file)
+
+$(BUILD)/driver/Kbuild $(DKMS_SOURCE)/Kbuild: $(ABI_HEADERS)
 
 .PHONY: driver dkms-source
 dkms-source: $(addprefix $(DKMS_SOURCE)/,$(MODULE_FILES))
@@ -47,6 +54,11 @@ $(BPF_OBJECTS): driver/bpf/probes.c $(wildcard driver/abi/*.h driver/bpf/*.h dri
 	@mkdir -p $(@D)
 	@echo "  BPF $@"
 	@$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c $< -o $@
+	@$(PYTHON) driver/bpf/check_stack.py $@
+
+.PHONY: bpf-stack
+bpf-stack: $(BPF_OBJECTS)
+	@for object in $^; do echo $$object; $(PYTHON) driver/bpf/check_stack.py --show 1 $$object; done
 
 $(BUILD)/obj/userspace/libscap/linux/live/bpf.o: $(BPF_OBJECTS)
 endif

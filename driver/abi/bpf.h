@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What libscap fixes in the eBPF object before loading it. The verifier drops the code that these rule out.
- */
+/* Constants that libscap sets before it loads the eBPF object. The verifier drops the code they rule out. */
 #ifndef SD_ABI_BPF_H
 #define SD_ABI_BPF_H
 
@@ -9,8 +8,7 @@
 struct sd_constants {
     __u64 ring_size;
     __u32 page_kb;
-    __u16 is_scoped;
-    __u16 names_are_padded; /* with NULs, as they are since Linux 5.17 */
+    __u32 is_scoped;
 };
 
 #define SD_SCOPE_PAGE_SIZE 4096 /* the scope is an array map with values of this size */

@@ -8,28 +8,28 @@
 
 #include "record.h"
 
-/* Changes with any change to this folder. */
-#define SD_ABI_VERSION 3
-
 /*
- * A gate decides the fate of one kind of record. It is one word, so that it changes atomically, and 0 drops
- * the record. Its high 32 bits are the clauses that select it.
+ * A gate says whether to make one kind of record, such as the exit of a read. It is one word, so that it
+ * changes atomically, and 0 means never. Each of its high 32 bits is a clause: a set of tests which selects
+ * the record if all of them hold. The low bits are these flags.
  */
-#define SD_GATE_OPEN (1U << 0)    /* wanted without any test */
+#define SD_GATE_OPEN (1U << 0)    /* the record is wanted without any test */
 #define SD_GATE_PAYLOAD (1U << 1) /* an open gate wants the I/O data too */
-#define SD_GATE_ROLE (1U << 2)    /* the plan's role needs attention, whether or not the record is wanted */
-#define SD_GATE_BY_PID (1U << 3)  /* a clause tests it, and so the hints apply */
-#define SD_GATE_BY_NAME (1U << 4) /* the same */
-#define SD_GATE_BANK (1U << 18)   /* the clauses refer to the second set of tests; also the distance to it */
-/* The rest are in native gates only. */
-#define SD_GATE_BY_FIRST (1U << 5)   /* a clause tests the class, which is that of argument 0 */
-#define SD_GATE_BY_NOTE (1U << 6)    /* the exit's does, and the enter leaves it that class in a note */
-#define SD_GATE_BY_TELLING (1U << 7) /* a clause looks at the plan's telling argument */
+#define SD_GATE_ROLE (1U << 2)    /* the call's role has to be handled, whether or not the record is wanted */
+/* Which tests its clauses need. */
+#define SD_GATE_BY_PID (1U << 3)
+#define SD_GATE_BY_NAME (1U << 4)
+#define SD_GATE_BY_CLASS (1U << 5)
+#define SD_GATE_BY_CHANGE (1U << 6) /* whether the call can change a descriptor */
+/* With SD_GATE_BY_CLASS, where to find the class. */
+#define SD_GATE_FIRST_FD (1U << 7)      /* argument 0 is the call's only descriptor */
+#define SD_GATE_STASHES_CLASS (1U << 8) /* the call closes a descriptor, so its enter finds the class */
+#define SD_GATE_BANK (1U << 18)         /* the clauses are in the second bank of tests; also a bank's size */
 /*
- * There is work even where no clause holds: a role, a note to leave, or the 32-bit call of the same number.
+ * The probe must go on even if no clause holds: for a role, a stash, or the 32-bit call of the same number.
  * It is the highest flag, so that one comparison finds a gate with neither it nor a clause.
  */
-#define SD_GATE_STAYS (1U << 30)
+#define SD_GATE_HAS_WORK (1U << 30)
 
 static inline __u32 sd_clauses_of(__u64 gate)
 {
@@ -49,7 +49,7 @@ enum sd_class {
 #define SD_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 #define SD_BUCKET_BITS 10
 #define SD_BUCKET_COUNT (1U << SD_BUCKET_BITS)
-#define SD_PROBE_LIMIT 8 /* a key lies within this many buckets of its home */
+#define SD_SEARCH_LIMIT 8 /* a key lies within this many buckets of the one that it hashes to */
 
 struct sd_bucket {
     __u64 key[2]; /* an id and 0, or a name padded with NULs */
@@ -59,8 +59,8 @@ struct sd_bucket {
 
 /* Maps one property of a thread to the clauses that it satisfies, so all 32 are tested at once. */
 struct sd_table {
-    __u32 otherwise; /* for a key that is not listed */
-    struct sd_bucket buckets[SD_BUCKET_COUNT + SD_PROBE_LIMIT];
+    __u32 otherwise; /* the clauses that hold for a key which is not listed */
+    struct sd_bucket buckets[SD_BUCKET_COUNT + SD_SEARCH_LIMIT];
 };
 
 static inline __u32 sd_home_bucket(__u64 first, __u64 second)
@@ -69,8 +69,8 @@ static inline __u32 sd_home_bucket(__u64 first, __u64 second)
 }
 
 /*
- * Hints rule out most threads at a glance. One is a mask for gates: it keeps their flags, and the clauses
- * that a key which leads to it might satisfy.
+ * Hints reject most threads with one load, before any table is searched. A pid or a name hashes to a hint,
+ * which is a mask for gates: it keeps their flags, and every clause that some key with that hash satisfies.
  */
 #define SD_HINT_BITS 10
 #define SD_HINT_COUNT (1U << SD_HINT_BITS)
@@ -96,6 +96,7 @@ enum sd_property {
 
 #define SD_CONTAINER_CACHE_SIZE 8192
 
+/* The clauses of a selection, turned inside out: each __u32 here is a mask with one bit for each clause. */
 struct sd_tests {
     __u32 testing[SD_PROPERTY_COUNT];   /* the clauses that look at a property at all */
     __u32 testing_thread;               /* those that look at any */
@@ -106,19 +107,21 @@ struct sd_tests {
     __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
     __u64 name_factor;                  /* for sd_hint_of_name() */
     __u64 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
-    __u32 payload_clauses[SD_SLOT_COUNT]; /* of exits */
+    __u32 payload_clauses[SD_SLOT_COUNT]; /* those that want the I/O data of an exit */
     struct sd_table tables[SD_PROPERTY_COUNT];
-    __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* the kernel side's: tid << 32 | clauses */
+    __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* written by the probes: tid << 32 | clauses */
 };
 
 _Static_assert(sizeof(struct sd_tests) <= SD_GATE_BANK, "a bank has to hold the tests");
 
-#define SD_NOTE_COUNT 512
+#define SD_STASH_COUNT 512
 
-/* What a thread's enter leaves for its exit. Each has a cache line, and a thread that finds another's assumes
- * least. */
-struct sd_note {
-    __u64 tid_and_fact;
+/*
+ * Carries a value from the enter of a call to its exit. Threads share the stashes by tid, so an exit may find
+ * its value overwritten, and must then do without. Each stash has a cache line to itself.
+ */
+struct sd_stash {
+    __u64 tid_and_value;
     __u64 unused[7];
 };
 
@@ -129,28 +132,28 @@ struct sd_settings {
     __u64 gates[SD_RECORD_KIND_COUNT];  /* of switches, signals and page faults */
     __u32 own_pid;                      /* the process to leave out, or SD_NO_PID */
     __u32 snap_length;
-    __u32 fill_limit[2]; /* a record is dropped if its ring holds more bytes than this; [1] is for state */
-    __u16 role_slots[SD_ABI_COUNT][SD_ROLE_COUNT];
-    struct sd_plan plans[SD_SLOT_COUNT];
+    __u32 fill_limit[2]; /* in bytes, past which a ring drops records; [1] is for state events */
+    __u16 role_slots[SD_ABI_COUNT][SD_ROLE_COUNT]; /* of a call that has the role */
+    struct sd_plan copy_plans[SD_SLOT_COUNT];
     union {
         struct sd_tests tests;
         __u8 room[SD_GATE_BANK];
     } banks[2];
-    struct sd_note notes[SD_NOTE_COUNT] __attribute__((aligned(64)));
+    struct sd_stash stashes[SD_STASH_COUNT] __attribute__((aligned(64)));
 };
 
-/* The scope has a byte for each pid. */
+/* The scope is an array with a byte for each pid, which holds its enum sd_membership. */
 #define SD_PID_LIMIT (4U << 20)
 
 enum sd_membership {
     SD_OUTSIDE,
     SD_INSIDE,
-    SD_INSIDE_FROM_EXEC,
+    SD_INSIDE_FROM_EXEC, /* outside until it enters execve */
 };
 
-/* No record is longer than this plus the snap length, and none takes a copy once it is past SD_RECORD_LIMIT.
- */
+/* With the schema's copy plans, no record is longer than this plus the snap length. */
 #define SD_RECORD_BASE_LIMIT (64U << 10)
+/* Whatever a copy plan says, no copy starts this far into a record. */
 #define SD_RECORD_LIMIT (128U << 10)
 
 /*

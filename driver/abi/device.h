@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The module's device. Each open is one capture: prepare it, map its memory, start it, and poll for wake-ups.
+/*
+ * The module's device. Each open is one capture: prepare it, map its memory, start it, and poll for wake-ups.
  */
 #ifndef SD_ABI_DEVICE_H
 #define SD_ABI_DEVICE_H
@@ -24,7 +25,10 @@ struct sd_setup {
     __u32 unused;
 };
 
-#define SD_IOCTL_VERSION _IO(0xd5, 0) /* returns SD_ABI_VERSION; the same in every version */
+/*
+ * Returns SD_ABI_VERSION, a checksum of these headers that driver.mk works out. This request never changes.
+ */
+#define SD_IOCTL_VERSION _IO(0xd5, 0)
 #define SD_IOCTL_PREPARE _IOWR(0xd5, 1, struct sd_setup)
 #define SD_IOCTL_START _IO(0xd5, 2)
 #define SD_IOCTL_STOP _IO(0xd5, 3) /* returns once no probe is running */

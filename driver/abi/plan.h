@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * What the kernel side copies for each system call. The plans come from the schema, and libscap hands them to
- * the engine when a capture opens, so neither the module nor the eBPF object knows any call by name.
+ * Copy plans: what the kernel side copies for each system call. They come from the schema, and libscap hands
+ * them to the engine when a capture opens, so neither the module nor the eBPF object knows any call by name.
  */
 #ifndef SD_ABI_PLAN_H
 #define SD_ABI_PLAN_H
@@ -15,7 +15,10 @@ enum sd_abi {
     SD_ABI_COUNT,
 };
 
-/* Each ABI has one plan per slot: the call numbers, then the calls behind socketcall, then all the rest. */
+/*
+ * A slot is the index of a copy plan. Each ABI has one for each call number, then one for each call behind
+ * socketcall, and a last one for unknown numbers.
+ */
 #define SD_NUMBER_LIMIT 576
 #define SD_SOCKETCALL_LIMIT 32
 #define SD_SOCKETCALL_SLOT(call) (SD_NUMBER_LIMIT + (call))
@@ -24,7 +27,7 @@ enum sd_abi {
 #define SD_SLOT(abi, slot) ((abi)*SD_SLOTS_PER_ABI + (slot))
 #define SD_SLOT_COUNT (SD_ABI_COUNT * SD_SLOTS_PER_ABI)
 
-/* A plan names a call's values by index: 0 to 5 are its arguments. */
+/* A copy plan names a call's values by index: 0 to 5 are its arguments. */
 #define SD_ARG_COUNT 6
 #define SD_RESULT 6
 #define SD_NO_VALUE 7
@@ -61,13 +64,13 @@ enum sd_copy_kind {
     /*
      * Three BYTES from the msghdr at `value`: the address, the data as SD_COPY_IOVEC, and with SD_RECEIVES
      * the control data (otherwise empty). Then, for each descriptor that SCM_RIGHTS or SCM_PIDFD brought, up
-     * to SD_PASSED_LIMIT: FILE, PATH, SOCKET. It must be the last copy of its plan.
+     * to SD_PASSED_LIMIT: FILE, PATH, SOCKET. It must be the last copy.
      */
     SD_COPY_MESSAGE,
     /*
      * BYTES: the 32-bit msg_len of the first messages at `value`, up to SD_MESSAGE_LIMIT; `total` is the sum
      * over all messages that the result counts. Then, for each length given, the items of SD_COPY_MESSAGE;
-     * only the first has I/O data. On exits only, and the last copy of its plan.
+     * only the first has I/O data. On exits only, and it must be the last copy.
      */
     SD_COPY_MESSAGES,
     /* SOCKET: about the descriptor `value`. Empty if that is no socket. */
@@ -82,16 +85,17 @@ enum sd_copy_kind {
     SD_COPY_CREDENTIALS,
     /*
      * PROCESS; BYTES argv; BYTES environment (empty without SD_WITH_ENVIRONMENT); PATH executable; PATH
-     * working directory; then a CGROUP for each hierarchy. It must be the last copy of its plan.
+     * working directory; then a CGROUP for each hierarchy. It must be the last copy.
      */
     SD_COPY_PROCESS,
     /*
      * FILE and PATH of the result, or no items if that is an error. It must be the last of an exit's two
-     * copies, after the file's name. Where that is whole and absolute, state has no use for the PATH, which
-     * is then taken only along with the payload. libscap puts this kind in.
+     * copies, after the file's name. If that name is whole and absolute, libsinsp's tables do not need the
+     * PATH, so it is taken only when the payload is wanted. libscap substitutes this kind for SD_COPY_FILE in
+     * the calls that open a file by name.
      */
     SD_COPY_NAMED_FILE,
-    /* As SD_COPY_SOCKET, for facts that state has no use for: it is taken only along with the payload. */
+    /* As SD_COPY_SOCKET, for facts that are only printed, and so taken only when the payload is wanted. */
     SD_COPY_SHOWN_SOCKET,
 };
 
@@ -129,7 +133,7 @@ enum sd_role {
     SD_ROLE_SOCKETCALL,     /* stands for SD_SOCKETCALL_SLOT(argument 0), with the arguments at argument 1 */
     SD_ROLE_ARGS_IN_MEMORY, /* argument 0 points to the 32-bit arguments (the old mmap of i386) */
     SD_ROLE_CLOSES,         /* close, dup2, dup3: its descriptors' classes are known only at the enter */
-    SD_ROLE_CLONE,          /* clone; stands too for a thread that the kernel starts by itself */
+    SD_ROLE_CLONE,          /* clone; the birth of a kernel thread is recorded as one too */
     SD_ROLE_FORK,           /* fork, vfork, clone3 */
     SD_ROLE_EXECVE,
     SD_ROLE_EXECVEAT,
@@ -139,25 +143,26 @@ enum sd_role {
 
 #define SD_COPY_LIMIT 6
 
-/* The argument that tells whether a call can change a descriptor. */
-struct sd_telling {
-    __u8 argument;   /* 0 if there is none */
-    __u8 is_address; /* then it can unless that is NULL, and otherwise only with one of these commands */
+/* How to see from one argument whether a call, such as an fcntl or a sendto, can change a descriptor. */
+struct sd_change_test {
+    __u8 argument;   /* its index; 0 if the call has no such test */
+    __u8 is_address; /* if set, the test is for a non-NULL argument; if not, for one of `commands` */
     __u16 commands[3];
 };
 
+/* A copy plan. */
 struct sd_plan {
     __u16 type;         /* the enter's event type; the exit's is one more. The kernel side does not use it. */
     __u8 role;          /* enum sd_role */
     __u8 arg_count;     /* in registers, of which one argument may take two */
-    __u8 changes_state; /* its exit may use the room that a ring keeps for state: not for plain I/O */
+    __u8 changes_state; /* its exit is a state event, and may use the room that rings keep for those */
     __u8 send_flags;    /* the argument that may hold MSG_FASTOPEN, or 0 */
     /*
      * The values that are descriptors which the call acts on or makes, or SD_NO_VALUE. The call belongs to
      * the classes of both. A directory that a path is relative to does not count.
      */
     __u8 descriptors[2];
-    struct sd_telling telling;
+    struct sd_change_test telling;
     struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
 };
 

@@ -10,11 +10,11 @@
 #include "plan.h"
 
 enum sd_record_kind {
-    SD_RECORD_ENTER, /* struct sd_call_record, then the items of its plan's copies */
+    SD_RECORD_ENTER, /* struct sd_call_record, then the items that its copy plan lists */
     /*
      * The same. Two exits come from scheduler tracepoints, with a result of 0, and never from sys_exit:
-     * - a child's return from clone: the parent's arguments, a leading STRUCT copy if the plan has one, and
-     * PROCESS facts about the child;
+     * - a child's return from clone: the parent's arguments, a leading STRUCT copy if the copy plan has one,
+     * and PROCESS facts about the child;
      * - a successful exec: no arguments. Its first STRING copy gives the kernel's own copy of the file name,
      *   and every other copy but PROCESS is skipped.
      */
@@ -34,14 +34,14 @@ struct sd_record {
     __u8 kind;  /* enum sd_record_kind */
     /* The rest is for calls only. */
     __u8 abi;     /* enum sd_abi */
-    __u16 slot;   /* SD_SLOT(abi, ...): the plan that was followed */
+    __u16 slot;   /* SD_SLOT(abi, ...): the copy plan that was followed */
     __s32 number; /* as the caller gave it */
 };
 
 struct sd_call_record {
     struct sd_record header;
     /*
-     * As many arguments as the plan counts, and last the result (0 in an enter).
+     * As many arguments as the copy plan counts, and last the result (0 in an enter).
      * For SD_ABI_COMPAT all are zero-extended from 32 bits, except a result that is an error, which is
      * sign-extended.
      */
@@ -132,7 +132,7 @@ struct sd_credentials {
 };
 
 enum sd_process_flag {
-    /* In a child's return from clone: what it shares with its maker, whatever the arguments say. */
+    /* In a child's return from clone: what it shares with the calling thread, whatever the arguments say. */
     SD_SHARES_MEMORY = 1 << 0,
     SD_SHARES_FILES = 1 << 1,
     SD_SHARES_FS = 1 << 2,
@@ -163,8 +163,7 @@ struct sd_process {
     char name[SD_NAME_SIZE];
 };
 
-/* A thread that the capture leaves out appears as tid 0 with no counters, when it yields to one that it sees.
- */
+/* A switch from a thread outside the capture to one inside it has tid 0 and no counters. */
 struct sd_switch_record {
     struct sd_record header;
     struct sd_memory memory;

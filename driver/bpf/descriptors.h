@@ -3,10 +3,13 @@
 #ifndef SD_BPF_DESCRIPTORS_H
 #define SD_BPF_DESCRIPTORS_H
 
-/* A program cannot take a reference. A file that a sibling closes meanwhile may be described wrongly. */
+/*
+ * eBPF cannot take a reference to a file, so one that another thread closes meanwhile may be described
+ * wrongly.
+ */
 struct sd_held_file {
     struct file *file;
-    bool is_typed;
+    bool is_typed; /* the verifier knows the pointer's type, and allows plain loads through it */
 };
 
 SD_INLINE struct sd_held_file sd_hold_in_any_table(struct fdtable *table, __u32 fd)
@@ -15,19 +18,19 @@ SD_INLINE struct sd_held_file sd_hold_in_any_table(struct fdtable *table, __u32 
 
     if (fd < table->max_fds)
         file = SD_READ((struct sd_held_file *)(table->fd + fd), file);
-    SD_KEEP(file); /* or the compiler reads into the result, and no longer knows its other member */
+    SD_KEEP(file); /* otherwise the compiler no longer sees `is_typed` as a constant */
     return (struct sd_held_file){file};
 }
 
 #ifdef SD_CASTS
 
 #define SD_WITH_DESCRIPTOR(own_task, fd, use, ...)                                                           \
-    use(sd_hold_in_any_table((own_task)->files->fdt, fd), __VA_ARGS__)
+    use(sd_hold_in_any_table((own_task)->files->fdt, fd), ##__VA_ARGS__)
 
 #else
 
-/* The verifier wants a constant index, so the index is built by branches. */
-SD_INLINE struct sd_held_file sd_hold_in_first_table(struct files_struct *files, __u32 fd)
+/* The verifier keeps an element's type only at a constant index, so a binary search makes each index one. */
+SD_INLINE struct sd_held_file sd_hold_in_fd_array(struct files_struct *files, __u32 fd)
 {
     struct file **slot = &files->fd_array[0];
 
@@ -42,15 +45,18 @@ SD_INLINE struct sd_held_file sd_hold_in_first_table(struct files_struct *files,
     return (struct sd_held_file){*slot, true};
 }
 
-/* Until a process outgrows the table that it was born with, the verifier knows the type of its files. */
+/*
+ * A process's first 64 descriptors are in an array inside files_struct, until it needs a larger table. The
+ * verifier knows the type of that array's files, so reading them needs no helper calls.
+ */
 #define SD_WITH_DESCRIPTOR(own_task, fd, use, ...)                                                           \
     ({                                                                                                       \
         struct files_struct *files = (own_task)->files;                                                      \
         struct fdtable *table = files->fdt;                                                                  \
         __u32 index = (fd);                                                                                  \
         table == &files->fdtab &&index < NR_OPEN_DEFAULT                                                     \
-            ? use(sd_hold_in_first_table(files, index), __VA_ARGS__)                                         \
-            : use(sd_hold_in_any_table(table, index), __VA_ARGS__);                                          \
+            ? use(sd_hold_in_fd_array(files, index), ##__VA_ARGS__)                                          \
+            : use(sd_hold_in_any_table(table, index), ##__VA_ARGS__);                                        \
     })
 
 #endif
@@ -72,7 +78,9 @@ SD_INLINE bool sd_closes_on_exec(__u32 fd)
     return bits >> fd % 64 & 1;
 }
 
-/* Any address can be read here, so a socket is known by what it holds: a type, and the way back to its file.
+/*
+ * bpf_sock_from_file() needs a typed pointer. Without one, the file's private data is read as if it were a
+ * socket, which cannot fault, and is taken for one if it has a valid type and points back to the file.
  */
 SD_INLINE struct sock *sd_sock_of(struct sd_held_file held, __u16 *type)
 {

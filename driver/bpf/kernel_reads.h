@@ -16,7 +16,10 @@
 /* Since Linux 6.2. The call becomes a move, and a load through its result costs a seventh of a helper's. */
 extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym;
 
-/* Every field is loaded as the integer that starts a timespec64, so a pointer too can go to a filler. */
+/*
+ * The cast is always to timespec64, whose first member is an integer. So the verifier takes even a pointer
+ * that is read this way for a number, which can be passed to a filler.
+ */
 #define SD_READ(pointer, field)                                                                              \
     ({                                                                                                       \
         __typeof__(pointer) from = (pointer);                                                                \
@@ -31,7 +34,10 @@ extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym;
 #define SD_READ SD_COPY_FIELD
 #define SD_READ_AS(is_typed, pointer, field) ((is_typed) ? (pointer)->field : SD_READ(pointer, field))
 
-/* The verifier knows each of these as a constant, and so drops the branches on them. */
+/*
+ * A copy of some neighbouring fields. The verifier sees these members as constants, and drops the branches on
+ * them.
+ */
 struct sd_view {
     char *room;
     __u64 start, size; /* of the part that has been copied there */
@@ -53,7 +59,10 @@ SD_INLINE struct sd_view sd_take_view(bool is_typed, void *room, __u64 room_size
     return view;
 }
 
-/* A call of the helper costs as much as eight more words in one. On the stack, `first` must start a word. */
+/*
+ * One more helper call costs as much as copying eight more words. If `room` is on the stack, `first` must be
+ * aligned to a word.
+ */
 #define SD_VIEW(is_typed, room, room_size, pointer, first, last)                                             \
     sd_take_view(is_typed, room, room_size, pointer, SD_OFFSET_OF(__typeof__(*(pointer)), first),            \
                  SD_OFFSET_OF(__typeof__(*(pointer)), last) + sizeof((pointer)->last))

@@ -36,11 +36,10 @@ struct {
 #define SD_FILLER __attribute__((noinline))
 #define SD_SMALL_FILLER SD_FILLER
 #define SD_CAPTURE_FILLER(type, name, ...) SD_FILLER type name(__VA_ARGS__)
-#define SD_STAGE SD_CAPTURE_FILLER
 #define SD_WITH_CAPTURE(name, ...) name(__VA_ARGS__)
 /* The verifier walks every round of a loop, so a long one is made of two short ones. */
 #define SD_LONG_LOOP(name, type, step)                                                                       \
-    SD_FILLER int name##_stretch(type *state)                                                                \
+    SD_FILLER int name##_batch(type *state)                                                                  \
     {                                                                                                        \
         SD_LOOP                                                                                              \
         for (int round = 0; round < 32; round++) {                                                           \
@@ -49,10 +48,10 @@ struct {
         }                                                                                                    \
         return 1;                                                                                            \
     }                                                                                                        \
-    SD_FILLER int name(type *state)                                                                          \
+    SD_INLINE int name(type *state)                                                                          \
     {                                                                                                        \
         SD_LOOP                                                                                              \
-        for (int round = 0; round < SD_LONG_LOOP_LIMIT / 32 && name##_stretch(state); round++)               \
+        for (int round = 0; round < SD_LONG_LOOP_LIMIT / 32 && name##_batch(state); round++)                 \
             continue;                                                                                        \
         return 0;                                                                                            \
     }
@@ -63,7 +62,7 @@ struct {
 #define SD_SIZE_OF(type) bpf_core_type_size(type)
 #define SD_OFFSET_OF(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
 
-/* What a filler without a `capture` argument finds under that name. */
+/* Fillers have no `capture` argument in eBPF, so the shared code finds this under that name. */
 static struct sd_capture *const capture = NULL;
 
 #define SD_FIELD(pointer, field) ((pointer)->field)
@@ -78,7 +77,6 @@ static struct sd_capture *const capture = NULL;
 #define sd_user_registers(task) ((struct pt_regs *)bpf_task_pt_regs(task))
 #define sd_now() bpf_ktime_get_ns()
 #define sd_host_port(port) __builtin_bswap16(port)
-#define sd_names_are_padded() constants.names_are_padded
 #define sd_page_kb() constants.page_kb
 #define sd_is_subreaper(signal) BPF_CORE_READ_BITFIELD_PROBED(signal, is_child_subreaper)
 #define sd_is_in_exec(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)
@@ -88,7 +86,7 @@ static struct sd_capture *const capture = NULL;
 #define sd_cgroups_of(task) SD_READ(task, cgroups)
 #define sd_kernfs_name(node) SD_READ(node, name)
 
-/* The verifier assumes nothing about what such a function returns. */
+/* For SD_FORGET: the verifier assumes nothing about what a global function returns. */
 SD_FILLER __u64 sd_any_number(__u64 value)
 {
     SD_OPAQUE(value);
@@ -110,8 +108,10 @@ struct sd_small_buffer {
     __u64 words[10];
 };
 
-/* A hardened kernel checks the destination of a copy, which costs more than two copies unless it is the
- * stack. */
+/*
+ * CONFIG_HARDENED_USERCOPY checks the destination of a copy from user memory. For a ring that check is slow,
+ * so a small copy is cheaper by way of the stack.
+ */
 SD_FILLER int sd_read_user_by_stack(struct sd_small_buffer *to, __u64 address, __u64 size)
 {
     struct sd_small_buffer copy = {0};
@@ -216,7 +216,7 @@ SD_INLINE void sd_count_pages(struct mm_struct *mm, __s64 *pages)
 {
     struct mm_struct___6_2 *late = (void *)mm;
 
-    /* The verifiers of that time cannot follow a load into this array. */
+    /* Before Linux 6.2 the counters are in this struct, into whose array those verifiers allow no load. */
     if (bpf_core_type_exists(struct mm_rss_stat)) {
         bpf_probe_read_kernel(pages, NR_MM_COUNTERS * sizeof *pages, &mm->rss_stat);
         return;
@@ -258,8 +258,10 @@ SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, i
     return state;
 }
 
-/* Until Linux 7.0 a tracepoint's program cannot be preempted. Older kernels get an object without these
- * calls. */
+/*
+ * Until Linux 7.0 a tracepoint's program cannot be preempted. Older kernels get an object without these
+ * calls.
+ */
 #ifdef SD_PREEMPTIBLE
 extern void bpf_preempt_disable(void) __ksym;
 extern void bpf_preempt_enable(void) __ksym;
@@ -277,13 +279,15 @@ SD_INLINE struct sd_ring *sd_ring_of(struct sd_capture *unused, __u32 cpu)
     return bpf_map_lookup_elem(&rings, &cpu);
 }
 
-/* The CPU, then the offset in its ring. */
+/* The CPU in the upper half, and the offset in its ring in the lower. */
 typedef __u64 sd_place;
 
 #define sd_confine_items(capture, ring) ((void)0) /* sd_memory_at() knows the bound */
 #define sd_place_of(ring, cpu, offset) ((__u64)(cpu) << 32 | (offset))
 
-/* What it returns has SD_RECORD_LIMIT bytes after it, more than any one item. */
+/*
+ * The verifier can see that SD_RECORD_LIMIT bytes follow the address, which is more than any one item needs.
+ */
 SD_INLINE void *sd_memory_at(sd_place place)
 {
     struct sd_ring *ring = sd_ring_of(NULL, place >> 32);

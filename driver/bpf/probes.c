@@ -2,8 +2,7 @@
 /* The shared probes as eBPF programs. Each gets its tracepoint's arguments as an array. */
 #include "primitives.h"
 
-#include "probes/native_calls.h"
-#include "probes/threads.h"
+#include "probes/probes.h"
 
 char licence_name[] SEC("license") = "Dual MIT/GPL";
 
@@ -11,8 +10,10 @@ char licence_name[] SEC("license") = "Dual MIT/GPL";
 #include "unpreemptible.h"
 #endif
 
-/* libscap attaches them in this order. Births first: the scope must be following them before anything relies
- * on it. */
+/*
+ * libscap attaches them in this order. Forks come first, so that the scope has every new child by the time
+ * that calls are recorded.
+ */
 SEC("tp_btf/sched_process_fork") int on_fork(__u64 *arguments)
 {
     sd_on_fork(capture, (struct task_struct *)arguments[1]);

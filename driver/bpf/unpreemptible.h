@@ -2,7 +2,7 @@
 /*
  * From Linux 7.0 a raw tracepoint's program can be preempted, and the kernel then skips it for every other
  * thread on that CPU. perf still runs its programs with preemption off, so libscap prefers these to their
- * namesakes in probes.c. Each gets the trace event's record. They are in the same order, for the same reason.
+ * namesakes in probes.c. Each gets the trace event's record. They are attached in the same order as those.
  */
 #ifndef SD_BPF_UNPREEMPTIBLE_H
 #define SD_BPF_UNPREEMPTIBLE_H
@@ -13,7 +13,7 @@
 extern struct task_struct *bpf_task_from_pid(int tid) __ksym;
 extern void bpf_task_release(struct task_struct *task) __ksym;
 
-/* A copy that the verifier takes for a number, which can go to a filler. */
+/* The event's address as what the verifier takes for a plain number, which can be passed to a filler. */
 SD_INLINE const char *sd_untyped(void *event)
 {
     const char *record;
@@ -24,7 +24,7 @@ SD_INLINE const char *sd_untyped(void *event)
 
 SEC("tracepoint/sched/sched_process_fork") int on_perf_fork(struct trace_event_raw_sched_process_fork *event)
 {
-    /* It has not run yet, so it cannot be gone. */
+    /* The child has not run yet, so it cannot have exited. */
     struct task_struct *child = bpf_task_from_pid(event->child_pid);
 
     if (child) {

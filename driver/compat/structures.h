@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The kernel's structures that differ between releases, or that its headers hide. features.c says since when.
+/*
+ * The kernel's structures that differ between releases, or that its headers hide. features.c says since when.
  */
 #ifndef SD_COMPAT_STRUCTURES_H
 #define SD_COMPAT_STRUCTURES_H
 
 #include <linux/mount.h>
-#include <linux/version.h>
 
 #include "detected.h"
 
@@ -48,9 +48,6 @@ SD_INLINE struct file *sd_get_exe_file(struct mm_struct *mm)
     return file;
 }
 
-/* A matter of behaviour, which no compile test can see. Too low a version only costs a few instructions. */
-#define sd_names_are_padded() (LINUX_VERSION_CODE >= KERNEL_VERSION(5, 17, 0))
-
 #ifdef SD_HAS_KERNFS_RCU_PARENT
 #define sd_kernfs_parent(node) rcu_dereference_raw((node)->__parent)
 #else
@@ -67,7 +64,7 @@ struct sd_mount {
     struct vfsmount mount;
 };
 
-/* NULL, which ends a path as truncated, where the compiler has shuffled that structure. */
+/* With randomised structure layouts struct sd_mount is wrong. Then this gives NULL, and the path is cut. */
 SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount, struct dentry **mount_point, void *room)
 {
     struct sd_mount *whole = container_of(mount, struct sd_mount, mount);

@@ -26,7 +26,7 @@ static int device_open(struct inode *inode, struct file *file)
 {
     struct sd_capture *capture;
 
-    /* Whatever the mode of the node says. */
+    /* A capture sees every process, so a looser mode on the device node must not be enough. */
     if (!capable(CAP_SYS_ADMIN))
         return -EPERM;
     capture = kzalloc(sizeof(*capture), GFP_KERNEL);

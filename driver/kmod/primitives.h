@@ -36,7 +36,6 @@
 #define SD_FILLER static noinline
 #define SD_SMALL_FILLER static inline
 #define SD_CAPTURE_FILLER(type, name, ...) static noinline type name(struct sd_capture *capture, __VA_ARGS__)
-#define SD_STAGE(type, name, ...) SD_INLINE type name(struct sd_capture *capture, __VA_ARGS__)
 #define SD_WITH_CAPTURE(name, ...) name(capture, __VA_ARGS__)
 #define SD_LONG_LOOP(name, type, step)                                                                       \
     SD_INLINE void name(type *state)                                                                         \
@@ -122,7 +121,7 @@ SD_INLINE bool sd_read_user(void *to, __u64 address, size_t size)
 
 #define sd_read_user_to_item(item, address, size) sd_read_user((item) + 1, address, size)
 
-/* The lowest bit that is set lies in the first NUL. */
+/* 0 if the word has no NUL byte. Otherwise the lowest bit that is set lies in the first NUL. */
 SD_INLINE unsigned long sd_nuls_in(unsigned long word)
 {
     return (word - REPEAT_BYTE(0x01)) & ~word & REPEAT_BYTE(0x80);
@@ -184,8 +183,10 @@ SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, i
 
     if (!files)
         return held;
-    /* As in fdget(): nobody else can close a descriptor in a table that is not shared. Pairs with
-     * put_files_struct(). */
+    /*
+     * As in fdget(): nobody else can close a descriptor in a table that is not shared. Pairs with
+     * put_files_struct().
+     */
     if (atomic_read_acquire(&files->count) != 1)
         return (struct sd_held_file){fget_raw(fd), true};
     table = rcu_dereference_raw(files->fdt);
@@ -197,7 +198,7 @@ SD_INLINE struct sd_held_file sd_hold_descriptor(struct task_struct *own_task, i
 #define SD_WITH_DESCRIPTOR(own_task, fd, use, ...)                                                           \
     ({                                                                                                       \
         struct sd_held_file lent = sd_hold_descriptor(own_task, fd);                                         \
-        __auto_type outcome = use(lent, __VA_ARGS__);                                                        \
+        __auto_type outcome = use(lent, ##__VA_ARGS__);                                                      \
         sd_release_file(lent);                                                                               \
         outcome;                                                                                             \
     })
@@ -288,8 +289,8 @@ typedef unsigned long sd_place;
 
 /*
  * Fillers advance by sizes that they read back from the ring, which the reader could change under them. No
- * item starts after this place, and SD_RECORD_LIMIT bytes of the ring follow it. Records with items never
- * nest.
+ * item starts after this place, and SD_RECORD_LIMIT bytes of the ring follow it. One per CPU is enough, since
+ * a record with items is never interrupted by another.
  */
 static DEFINE_PER_CPU(sd_place, sd_last_place);
 

@@ -3,8 +3,7 @@
 #include "primitives.h"
 
 #include "compat/tracepoints.h"
-#include "probes/native_calls.h"
-#include "probes/threads.h"
+#include "probes/probes.h"
 
 static void probe_sys_enter(void *capture, struct pt_regs *regs, long number)
 {
@@ -75,7 +74,7 @@ struct hook {
     struct tracepoint *tracepoint;
 };
 
-/* Births first: the scope must be following them before anything relies on it. */
+/* Forks come first, so that the scope has every new child by the time that calls are recorded. */
 static struct hook hooks[] = {
     {"sched_process_fork", probe_sched_process_fork},
     {"sched_process_exec", probe_sched_process_exec},
@@ -89,7 +88,7 @@ static struct hook hooks[] = {
     {"page_fault_kernel", probe_page_fault, true},
 };
 
-static void note_tracepoint(struct tracepoint *tracepoint, void *unused)
+static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
 {
     size_t index;
 
@@ -99,12 +98,12 @@ static void note_tracepoint(struct tracepoint *tracepoint, void *unused)
     }
 }
 
-/* Their symbols are not exported. */
+/* The tracepoints' symbols are not exported to modules, so they are found by name. */
 int sd_find_tracepoints(void)
 {
     size_t index;
 
-    for_each_kernel_tracepoint(note_tracepoint, NULL);
+    for_each_kernel_tracepoint(match_tracepoint, NULL);
     for (index = 0; index < ARRAY_SIZE(hooks); index++) {
         if (!hooks[index].tracepoint && !hooks[index].is_page_fault) {
             pr_err("sysdrill: this kernel has no %s tracepoint\n", hooks[index].name);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Which clauses hold for a thread's container. Where libsinsp's containers/cgroup.c may see one, so must
- * this. */
+/*
+ * Which clauses hold for a thread's container. This has to recognise every cgroup path in which libsinsp's
+ * containers/cgroup.c can find a container.
+ */
 #ifndef SD_PROBES_CONTAINERS_H
 #define SD_PROBES_CONTAINERS_H
 
@@ -9,14 +11,14 @@
 
 #define SD_CONTAINER_ID_LENGTH 64
 #define SD_SHORT_ID_LENGTH 12
-/* Of seven characters, padded with NULs. Both machines are little-endian. */
+/* Seven characters, padded with NULs, as one word. x86-64 and arm64 are both little-endian. */
 #define SD_WORD(text)                                                                                        \
     ((__u64)(text)[0] | (__u64)(text)[1] << 8 | (__u64)(text)[2] << 16 | (__u64)(text)[3] << 24 |            \
      (__u64)(text)[4] << 32 | (__u64)(text)[5] << 40 | (__u64)(text)[6] << 48)
 
 /*
- * The clauses that a container id in this group's name would satisfy. Runtimes put it last, or before
- * ".scope". Whether it really is one is left to userspace.
+ * The clauses that a container id in this group's name would satisfy. Runtimes put the id last, or before
+ * ".scope". Userspace decides whether those characters really are an id.
  */
 SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
 {
@@ -34,7 +36,9 @@ SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
     return SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
 }
 
-/* Whether a path that starts with these two groups may be that of a container with a name for its id. */
+/*
+ * Whether a path that starts with these two groups may belong to a container whose id is a name, as in LXC.
+ */
 SD_FILLER int sd_may_name_container(__u64 top, __u64 second)
 {
     union {
@@ -51,7 +55,7 @@ SD_FILLER int sd_may_name_container(__u64 top, __u64 second)
            sd_name_length(sd_kernfs_name((struct kernfs_node *)second)) != SD_CONTAINER_ID_LENGTH;
 }
 
-/* A container with a name passes every clause, and is left to userspace. */
+/* The clauses for one hierarchy. A container whose id is a name passes them all, and userspace decides. */
 SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
 {
     __u64 top = 0, second = 0;
@@ -74,7 +78,7 @@ SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
 
 /*
  * Works out a thread's container clauses and remembers them until its next exec, which is also when userspace
- * looks again. Any thread might turn out to be the host's.
+ * looks again. The clauses for "host" always count, since userspace may find that no group is a container's.
  */
 SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set)
 {

@@ -1,17 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Hands each copy of a plan to its filler. */
+/* Follows a copy plan, by calling the filler of each copy. */
 #ifndef SD_PROBES_COPIES_H
 #define SD_PROBES_COPIES_H
 
 #include "messages.h"
 #include "process.h"
-
-#define SD_ERRNO_LIMIT 4095
-
-SD_INLINE bool sd_is_error(__u64 result)
-{
-    return result >= (__u64)-SD_ERRNO_LIMIT;
-}
 
 SD_FILLER __u64 sd_fetch_pointer(__u64 address)
 {
@@ -20,15 +13,17 @@ SD_FILLER __u64 sd_fetch_pointer(__u64 address)
     return sd_read_user(&pointer, address, sizeof pointer) ? pointer : 0;
 }
 
-/* A record and the start of its first item. A filler may read as much of any record, as its type tells the
- * verifier. */
+/*
+ * A call's record and the start of its first item, which is often a file name. The verifier lets a filler
+ * read as many bytes as its argument's type has, so fillers take every record as this type.
+ */
 struct sd_named_call {
     struct sd_call_record call;
     struct sd_item name;
     char first_letter;
 };
 
-/* An index beyond the result's gives nonsense, but from within the record. */
+/* The index comes from userspace. A bad one gives a wrong value, but never reads outside the record. */
 SD_INLINE __u64 sd_recorded_value(const struct sd_named_call *record, __u32 index)
 {
     const __u64 *values = (const __u64 *)record + sizeof(struct sd_record) / sizeof(__u64);
@@ -47,7 +42,7 @@ SD_INLINE sd_place sd_fill_named_file(sd_place place, const struct sd_named_call
     return sd_fill_file(place, result, SD_WITH_PATH);
 }
 
-/* The kinds that make sense only after a call. Leaving them out of the enter spares the verifier. */
+/* The kinds of copy that only exits have. The enter's program is verified faster without them. */
 SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
                                   const struct sd_named_call *record, __u32 how)
 {
@@ -134,7 +129,7 @@ SD_INLINE sd_place sd_fill_copy(sd_place place, const struct sd_copy *copy,
     case SD_COPY_MESSAGE:
         return is_exit ? sd_fill_message(place, value, record->call.values[SD_RESULT], how,
                                          sd_last_passed_place(place, how))
-                       : sd_fill_message_to_come(place, value, how);
+                       : sd_fill_message_at_enter(place, value, how);
     case SD_COPY_SOCKET:
         return sd_fill_socket(place, value, how);
     default:
@@ -155,7 +150,7 @@ SD_SMALL_FILLER sd_place sd_fill_exit_copy(sd_place place, const struct sd_copy 
     return sd_exists(copy) && sd_exists(record) ? sd_fill_copy(place, copy, record, how, true) : place;
 }
 
-/* `left` counts this copy and those that the plan has room for after it. */
+/* `left` counts this copy and those that the copy plan has room for after it. */
 SD_INLINE sd_place sd_fill_each_copy(sd_place place, sd_place last, const struct sd_copy *copy, int left,
                                      const struct sd_named_call *record, __u32 how, bool is_exit)
 {
@@ -179,7 +174,10 @@ SD_SUBROUTINE sd_place sd_fill_exit_copies(sd_place place, sd_place last, const 
     return sd_fill_each_copy(place, last, copy, left, record, how, true);
 }
 
-/* Most plans start with a buffer or a name, whose item needs no looking for. Returns its span, or 0. */
+/*
+ * Most copy plans start with a buffer or a name. Its item lies right after the record, so it can be written
+ * without sd_memory_at(), which is a map lookup in eBPF. Returns the item's span, or 0 for any other copy.
+ */
 SD_INLINE __u64 sd_put_first_copy(const struct sd_copy *copy, struct sd_named_call *record, __u32 how,
                                   bool is_exit)
 {

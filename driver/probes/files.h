@@ -22,16 +22,16 @@ SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limi
     return true;
 }
 
+/* Unused bytes of the ring, as scratch space for a view. */
 SD_INLINE void *sd_room_after(struct sd_item *item)
 {
     return sd_bytes(item) + sd_bounded(SD_ALIGN(sd_size_of(item)), SD_TEXT_LIMIT);
 }
 
-/* Kernel addresses, as integers. */
+/* The state of a walk up a path. Kernel addresses are integers, since eBPF passes no others to a filler. */
 struct sd_path_walk {
-    sd_place place;
     __u64 dentry, mount, mount_root;
-    __u64 root_dentry, root_mount; /* the thread's */
+    __u64 root_dentry, root_mount; /* the thread's root, where the walk ends */
 };
 
 SD_INLINE bool sd_is_at_root(const struct sd_path_walk *walk)
@@ -56,9 +56,9 @@ SD_INLINE int sd_leave_mount(struct sd_path_walk *walk, struct sd_item *item)
 }
 
 /* Goes up by one mount, one name, or both. Returns 0 once the path is finished. */
-SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
+SD_SMALL_FILLER int sd_climb(sd_place place, struct sd_path_walk *walk)
 {
-    struct sd_item *item = sd_exists(walk) ? sd_memory_at(walk->place) : NULL;
+    struct sd_item *item = sd_exists(walk) ? sd_memory_at(place) : NULL;
     struct dentry *dentry, *parent;
     const unsigned char *name;
     struct sd_view view;
@@ -78,7 +78,7 @@ SD_SMALL_FILLER int sd_climb(struct sd_path_walk *walk)
     parent = SD_SEE(view, dentry, d_parent);
     name = SD_SEE(view, dentry, d_name.name);
     if (parent == dentry && item->size) {
-        item->marks |= SD_TRUNCATED; /* moved out from under its mount */
+        item->marks |= SD_TRUNCATED; /* the file is no longer below its mount's root */
         return 0;
     }
     if (!sd_append_name(item, (const char *)name, SD_TEXT_LIMIT))
@@ -97,7 +97,7 @@ SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_PATH);
     struct fs_struct *fs = SD_FIELD(sd_current(), fs);
-    struct sd_path_walk walk = {place, dentry, mount};
+    struct sd_path_walk walk = {dentry, mount};
     int depth;
 
     if (!sd_exists(item))
@@ -109,7 +109,7 @@ SD_FILLER sd_place sd_fill_path(sd_place place, __u64 mount, __u64 dentry)
     walk.mount_root = (__u64)SD_READ((struct vfsmount *)mount, mnt_root);
     SD_LOOP
     for (depth = 0; depth < SD_PATH_DEPTH_LIMIT; depth++) {
-        if (!sd_climb(&walk))
+        if (!sd_climb(place, &walk))
             return sd_after(place, item);
     }
     item->marks |= SD_TRUNCATED;

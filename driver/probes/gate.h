@@ -1,145 +1,146 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Which threads a capture sees, and which clauses of its selection hold for one. */
+/*
+ * The evaluator of gates (abi/control.h). Each test clears the clauses that it rules out, and a record is
+ * made if any clause is left. A test that is in doubt keeps its clauses, since userspace filters again.
+ *
+ * The cheap tests come first, and call nothing: sd_apply_hints(), then sd_test_outcome(). If clauses with
+ * other tests remain, sd_evaluate_gate() makes those.
+ */
 #ifndef SD_PROBES_GATE_H
 #define SD_PROBES_GATE_H
 
-#include "containers.h"
+#include "call.h"
+#include "thread_tests.h"
 
-SD_INLINE __u8 sd_membership(struct sd_capture *capture, __u32 pid)
+SD_SMALL_FILLER __u32 sd_classify(int fd);
+
+SD_INLINE __u64 sd_gate_of(struct sd_capture *capture, __u32 slot, bool is_exit)
 {
-    __u8 *member;
-
-    if (!sd_is_scoped(capture))
-        return pid == sd_settings_of(capture)->own_pid ? SD_OUTSIDE : SD_INSIDE;
-    member = sd_scope_byte(capture, pid);
-    return sd_exists(member) && pid != sd_settings_of(capture)->own_pid ? SD_LOAD(*member) : SD_OUTSIDE;
+    return SD_LOAD(sd_settings_of(capture)->call_gates[is_exit][sd_valid_slot(slot)]);
 }
 
-SD_INLINE bool sd_sees(struct sd_capture *capture, struct task_struct *task)
+SD_INLINE __u64 sd_keep_clauses(__u64 gate, __u32 clauses)
 {
-    __u32 pid = SD_FIELD(task, tgid);
-
-    if (!sd_is_scoped(capture))
-        return pid != sd_settings_of(capture)->own_pid;
-    return sd_membership(capture, pid) == SD_INSIDE;
+    return (__u64)clauses << 32 | (__u32)gate;
 }
 
-SD_INLINE void sd_set_membership(struct sd_capture *capture, __u32 pid, __u8 membership)
-{
-    __u8 *member = sd_scope_byte(capture, pid);
-
-    if (sd_exists(member))
-        SD_STORE(*member, membership);
-}
-
-/* Before Linux 5.17 a name that replaced a longer one kept the end of that after its NUL. */
-SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
-{
-    __u64 nuls = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
-
-    return word & ((nuls - 1) & ~nuls);
-}
-
-SD_INLINE void sd_name_key(struct task_struct *task, __u64 *key)
-{
-    key[0] = sd_name_word(task, 0);
-    key[1] = sd_name_word(task, 1);
-    if (sd_names_are_padded())
-        return;
-    key[0] = sd_bytes_before_nul(key[0]);
-    key[1] = key[0] >> 56 ? sd_bytes_before_nul(key[1]) : 0;
-}
-
-SD_INLINE __u32 sd_look_up_name(struct sd_capture *capture, __u64 gate, struct task_struct *task)
-{
-    __u64 key[2];
-
-    sd_name_key(task, key);
-    return sd_look_up(capture, gate, SD_BY_NAME, key[0], key[1]);
-}
-
-SD_INLINE __u64 sd_pid_hint(struct sd_capture *capture, __u64 gate, struct task_struct *task)
-{
-    return sd_tests_of(capture, gate)->pid_hints[sd_hint_of_pid(SD_FIELD(task, tgid))];
-}
-
-SD_INLINE __u64 sd_name_hint(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+SD_INLINE __u64 sd_test_outcome(struct sd_capture *capture, __u64 gate, __u64 result)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
 
-    return tests->name_hints[sd_hint_of_name(sd_name_word(task, 0), tests->name_factor)];
+    return gate & sd_keep_clauses(~0U, sd_is_error(result) ? tests->by_outcome[1] : tests->by_outcome[0]);
 }
 
-/* Takes from a gate the clauses that the hints rule out. False if that leaves no work. It calls nothing. */
-SD_INLINE bool sd_glance_at_thread(struct sd_capture *capture, __u64 *gate, struct task_struct *task)
+SD_INLINE bool sd_can_change_descriptor(struct sd_capture *capture, const struct sd_call *call)
 {
-    if (*gate & SD_GATE_BY_NAME && (*gate &= sd_name_hint(capture, *gate, task)) < SD_GATE_STAYS)
-        return false;
-    return !(*gate & SD_GATE_BY_PID) || (*gate &= sd_pid_hint(capture, *gate, task)) >= SD_GATE_STAYS;
+    const struct sd_change_test *test = &sd_copy_plan_of(capture, call->slot)->telling;
+    __u64 value = sd_argument(call, test->argument);
+    __u32 command = value;
+
+    if (test->is_address)
+        return value != 0;
+    return command == test->commands[0] || command == test->commands[1] || command == test->commands[2];
 }
 
-SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate, __u32 clauses,
-                                         struct task_struct *task)
+/* The classes of the descriptors that a copy plan lists. One of them may be the call's result. */
+SD_CAPTURE_FILLER(__u32, sd_classify_listed, __u32 slot, __u64 arguments_at, int result)
 {
-    struct sd_tests *tests = sd_tests_of(capture, gate);
-    __u32 tid = SD_FIELD(task, pid);
+    const struct sd_plan *plan = sd_copy_plan_of(capture, slot);
+    __u32 classes = 0, abi = slot / SD_SLOTS_PER_ABI;
+    int which;
 
-    if (clauses & tests->testing[SD_BY_TID])
-        clauses &= sd_look_up(capture, gate, SD_BY_TID, tid, 0);
-    if (clauses & tests->testing[SD_BY_UID])
-        clauses &= sd_look_up(capture, gate, SD_BY_UID, SD_FIELD(SD_FOLLOW(task, cred), euid.val), 0);
-    if (clauses & tests->testing[SD_BY_CONTAINER]) {
-        __u64 cached = SD_LOAD(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE]);
+    SD_UNROLL
+    for (which = 0; which < 2; which++) {
+        __u8 index = plan->descriptors[which];
 
-        clauses &= cached >> 32 == tid && tid ? (__u32)cached : sd_retest_container(capture, gate, task);
+        if (index < SD_NO_VALUE)
+            classes |=
+                sd_classify(index == SD_RESULT ? result : (int)sd_fetch_argument(abi, arguments_at, index));
     }
-    return clauses;
+    return classes ? classes : SD_ANY_CLASS;
 }
 
-SD_INLINE __u32 sd_test_pid_and_name(struct sd_capture *capture, __u64 gate, __u32 clauses,
-                                     struct task_struct *task)
+SD_INLINE __u32 sd_classes_of_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
+{
+    __u32 classes, send_flags;
+
+    if (gate & SD_GATE_FIRST_FD)
+        classes = sd_classify(sd_argument(call, 0));
+    else
+        classes = SD_WITH_CAPTURE(sd_classify_listed, call->slot, call->arguments_at,
+                                  call->is_exit ? (int)call->result : -1);
+    if (classes != SD_CLASS_TCP)
+        return classes;
+    /* With MSG_FASTOPEN a send also connects its socket, and so matters to every clause. */
+    send_flags = sd_copy_plan_of(capture, call->slot)->send_flags;
+    return send_flags && sd_argument(call, send_flags) & MSG_FASTOPEN ? SD_ANY_CLASS : classes;
+}
+
+SD_INLINE bool sd_exit_may_pass(struct sd_capture *capture, const struct sd_call *call)
+{
+    __u64 gate = sd_gate_of(capture, call->slot, true);
+
+    return sd_apply_hints(capture, &gate, call->task) && sd_clauses_of(gate);
+}
+
+/* By the exit of a close its descriptor is gone, so the enter stashes the class for it. */
+SD_INLINE __u32 sd_test_class(struct sd_capture *capture, const struct sd_call *call, __u64 gate,
+                              const struct sd_tests *tests, __u32 clauses)
+{
+    bool uses_stash = gate & SD_GATE_STASHES_CLASS;
+    __u32 classes = SD_ANY_CLASS;
+
+    if (uses_stash && call->is_exit)
+        classes = sd_unstash(capture, SD_FIELD(call->task, pid)) & SD_ANY_CLASS ?: SD_ANY_CLASS;
+    else if (clauses & tests->testing_class || (uses_stash && sd_exit_may_pass(capture, call)))
+        classes = sd_classes_of_call(capture, call, gate);
+    if (uses_stash && !call->is_exit)
+        sd_stash(capture, SD_FIELD(call->task, pid), classes);
+    return tests->by_classes[classes & SD_ANY_CLASS];
+}
+
+SD_INLINE bool sd_needs_evaluation(struct sd_capture *capture, __u64 gate)
+{
+    return gate & (SD_GATE_BY_CLASS | SD_GATE_BY_CHANGE) ||
+           (sd_clauses_of(gate) && sd_clauses_of(gate) & sd_tests_of(capture, gate)->testing_thread);
+}
+
+/* Returns the gate with the clauses that hold for a call, by any ABI. */
+SD_INLINE __u64 sd_evaluate_gate(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
 {
     const struct sd_tests *tests = sd_tests_of(capture, gate);
+    __u32 clauses = sd_clauses_of(gate);
 
-    if (clauses & tests->testing[SD_BY_PID])
-        clauses &= sd_look_up(capture, gate, SD_BY_PID, (__u32)SD_FIELD(task, tgid), 0);
-    if (clauses & tests->testing[SD_BY_NAME])
-        clauses &= sd_look_up_name(capture, gate, task);
-    return clauses;
+    if (call->is_exit && gate & SD_GATE_BY_CHANGE && !sd_can_change_descriptor(capture, call))
+        clauses &= ~tests->testing_change;
+    if (gate & SD_GATE_BY_CLASS)
+        clauses &= sd_test_class(capture, call, gate, tests, clauses);
+    if (clauses & tests->testing_thread)
+        clauses = SD_WITH_CAPTURE(sd_test_thread, gate, clauses);
+    return sd_keep_clauses(gate, clauses);
 }
 
-/* Those of the clauses that hold for the current thread. */
-SD_CAPTURE_FILLER(__u32, sd_test_thread, __u64 gate, __u32 clauses)
+/* These two are for a gate whose tests have all been made. */
+SD_INLINE bool sd_wants_record(__u64 gate)
 {
-    struct task_struct *task = sd_current();
-
-    clauses = sd_test_pid_and_name(capture, gate, clauses, task);
-    if (SD_RARELY(clauses & sd_tests_of(capture, gate)->testing_rarely))
-        clauses = sd_test_rarer_properties(capture, gate, clauses, task);
-    return clauses;
+    return gate & SD_GATE_OPEN || sd_clauses_of(gate);
 }
 
-/* For a record that is no call. These are few, so the rarer tests are left to userspace. */
-SD_INLINE bool sd_passes(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+SD_INLINE bool sd_wants_payload(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
 {
-    return gate & SD_GATE_OPEN || (sd_glance_at_thread(capture, &gate, task) &&
+    __u32 clauses = sd_clauses_of(gate);
+
+    if (!call->is_exit)
+        return false;
+    return gate & SD_GATE_PAYLOAD ||
+           (clauses && clauses & sd_tests_of(capture, gate)->payload_clauses[sd_valid_slot(call->slot)]);
+}
+
+/* For a switch, a signal or a page fault. Only the pid and the name are tested here. */
+SD_INLINE bool sd_thread_passes(struct sd_capture *capture, __u64 gate, struct task_struct *task)
+{
+    return gate & SD_GATE_OPEN || (sd_apply_hints(capture, &gate, task) &&
                                    sd_test_pid_and_name(capture, gate, sd_clauses_of(gate), task));
-}
-
-SD_INLINE void sd_leave_note(struct sd_capture *capture, __u32 tid, __u32 fact)
-{
-    SD_STORE(sd_settings_of(capture)->notes[tid % SD_NOTE_COUNT].tid_and_fact, (__u64)tid << 32 | fact);
-}
-
-SD_INLINE __u32 sd_take_note(struct sd_capture *capture, __u32 tid, __u32 otherwise)
-{
-    __u64 *note = &sd_settings_of(capture)->notes[tid % SD_NOTE_COUNT].tid_and_fact;
-    __u64 found = SD_LOAD(*note);
-
-    if (found >> 32 != tid)
-        return otherwise;
-    SD_STORE(*note, 0);
-    return found;
 }
 
 #endif

@@ -8,38 +8,16 @@
 #ifndef SD_PROBES_ITEMS_H
 #define SD_PROBES_ITEMS_H
 
-/* A filler's `how` holds the copy's flags, these, and from SD_HOW_SNAP_SHIFT up the bytes of I/O data wanted.
+#include "numbers.h"
+
+/*
+ * A filler's `how` packs three things: the copy's flags, these flags, and in its upper half the snap length.
  */
 #define SD_HOW_NARROW (1U << 8)   /* pointers and longs in user memory have 32 bits */
 #define SD_HOW_PASSED (1U << 9)   /* a message brought this descriptor */
 #define SD_HOW_IN_FULL (1U << 10) /* the payload is wanted, even if the snap length is 0 */
 #define SD_HOW_FLAGS 0xffffU
 #define SD_HOW_SNAP_SHIFT 16
-
-SD_INLINE __u64 sd_min(__u64 left, __u64 right)
-{
-    return left < right ? left : right;
-}
-
-/* The verifier follows a bound only if the compiler tests and uses the same register. */
-SD_INLINE __u64 sd_bounded(__u64 value, __u64 limit)
-{
-    SD_OPAQUE(value);
-    if (value > limit)
-        value = limit;
-    SD_OPAQUE(value);
-    return value;
-}
-
-SD_INLINE __u64 sd_not_negative(__u64 value)
-{
-    return (__s64)value < 0 ? 0 : value;
-}
-
-SD_INLINE __u32 sd_saturated(__u64 total)
-{
-    return sd_min(total, 0xffffffffU);
-}
 
 SD_INLINE char *sd_bytes(struct sd_item *item)
 {
@@ -55,7 +33,9 @@ SD_INLINE struct sd_item *sd_open_item(sd_place place, __u8 kind)
     return item;
 }
 
-/* Loops keep their running size in the item. The verifier forgets it there, and so sees all rounds as alike.
+/*
+ * Loops keep their running size in the item, and not in a register. The verifier does not track values in a
+ * ring, so it sees every round in the same state, and has far fewer paths to follow.
  */
 SD_INLINE __u64 sd_size_of(const struct sd_item *item)
 {
@@ -103,7 +83,8 @@ SD_SMALL_FILLER sd_place sd_fill_bytes(sd_place place, __u64 address, __u64 tota
     return sd_exists(item) ? place + sd_put_bytes(item, address, total, limit) : place;
 }
 
-/* Adds a string after the `used` bytes, so that the item stays within `limit`. False if no other can follow.
+/*
+ * Adds a string after the `used` bytes, so that the item stays within `limit`. False if no other can follow.
  */
 SD_INLINE bool sd_append_string(struct sd_item *item, __u64 used, __u64 address, __u64 limit)
 {
@@ -159,8 +140,8 @@ SD_FILLER sd_place sd_fill_kernel_string(sd_place place, __u64 address)
 /* A walk along an array in user memory, which adds to the item at `place`. */
 struct sd_walk {
     sd_place place;
-    __u64 entry; /* the next one's address */
-    __u32 left;  /* entries */
+    __u64 entry; /* the address of the next element */
+    __u32 left;  /* how many elements remain */
     __u32 limit; /* of the item's size */
     __u32 how;
 };
@@ -229,7 +210,7 @@ SD_FILLER sd_place sd_fill_sized(sd_place place, __u64 address, __u64 size_addre
     return sd_fill_array(place, address, size, 1, limit);
 }
 
-/* -1 if it cannot be read. */
+/* An int in user memory, or -1 if it cannot be read. */
 SD_FILLER int sd_fetch_int(__u64 address)
 {
     int value;

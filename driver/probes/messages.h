@@ -85,35 +85,24 @@ SD_FILLER __u32 sd_control_word(sd_place control, __u64 offset)
     return *(__u32 *)(sd_bytes(item) + sd_bounded(offset, SD_CONTROL_LIMIT));
 }
 
-/* The descriptors listed from `offset` to `end` in the control data. */
-SD_INLINE sd_place sd_fill_passed(sd_place place, sd_place control, __u64 offset, __u64 end, sd_place last)
+/* A struct cmsghdr is a word of length, then two ints: its level and its type. */
+SD_INLINE __u64 sd_control_header_size(__u32 how)
 {
-    int index;
-
-    SD_FORGET(end);
-    SD_LOOP
-    for (index = 0; index < SD_PASSED_LIMIT && offset + sizeof(int) <= end && place < last; index++) {
-        int fd = sd_control_word(control, offset);
-
-        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd, 0);
-        offset += sizeof(int);
-    }
-    return place;
+    return sd_word_size(how) + 2 * sizeof(int);
 }
 
-/* Describes what the control message at `offset` passes, if anything. */
-SD_FILLER sd_place sd_fill_control_message(sd_place place, sd_place control, __u64 offset, __u32 how,
-                                           sd_place last)
+/* How many descriptors the control message at `offset` passes, up to SD_PASSED_LIMIT. */
+SD_FILLER __u64 sd_passed_count(sd_place control, __u64 offset, __u32 how)
 {
     struct sd_item *item = sd_memory_at(control);
-    __u64 level_at = offset + sd_word_size(how);
+    __u64 level_at = offset + sd_word_size(how), end;
     __u32 type = sd_control_word(control, level_at + sizeof(int));
 
     if (!sd_exists(item) || sd_control_word(control, level_at) != SOL_SOCKET ||
         (type != SCM_RIGHTS && type != SD_SCM_PIDFD))
-        return place;
-    return sd_fill_passed(place, control, level_at + 2 * sizeof(int),
-                          sd_min(offset + sd_control_word(control, offset), item->size), last);
+        return 0;
+    end = sd_min(offset + sd_control_word(control, offset), item->size);
+    return sd_min(sd_not_negative(end - offset - sd_control_header_size(how)) / sizeof(int), SD_PASSED_LIMIT);
 }
 
 /* The offset of the next control message; 0 if there is none. */
@@ -125,11 +114,28 @@ SD_FILLER __u64 sd_next_control_message(sd_place control, __u64 offset, __u32 ho
     return next > offset && sd_control_word(control, next) ? next : 0;
 }
 
-/* Goes on from the item of control data with the descriptors that it passes. */
-SD_FILLER sd_place sd_fill_after_control(sd_place control, __u32 how, sd_place last)
+/* The offset of a passed descriptor, counted over all the control messages; 0 if there are fewer. */
+SD_FILLER __u64 sd_find_passed(sd_place control, __u64 index, __u32 how)
+{
+    __u64 offset = 0;
+    int header;
+
+    SD_LOOP
+    for (header = 0; header < SD_CONTROL_HEADER_LIMIT && (header == 0 || offset); header++) {
+        __u64 count = sd_passed_count(control, offset, how);
+
+        if (index < count)
+            return offset + sd_control_header_size(how) + index * sizeof(int);
+        index -= count;
+        offset = sd_next_control_message(control, offset, how);
+    }
+    return 0;
+}
+
+/* After the item of control data, describes the descriptors that it passes. None starts beyond `last`. */
+SD_FILLER sd_place sd_fill_passed(sd_place control, __u32 how, sd_place last)
 {
     struct sd_item *item = sd_memory_at(control);
-    __u64 offset = 0;
     sd_place place;
     int index;
 
@@ -138,10 +144,16 @@ SD_FILLER sd_place sd_fill_after_control(sd_place control, __u32 how, sd_place l
     place = sd_after(control, item);
     if (!item->size)
         return place;
+    /* A pidfd can come besides those of SCM_RIGHTS. */
     SD_LOOP
-    for (index = 0; index < SD_CONTROL_HEADER_LIMIT && (index == 0 || offset); index++) {
-        place = sd_fill_control_message(place, control, offset, how, last);
-        offset = sd_next_control_message(control, offset, how);
+    for (index = 0; index < SD_PASSED_LIMIT + 1 && place < last; index++) {
+        __u64 offset = sd_find_passed(control, index, how);
+        int fd;
+
+        if (!offset)
+            break;
+        fd = sd_control_word(control, offset);
+        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd, 0);
     }
     return place;
 }
@@ -182,11 +194,11 @@ SD_FILLER sd_place sd_fill_message_parts(sd_place place, __u64 address, __u64 re
 
 SD_INLINE sd_place sd_fill_message(sd_place place, __u64 address, __u64 result, __u32 how, sd_place last)
 {
-    return sd_fill_after_control(sd_fill_message_parts(place, address, result, how), how, last);
+    return sd_fill_passed(sd_fill_message_parts(place, address, result, how), how, last);
 }
 
-/* At the enter nothing has been received. */
-SD_INLINE sd_place sd_fill_message_to_come(sd_place place, __u64 address, __u32 how)
+/* A message at the enter, when there is no control data to read yet. */
+SD_INLINE sd_place sd_fill_message_at_enter(sd_place place, __u64 address, __u32 how)
 {
     return sd_fill_message_parts(place, address, 0, how & ~SD_RECEIVES) + sizeof(struct sd_item);
 }
@@ -235,7 +247,7 @@ SD_FILLER sd_place sd_fill_message_lengths(sd_place place, __u64 vector, __u64 r
     return sd_after(place, item);
 }
 
-/* -1 past the end of the list. */
+/* A length from the item that sd_fill_message_lengths() made, or -1 past its end. */
 SD_FILLER __s64 sd_listed_length(sd_place lengths, __u64 index)
 {
     struct sd_item *item = sd_memory_at(lengths);
@@ -245,7 +257,7 @@ SD_FILLER __s64 sd_listed_length(sd_place lengths, __u64 index)
     return ((__u32 *)sd_bytes(item))[sd_bounded(index, SD_MESSAGE_LIMIT)];
 }
 
-SD_FILLER sd_place sd_fill_messages(sd_place lengths, __u64 vector, __u64 result, __u32 how)
+SD_SUBROUTINE sd_place sd_fill_messages(sd_place lengths, __u64 vector, __u64 result, __u32 how)
 {
     sd_place place = sd_fill_message_lengths(lengths, vector, result, how);
     sd_place last = sd_last_passed_place(lengths, how);
@@ -259,7 +271,7 @@ SD_FILLER sd_place sd_fill_messages(sd_place lengths, __u64 vector, __u64 result
             break;
         place = sd_fill_message(place, vector, length, how, last);
         vector += SD_MMSGHDR_WORDS * sd_word_size(how);
-        how &= SD_HOW_FLAGS;
+        how &= SD_HOW_FLAGS; /* only the first message has I/O data */
     }
     return place;
 }

@@ -4,11 +4,11 @@
  * either; kmod/primitives.h and bpf/primitives.h supply it.
  *
  * Functions
- *   SD_INLINE, SD_SUBROUTINE  inlined, or called with any arguments
- *   SD_FILLER                 verified by itself: at most five arguments, integers or pointers to our structs
+ *   SD_INLINE                 always inlined
+ *   SD_SUBROUTINE             inlined in eBPF, and a function in the module
+ *   SD_FILLER                 a global function in eBPF: up to five integers or pointers to our structs
  *   SD_SMALL_FILLER           the same, but the module may inline it
  *   SD_CAPTURE_FILLER         the same with a `capture`; call it through SD_WITH_CAPTURE
- *   SD_STAGE                  the same again, but inlined in the module
  *   SD_LONG_LOOP              defines a function that repeats a filler until it returns 0
  * Kernel memory
  *   SD_FIELD, SD_FOLLOW       a field, or an RCU pointer, of something reached from a probe's own pointers
@@ -17,6 +17,10 @@
  *   SD_VIEW, SD_SEE           the same for several fields. eBPF may copy those from `first` to `last` at once
  *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
+ * The verifier (the module ignores these)
+ *   SD_LOOP, SD_UNROLL        keep the next loop as one, or unroll it
+ *   SD_OPAQUE                 hides a value from the compiler, which would rewrite the test that bounds it
+ *   SD_FORGET                 hides it from the verifier, which then follows the rest once for all its values
  * Files
  *   SD_WITH_DESCRIPTOR        calls a function with the descriptor's file, which is held meanwhile, or NULL
  *   sd_hold_executable, sd_release_file
@@ -40,8 +44,8 @@
 
 #define SD_INLINE static inline __attribute__((__always_inline__))
 #define SD_RARELY(condition) __builtin_expect(!!(condition), 0)
-/* Has the compiler keep an address, where it would work it out again for each use. */
-#define SD_KEEP(pointer) asm("" : "+r"(pointer))
+/* Makes the compiler keep an address in a register, and not compute it again for each use. */
+#define SD_KEEP(pointer) __asm__("" : "+r"(pointer))
 #define SD_LOAD(object) (*(const volatile __typeof__(object) *)&(object))
 #define SD_STORE(object, value) (*(volatile __typeof__(object) *)&(object) = (value))
 

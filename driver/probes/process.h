@@ -28,7 +28,7 @@ SD_INLINE void sd_describe_credentials(struct sd_credentials *facts, struct task
 {
     const struct cred *cred = SD_FOLLOW(task, cred);
 
-    /* A set was two 32-bit words before Linux 6.3, with the same bytes. */
+    /* A capability set was two 32-bit words before Linux 6.3, with the same bytes. */
     sd_peek(&facts->cap_inheritable, &cred->cap_inheritable, sizeof(__u64));
     sd_peek(&facts->cap_permitted, &cred->cap_permitted, sizeof(__u64));
     sd_peek(&facts->cap_effective, &cred->cap_effective, sizeof(__u64));
@@ -100,7 +100,7 @@ SD_INLINE void sd_describe_ids(struct sd_process *facts, struct task_struct *tas
         facts->flags |= SD_CHILDREN_IN_PID_NAMESPACE;
 }
 
-/* Nothing holds the terminal, so it is only peeked at. */
+/* We have no reference to the terminal, which may be freed meanwhile. */
 SD_INLINE __u32 sd_terminal_number(struct signal_struct *signal)
 {
     struct tty_struct *tty = SD_READ(signal, tty);
@@ -113,7 +113,10 @@ SD_INLINE __u32 sd_terminal_number(struct signal_struct *signal)
     return (minor & 0xff) | (__u32)SD_PEEK(driver, major) << 8 | (minor & ~0xffU) << 12;
 }
 
-/* By the mode bits alone, because a real permission check can sleep. */
+/*
+ * Whether the thread may write to its executable. It goes by the mode bits alone, because a real permission
+ * check can sleep.
+ */
 SD_INLINE bool sd_may_write(const struct sd_process *facts, struct inode *inode)
 {
     if (facts->credentials.uid == SD_READ(inode, i_uid.val) ||
@@ -133,13 +136,13 @@ SD_INLINE void sd_describe_executable(struct sd_process *facts, struct sd_held_f
         facts->flags |= SD_EXE_WRITABLE;
 }
 
-SD_INLINE __u32 sd_shared_with_maker(struct task_struct *child)
+SD_INLINE __u32 sd_shared_with_creator(struct task_struct *child)
 {
-    struct task_struct *maker = sd_current();
+    struct task_struct *creator = sd_current();
 
-    return (SD_READ(child, mm) == SD_READ(maker, mm) ? SD_SHARES_MEMORY : 0) |
-           (SD_READ(child, files) == SD_READ(maker, files) ? SD_SHARES_FILES : 0) |
-           (SD_READ(child, fs) == SD_READ(maker, fs) ? SD_SHARES_FS : 0);
+    return (SD_READ(child, mm) == SD_READ(creator, mm) ? SD_SHARES_MEMORY : 0) |
+           (SD_READ(child, files) == SD_READ(creator, files) ? SD_SHARES_FILES : 0) |
+           (SD_READ(child, fs) == SD_READ(creator, fs) ? SD_SHARES_FS : 0);
 }
 
 SD_INLINE void sd_describe_process(struct sd_process *facts, struct task_struct *task, __u32 caller_tid)
@@ -159,10 +162,10 @@ SD_INLINE void sd_describe_process(struct sd_process *facts, struct task_struct 
     if (SD_FIELD(task, flags) & PF_KTHREAD)
         facts->flags |= SD_KERNEL_THREAD;
     if (facts->tid != (__u32)SD_FIELD(sd_current(), pid))
-        facts->flags |= sd_shared_with_maker(task);
+        facts->flags |= sd_shared_with_creator(task);
 }
 
-/* A child's memory is still the same as its maker's, and only the maker's can be read from here. */
+/* Reads the current thread's memory. That also serves for a new child, whose memory is still the same. */
 SD_INLINE sd_place sd_fill_strings_between(sd_place place, __u64 start, __u64 end)
 {
     return sd_fill_bytes(place, start, sd_not_negative(end - start), SD_TEXT_LIMIT);
@@ -233,7 +236,7 @@ SD_FILLER __u32 sd_living_thread(__u64 task_address)
     return tid;
 }
 
-/* Who adopts orphans if the search has come to this ancestor; 0 if it goes on. */
+/* The tid that adopts orphans if this ancestor is a subreaper or lies outside the namespace; otherwise 0. */
 SD_FILLER __u32 sd_adopter_at(__u64 task_address, __u64 space_address)
 {
     struct task_struct *task = (struct task_struct *)task_address;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Where each architecture keeps a call's ABI, number and arguments. They are the same at the enter and the
- * exit. */
+/*
+ * Where each architecture keeps a call's ABI, number and arguments. They are the same at the enter and the
+ * exit.
+ */
 #ifndef SD_PROBES_REGISTERS_H
 #define SD_PROBES_REGISTERS_H
 
@@ -9,7 +11,7 @@
 #define SD_X32_BIT 0x40000000U
 #define SD_TS_COMPAT 2U
 
-/* By the call, not by the program: 64-bit code can use int 0x80. */
+/* The ABI is a property of the call and not of the program, because 64-bit code can use int 0x80. */
 SD_INLINE bool sd_is_compat_call(struct task_struct *task, const struct pt_regs *regs)
 {
     return SD_FIELD(task, thread_info.status) & SD_TS_COMPAT;

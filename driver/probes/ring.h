@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The writer's side of a ring. Only its own CPU writes to a ring, with preemption off from begin to commit.
+/*
+ * The writer's side of a ring. Only its own CPU writes to a ring, with preemption off from begin to commit.
  */
 #ifndef SD_PROBES_RING_H
 #define SD_PROBES_RING_H
@@ -10,7 +11,7 @@ struct sd_writer {
     sd_place start;
 };
 
-/* Starts a record but for its time, or counts it as dropped and returns false. */
+/* Starts a record, leaving its time unset. If the ring is full or in use, counts a drop and returns false. */
 SD_INLINE bool sd_reserve(struct sd_capture *capture, struct sd_writer *writer, __u8 kind, __u32 tid,
                           __u8 is_state)
 {

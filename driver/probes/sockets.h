@@ -7,14 +7,14 @@
 
 #define SD_UNIX_PATH_LIMIT 108
 
-/* `closed` is for a descriptor that is not open. */
-SD_INLINE __u32 sd_class_of_file(struct sd_held_file held, __u32 closed)
+/* A descriptor that is not open belongs to every class. */
+SD_INLINE __u32 sd_class_of_file(struct sd_held_file held)
 {
     struct sock *sock;
     __u16 family, type;
 
     if (!held.file)
-        return closed;
+        return SD_ANY_CLASS;
     sock = sd_sock_of(held, &type);
     if (!sock)
         return SD_CLASS_NOT_SOCKET;
@@ -29,7 +29,7 @@ SD_SMALL_FILLER __u32 sd_classify(int fd)
     __u32 class;
 
     sd_pin();
-    class = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_class_of_file, SD_ANY_CLASS);
+    class = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_class_of_file);
     sd_unpin();
     return class;
 }
@@ -49,7 +49,7 @@ SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock, struct
     *(__be32 *)facts->peer_address = SD_SEE(common, sock, __sk_common.skc_daddr);
 }
 
-/* Returns the size of the path. Nothing holds the peer, so it is only peeked at. */
+/* Returns the size of the path. We have no reference to the peer, which may be freed meanwhile. */
 SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
 {
     struct unix_sock *own = (struct unix_sock *)sock;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Finds a key in the tables that a gate refers to. */
+/* Hash tables from a property of a thread, such as its pid, to the clauses which that value satisfies. */
 #ifndef SD_PROBES_TABLES_H
 #define SD_PROBES_TABLES_H
 
-#include "items.h"
+#include "numbers.h"
 
 SD_INLINE struct sd_tests *sd_tests_of(struct sd_capture *capture, __u64 gate)
 {
@@ -23,17 +23,17 @@ SD_CAPTURE_FILLER(__u32, sd_search, __u64 gate, __u32 property, __u64 first, __u
 {
     const struct sd_table *table = sd_table_of(capture, gate, property);
     const struct sd_bucket *bucket = &table->buckets[sd_home_bucket(first, second)];
-    int probe;
+    int step;
 
     SD_LOOP
-    for (probe = 0; probe < SD_PROBE_LIMIT && bucket->used; probe++, bucket++) {
+    for (step = 0; step < SD_SEARCH_LIMIT && bucket->used; step++, bucket++) {
         if (bucket->key[0] == first && bucket->key[1] == second)
             return bucket->clauses;
     }
     return table->otherwise;
 }
 
-/* Most threads are in no set, and find an empty bucket. */
+/* Most keys are not listed and find an empty bucket, which needs no call of sd_search(). */
 SD_INLINE __u32 sd_look_up(struct sd_capture *capture, __u64 gate, __u32 property, __u64 first, __u64 second)
 {
     const struct sd_table *table = &sd_tests_of(capture, gate)->tables[property];

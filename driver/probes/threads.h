@@ -3,9 +3,12 @@
 #ifndef SD_PROBES_THREADS_H
 #define SD_PROBES_THREADS_H
 
-#include "calls.h"
+#include "call_records.h"
+#include "containers.h"
+#include "gate.h"
+#include "scope.h"
 
-/* The flags of the PROCESS copy that ends an exit's plan. */
+/* The flags of the PROCESS copy that ends an exit's copy plan. */
 SD_INLINE __u32 sd_process_flags(const struct sd_plan *plan)
 {
     __u32 flags = 0;
@@ -30,17 +33,16 @@ SD_INLINE void sd_describe_call_without_arguments(struct sd_record *header, __u3
     __builtin_memset(record->values, 0, sizeof record->values);
 }
 
-/* Says which call the current thread is making a child with. False if none. */
-SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call, struct task_struct *maker,
-                                const struct pt_regs *regs)
+/* Finds the call with which the current thread is making a child. False if it is in no such call. */
+SD_INLINE bool sd_identify_fork(struct sd_capture *capture, struct sd_call *call)
 {
     __u8 role;
 
-    if (SD_FIELD(maker, flags) & PF_KTHREAD)
+    if (SD_FIELD(call->task, flags) & PF_KTHREAD)
         return false;
-    call->number = sd_call_number(regs);
-    sd_identify(capture, call, sd_is_compat_call(maker, regs));
-    role = sd_plan_of(capture, call->slot)->role;
+    call->number = sd_call_number(call->regs);
+    sd_identify(capture, call, sd_is_compat_call(call->task, call->regs));
+    role = sd_copy_plan_of(capture, call->slot)->role;
     return role == SD_ROLE_CLONE || role == SD_ROLE_FORK;
 }
 
@@ -53,23 +55,24 @@ SD_INLINE sd_place sd_fill_fork_copies(sd_place place, const struct sd_plan *pla
     if (copy->kind != SD_COPY_STRUCT)
         return place;
     place = sd_fill_array(place, sd_recorded_value(record, copy->value), copy->limit, 1, copy->limit);
-    /* A second is the pidfd, which only the parent gets. */
+    /* A second STRUCT copy is the pidfd, which only the parent gets. */
     return copy[1].kind == SD_COPY_STRUCT ? sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED) : place;
 }
 
 SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
 {
-    struct task_struct *maker = sd_current();
-    const struct pt_regs *regs = sd_user_registers(maker);
-    struct sd_call call = {.is_exit = true};
+    struct task_struct *creator = sd_current();
+    struct sd_call call = {sd_user_registers(creator), creator, .is_exit = true};
     __u32 tid = SD_FIELD(child, pid);
     const struct sd_plan *plan;
     struct sd_writer writer;
     sd_place end;
 
-    /* Every new id is decided here, so a reused one never inherits its place in the scope. */
+    /*
+     * Every new tid is put in or out of the scope, so a reused one never keeps a dead process's membership.
+     */
     if (sd_is_scoped(capture)) {
-        bool joins = tid == (__u32)SD_FIELD(child, tgid) && sd_sees(capture, maker);
+        bool joins = tid == (__u32)SD_FIELD(child, tgid) && sd_sees(capture, creator);
 
         sd_set_membership(capture, tid, joins ? SD_INSIDE : SD_OUTSIDE);
     }
@@ -78,19 +81,19 @@ SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
     sd_forget_container(capture, tid);
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, tid, true))
         return;
-    if (sd_identify_fork(capture, &call, maker, regs))
-        sd_describe_call(writer.record, &call, regs, sd_plan_of(capture, call.slot));
+    if (sd_identify_fork(capture, &call))
+        sd_describe_call(writer.record, &call, sd_copy_plan_of(capture, call.slot));
     else
         sd_describe_call_without_arguments(writer.record,
                                            sd_settings_of(capture)->role_slots[SD_ABI_NATIVE][SD_ROLE_CLONE]);
-    plan = sd_plan_of(capture, writer.record->slot);
+    plan = sd_copy_plan_of(capture, writer.record->slot);
     end = sd_fill_fork_copies(writer.start + sizeof(struct sd_call_record), plan,
                               (struct sd_named_call *)writer.record);
-    end = sd_fill_process(end, child, SD_FIELD(maker, pid), sd_process_flags(plan));
+    end = sd_fill_process(end, child, SD_FIELD(creator, pid), sd_process_flags(plan));
     sd_commit(capture, &writer, end);
 }
 
-/* Stands in for the copies before PROCESS, whose user memory is gone. */
+/* The copies before PROCESS. The exec has unmapped what they point to, so only the file name is given. */
 SD_INLINE sd_place sd_fill_exec_copies(sd_place place, const struct sd_plan *plan, const char *file_name)
 {
     int index;
@@ -123,12 +126,12 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     if (!sd_sees(capture, task))
         return;
     sd_forget_container(capture, SD_FIELD(task, pid));
-    is_execveat = sd_take_note(capture, old_tid, 0) == SD_NOTED_EXECVEAT;
+    is_execveat = sd_unstash(capture, old_tid) == SD_STASHED_EXECVEAT;
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, SD_FIELD(task, pid), true))
         return;
     sd_describe_call_without_arguments(writer.record,
                                        is_execveat ? slots[SD_ROLE_EXECVEAT] : slots[SD_ROLE_EXECVE]);
-    plan = sd_plan_of(capture, writer.record->slot);
+    plan = sd_copy_plan_of(capture, writer.record->slot);
     end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, file_name);
     sd_commit(capture, &writer, sd_fill_process(end, task, old_tid, sd_process_flags(plan)));
 }
@@ -178,7 +181,7 @@ SD_INLINE void sd_on_switch(struct sd_capture *capture, struct task_struct *next
     if (!gate)
         return;
     task = sd_current();
-    if (!sd_passes(capture, gate, task))
+    if (!sd_thread_passes(capture, gate, task))
         return;
     tid = SD_FIELD(task, pid);
     next_tid = SD_FIELD(next, pid);
@@ -204,7 +207,7 @@ SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *
     __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[kind]);
     struct task_struct *task = sd_current();
 
-    return gate && sd_sees(capture, task) && sd_passes(capture, gate, task) &&
+    return gate && sd_sees(capture, task) && sd_thread_passes(capture, gate, task) &&
            sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
 }
 
@@ -240,7 +243,9 @@ SD_INLINE void sd_on_page_fault(struct sd_capture *capture, __u64 address, __u64
     struct sd_page_fault_record *record;
     struct sd_writer writer;
 
-    /* A read that must not fault, such as any probe's, brings in no page and is not the thread's doing. */
+    /*
+     * With faults disabled, as in a probe's own reads, no page is brought in, so the fault is not recorded.
+     */
     if (SD_FIELD(sd_current(), pagefault_disabled) ||
         !sd_begin_if_wanted(capture, &writer, SD_RECORD_PAGE_FAULT))
         return;

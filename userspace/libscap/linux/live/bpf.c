@@ -47,12 +47,17 @@ struct mapping {
     size_t size;
 };
 
+struct perf_event {
+    const char *tracepoint;
+    int fd;
+};
+
 struct bpf {
     struct driver driver;
     struct bpf_object *object;
     struct bpf_link *links[PROGRAM_LIMIT];
     size_t link_count;
-    int event_fds[PROGRAM_LIMIT]; /* for the programs that attach through perf, in their order */
+    struct perf_event events[PROGRAM_LIMIT]; /* for the programs that attach through perf, in their order */
     size_t event_count;
     struct ring_buffer *doorbell;
     struct mapping mappings[3];
@@ -60,7 +65,10 @@ struct bpf {
     bool is_preemptible;
 };
 
-/* libbpf prints unless it is given a function, and has only one for the whole process. */
+/*
+ * libbpf prints its warnings unless it is given a callback. That is shared by the whole process, so it is set
+ * only around our own calls.
+ */
 static _Thread_local char first_warning[256];
 
 SCAP_PRINTF(2, 0) static int keep_warning(enum libbpf_print_level level, const char *format, va_list values)
@@ -81,7 +89,7 @@ static libbpf_print_fn_t start_listening(void)
 static void close_events(struct bpf *bpf)
 {
     while (bpf->event_count > 0)
-        close(bpf->event_fds[--bpf->event_count]);
+        close(bpf->events[--bpf->event_count].fd);
 }
 
 static void bpf_stop(struct driver *driver)
@@ -108,13 +116,13 @@ static bool link_program(struct bpf *bpf, const struct bpf_program *program)
 
 static bool attach_programs(struct bpf *bpf, struct scap_error *error)
 {
-    const int *event_fd = bpf->event_fds;
+    const struct perf_event *event = bpf->events;
     struct bpf_program *program;
     bpf_object__for_each_program(program, bpf->object)
     {
         if (!bpf_program__autoload(program))
             continue;
-        if (attaches_through_perf(program) ? !trace_event_attach(*event_fd++, bpf_program__fd(program))
+        if (attaches_through_perf(program) ? !trace_event_attach(event++->fd, bpf_program__fd(program))
                                            : !link_program(bpf, program))
             return scap_fail(error, "cannot attach to %s: %s", bpf_program__section_name(program),
                              strerror(errno));
@@ -220,14 +228,14 @@ static const char *tracepoint_of(const struct bpf_program *program)
     return strrchr(bpf_program__section_name(program), '/') + 1;
 }
 
-/* Some releases leave out of this record which thread was renamed. */
+/* Some releases leave out of task_rename's record which thread was renamed. */
 static bool can_attach_through_perf(const struct bpf_program *program)
 {
     return attaches_through_perf(program) && (strcmp(tracepoint_of(program), "task_rename") != 0 ||
                                               trace_event_has_field(event_of(program), "pid"));
 }
 
-/* All of them, or none. */
+/* Opens the trace events of all the programs that can attach through perf, or of none if one fails. */
 static void open_events(struct bpf *bpf)
 {
     struct bpf_program *program;
@@ -240,17 +248,15 @@ static void open_events(struct bpf *bpf)
             close_events(bpf);
             return;
         }
-        bpf->event_fds[bpf->event_count++] = fd;
+        bpf->events[bpf->event_count++] = (struct perf_event){tracepoint_of(program), fd};
     }
 }
 
-static bool is_served_through_perf(const struct bpf *bpf, const char *tracepoint)
+static bool has_event(const struct bpf *bpf, const char *tracepoint)
 {
-    struct bpf_program *program;
-    bpf_object__for_each_program(program, bpf->object)
-    {
-        if (strcmp(tracepoint_of(program), tracepoint) == 0 && can_attach_through_perf(program))
-            return bpf->event_count > 0;
+    for (size_t i = 0; i < bpf->event_count; i++) {
+        if (strcmp(bpf->events[i].tracepoint, tracepoint) == 0)
+            return true;
     }
     return false;
 }
@@ -263,13 +269,15 @@ static void choose_programs(struct bpf *bpf, bool page_faults)
     {
         const char *tracepoint = tracepoint_of(program);
         bool is_wanted = page_faults || !strstr(tracepoint, "page_fault");
-        bpf_program__set_autoload(program, is_wanted && attaches_through_perf(program) ==
-                                                            is_served_through_perf(bpf, tracepoint));
+        bpf_program__set_autoload(program,
+                                  is_wanted && attaches_through_perf(program) == has_event(bpf, tracepoint));
     }
 }
 
-/* libbpf would copy zeros over all of a map that it made, and meanwhile perf may skip other captures'
- * programs. */
+/*
+ * We make the settings' map ourselves. libbpf would fill it with zeros in one long bpf() call, during which
+ * perf may skip the programs of other captures.
+ */
 static bool make_settings(const struct bpf *bpf)
 {
     struct bpf_map *map = find_map(bpf, ".bss");
@@ -287,7 +295,7 @@ static bool configure(struct bpf *bpf, const struct driver_request *request)
 {
     const struct ring_memory *rings = &bpf->driver.rings;
     uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
-    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped, host_pads_names()};
+    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped};
     choose_programs(bpf, request->page_faults);
     return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
            make_settings(bpf) && size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&

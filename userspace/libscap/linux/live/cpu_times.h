@@ -6,7 +6,7 @@
 
 struct thread_time {
     int64_t pid, tid;
-    uint64_t process_ns; /* the whole process's, when this was read */
+    uint64_t process_ns; /* the CPU time of its whole process, when `time` was read */
     struct proc_cpu_time time;
 };
 

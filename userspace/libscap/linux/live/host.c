@@ -90,8 +90,3 @@ void host_clock_init(struct host_clock *clock)
     clock->wall_offset = 0;
     host_clock_refresh(clock);
 }
-
-bool host_pads_names(void)
-{
-    return host_kernel_is_at_least(5, 17);
-}

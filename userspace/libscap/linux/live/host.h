@@ -12,9 +12,6 @@ enum lockdown {
 
 enum lockdown host_lockdown(void);
 bool host_kernel_is_at_least(unsigned major, unsigned minor);
-
-/* Whether the rest of a thread's name, after its NUL, is all NULs. */
-bool host_pads_names(void);
 bool host_compiles_bpf(void);
 /* One more than the highest number that a CPU can ever have. */
 uint32_t host_cpu_limit(void);

@@ -1,5 +1,7 @@
-/* A live capture: rounds of merged events, the gaps and CPU figures that follow them, and the sleep in
- * between. */
+/*
+ * A live capture: rounds of merged events, the gaps and CPU figures that follow them, and the sleep in
+ * between.
+ */
 #include "choice.h"
 #include "cpu_times.h"
 #include "engine.h"
@@ -23,7 +25,7 @@ enum phase {
     PREPARED,
     CAPTURING,
     STOPPED,    /* one more round takes what is left */
-    LAST_ROUND, /* has begun */
+    LAST_ROUND, /* that round has begun */
 };
 
 struct live {
@@ -41,7 +43,7 @@ struct live {
     uint64_t round_time;
     uint64_t delivered_until; /* on the wall clock */
 
-    uint64_t missed;          /* by the driver, in all */
+    uint64_t missed;          /* how many runs of a probe the kernel has skipped so far */
     uint64_t unreported_loss; /* for the gap that ends this round */
 
     bool wants_cpu_times;
@@ -60,7 +62,7 @@ static void live_stop(struct scap *scap)
         live->phase = STOPPED;
 }
 
-/* Until a ring fills, the scope's root exits, a signal comes or the next round is due. */
+/* Sleeps until a ring fills, the scope's root exits, a signal comes or the next round is due. */
 static void wait_for_events(struct live *live)
 {
     struct driver *driver = live->driver;
@@ -294,7 +296,7 @@ static bool prepare(struct live *live, const struct scap_live_options *options, 
     live->scope.skip_pid = options->own_events ? 0 : getpid();
     live->from_exec = options->scope_pid != 0 && options->scope_from_exec;
     live->driver->settings->own_pid = options->own_events ? SD_NO_PID : (uint32_t)getpid();
-    settings_set_plans(live->driver->settings);
+    settings_set_copy_plans(live->driver->settings);
     return live_set_snap_length(&live->scap, SCAP_DEFAULT_SNAP_LENGTH, error) &&
            live_select(&live->scap, NULL, error);
 }

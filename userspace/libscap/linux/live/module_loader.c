@@ -115,7 +115,7 @@ static void read_to_end(int input, char *text, size_t capacity)
     text[size - (size && text[size - 1] == '\n')] = '\0';
 }
 
-/* modprobe knows about compression, and about the administrator's own rules. */
+/* modprobe knows about compression, and about the administrator's settings in modprobe.d. */
 static bool load_installed(struct scap_error *error)
 {
     int ends[2];

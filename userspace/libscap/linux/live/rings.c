@@ -10,8 +10,9 @@
 #define CACHE_LINE 64
 
 /*
- * A turn is one more than the age of a ring's next record at the horizon, then the ring's number counted from
- * the top. So the oldest record has the greatest turn, in a backlog of up to 13 days.
+ * A turn is a ring's key in the merge, and the greatest goes first. Its high bits are the age of the ring's
+ * next record at the horizon, plus one; they hold up to 13 days. Its low bits are the ring's number,
+ * inverted.
  */
 #define RING_BITS 14
 #define LAST_RING ((1U << RING_BITS) - 1)
@@ -87,7 +88,7 @@ static void set_turn(struct rings *rings, uint32_t cpu, uint64_t turn)
     turns[1] = turn;
 }
 
-/* The time up to which the ring whose turn it is may go on. */
+/* The time of the oldest record in any other ring, up to which this ring can be drained without a merge. */
 static uint64_t end_of_turn(const struct rings *rings, uint32_t cpu)
 {
     uint64_t next = 1U << RING_BITS;
@@ -96,7 +97,9 @@ static uint64_t end_of_turn(const struct rings *rings, uint32_t cpu)
     return rings->horizon - ((next >> RING_BITS) - 1);
 }
 
-/* Only damage to the shared memory leads here. There is no telling where the next record starts. */
+/*
+ * Skips all that a ring holds. This is for damaged shared memory, where the next record's start is unknown.
+ */
 static void abandon_backlog(struct ring_reader *reader)
 {
     reader->tail = reader->head & ~(uint64_t)7;
@@ -158,7 +161,10 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         if (amends && record->kind == SD_RECORD_EXIT)
             record = rings->amend(rings->amend_context, record);
         struct scap_event *event = filling.next;
-        /* A probe that was held up for long publishes a record whose time has been passed. */
+        /*
+         * A probe that was held up can publish a record after later ones were delivered. Time must not go
+         * back.
+         */
         rings->latest = greater(rings->latest, record->time);
         event->time = rings->latest + rings->wall_offset;
         event->cpu = (uint16_t)cpu;

@@ -1,9 +1,9 @@
 /*
- * The readers' side of the rings, merged by time.
+ * The reader's side of the rings, merged by time.
  *
- * Work goes in rounds. A round takes a horizon, then looks at every ring's head, and gives the records up to
- * the horizon. A record stamped by then has all that led to it already published, on whichever CPU, so a
- * thread's records are never reordered. Later ones wait for the next round.
+ * Work goes in rounds. A round fixes a time, its horizon, then reads every ring's head, and gives the records
+ * stamped up to the horizon. Whatever a thread wrote before such a record is already published, on whichever
+ * CPU, so its records are never reordered. Later ones wait for the next round.
  */
 #ifndef SCAP_LIVE_RINGS_H
 #define SCAP_LIVE_RINGS_H
@@ -14,7 +14,7 @@
 
 struct ring_reader {
     struct sd_ring *ring;
-    uint64_t tail, head; /* ours; as last seen */
+    uint64_t tail, head; /* how far we have read; the ring's head when the round began */
     uint64_t released;   /* the tail that the kernel side knows */
     uint64_t malformed;
 };

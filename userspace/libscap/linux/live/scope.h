@@ -7,7 +7,7 @@
 struct scope {
     int64_t root;     /* 0 for the whole machine */
     int root_fd;      /* readable once the root has exited; -1 without one */
-    uint8_t *members; /* the driver's */
+    uint8_t *members; /* the driver's array of enum sd_membership, by pid */
     int64_t skip_pid;
     int64_t *pids; /* what scope_view() last found */
     size_t capacity;
@@ -17,11 +17,10 @@ struct scope {
 bool scope_open(struct scope *scope, int64_t root, struct scap_error *error);
 void scope_close(struct scope *scope);
 
-/* Once the probes are attached: puts the root in, and unless `from_exec` the descendants that it already has.
- */
+/* Call it once the probes are attached. Adds the root and, unless `from_exec`, its present descendants. */
 bool scope_seed(struct scope *scope, bool from_exec, struct scap_error *error);
 
-/* Whom to look at in /proc. It lives until the next call. False if out of memory. */
+/* Says which processes to read in /proc. The view lives until the next call. False if out of memory. */
 bool scope_view(struct scope *scope, struct proc_scope *view);
 
 #endif

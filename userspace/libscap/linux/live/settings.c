@@ -1,5 +1,4 @@
 #include "settings.h"
-#include "host.h"
 #include "linux/decode/decode.h"
 
 #include <assert.h>
@@ -20,14 +19,14 @@ static void mark_named_file(struct sd_plan *plan)
         copies[1].kind = SD_COPY_NAMED_FILE;
 }
 
-void settings_set_plans(struct sd_settings *settings)
+void settings_set_copy_plans(struct sd_settings *settings)
 {
     for (unsigned abi = 0; abi < SD_ABI_COUNT; abi++) {
         for (unsigned role = 0; role < SD_ROLE_COUNT; role++)
             settings->role_slots[abi][role] = SD_SLOT(abi, SD_UNKNOWN_SLOT);
     }
     for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
-        struct sd_plan *plan = &settings->plans[slot];
+        struct sd_plan *plan = &settings->copy_plans[slot];
         *plan = scap_plans[slot];
         mark_named_file(plan);
         settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
@@ -36,7 +35,10 @@ void settings_set_plans(struct sd_settings *settings)
 
 void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint32_t ring_size)
 {
-    /* The limits never rise again, because a probe may have read the old length and not yet the limit. */
+    /*
+     * The fill limits leave room for the longest record. They never rise again, because a probe may still be
+     * copying with an earlier, greater snap length.
+     */
     uint32_t for_state = ring_size - SD_RECORD_BASE_LIMIT - bytes;
     if (settings->fill_limit[1] == 0 || for_state < settings->fill_limit[1]) {
         settings->fill_limit[0] = for_state - ring_size / 4;
@@ -45,11 +47,11 @@ void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint
     __atomic_store_n(&settings->snap_length, bytes, __ATOMIC_RELEASE);
 }
 
-/* The key's bucket, made if need be. NULL if its neighbourhood is full. */
+/* Finds or adds the key's bucket. NULL if all SD_SEARCH_LIMIT buckets that it could use are taken. */
 static struct sd_bucket *claim_bucket(struct sd_table *table, const uint64_t key[2])
 {
     struct sd_bucket *bucket = &table->buckets[sd_home_bucket(key[0], key[1])];
-    for (unsigned probe = 0; probe < SD_PROBE_LIMIT; probe++, bucket++) {
+    for (unsigned step = 0; step < SD_SEARCH_LIMIT; step++, bucket++) {
         if (!bucket->used)
             *bucket = (struct sd_bucket){{key[0], key[1]}, table->otherwise, 1};
         if (bucket->key[0] == key[0] && bucket->key[1] == key[1])
@@ -66,7 +68,7 @@ static void set_everywhere(struct sd_table *table, uint32_t clause, bool holds)
         table->buckets[i].clauses = (table->buckets[i].clauses & ~clause) | value;
 }
 
-/* A set that does not fit is left to userspace. */
+/* If the keys do not fit in the table, the clause holds for every thread, and userspace does the test. */
 static void add_keys(struct sd_tests *tests, enum sd_property property, uint32_t clause, uint64_t (*keys)[2],
                      size_t count, bool negated)
 {
@@ -124,6 +126,20 @@ static void add_clause(struct sd_tests *tests, uint32_t bit, const struct scap_c
         tests->by_classes[classes] |= classes & admitted ? bit : 0;
 }
 
+/*
+ * Old kernels leave stale bytes after the NUL of a thread's name. Shifting the factor keeps them out of the
+ * hash, which then covers only as many bytes as the shortest listed name has with its NUL.
+ */
+static uint64_t name_factor_of(const struct sd_table *names)
+{
+    size_t shortest = sizeof(uint64_t) - 1;
+    for (size_t i = 0; i < sizeof names->buckets / sizeof *names->buckets; i++) {
+        if (names->buckets[i].used)
+            shortest = strnlen((const char *)names->buckets[i].key, shortest);
+    }
+    return SD_HASH_FACTOR << 8 * (sizeof(uint64_t) - 1 - shortest);
+}
+
 static uint32_t hint_of(const struct sd_tests *tests, enum sd_property property, uint64_t key)
 {
     return property == SD_BY_PID ? sd_hint_of_pid((uint32_t)key) : sd_hint_of_name(key, tests->name_factor);
@@ -151,13 +167,15 @@ static void build_tests(struct sd_tests *tests, const struct scap_selection *sel
     tests->testing_rarely =
         tests->testing[SD_BY_TID] | tests->testing[SD_BY_UID] | tests->testing[SD_BY_CONTAINER];
     tests->testing_thread = tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME] | tests->testing_rarely;
-    /* Where anything may follow a name's NUL, only its first byte can count. */
-    tests->name_factor = host_pads_names() ? SD_HASH_FACTOR : SD_HASH_FACTOR << 56;
+    tests->name_factor = name_factor_of(&tests->tables[SD_BY_NAME]);
     build_hints(tests, SD_BY_PID, tests->pid_hints);
     build_hints(tests, SD_BY_NAME, tests->name_hints);
 }
 
-/* Its exit may match where its enter would not have, and the exit's fields can depend on the enter. */
+/*
+ * After such a call the thread may match a clause that it failed before. The exit's fields can depend on the
+ * enter, so the enter is not tested.
+ */
 static bool may_change_thread(unsigned type)
 {
     return type == SCAP_EXECVE_ENTER || type == SCAP_EXECVEAT_ENTER || type == SCAP_PRCTL_ENTER ||
@@ -170,7 +188,7 @@ struct gate_maker {
     unsigned bank;
 };
 
-static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool has_descriptor)
+static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool has_class)
 {
     bool is_exit = scap_type_is_exit(type);
     if (!maker->selection)
@@ -182,7 +200,7 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
         return 0;
 
     uint32_t testing = tests->testing_thread;
-    testing |= has_descriptor ? tests->testing_class : 0;
+    testing |= has_class ? tests->testing_class : 0;
     testing |= is_exit && scap_type_info(type)->flags & SCAP_TYPE_SELDOM_CHANGES ? tests->testing_change : 0;
     testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
     if (for_payload & ~testing)
@@ -194,16 +212,13 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
            (clauses & tests->testing[SD_BY_NAME] ? SD_GATE_BY_NAME : 0);
 }
 
-static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
-                       uint32_t testing_class)
+static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit)
 {
     switch (plan->role) {
     case SD_ROLE_SOCKETCALL:
         return true;
     case SD_ROLE_ARGS_IN_MEMORY:
         return gates[is_exit] != 0;
-    case SD_ROLE_CLOSES:
-        return !is_exit && (sd_clauses_of(gates[1]) & testing_class);
     case SD_ROLE_EXECVE:
     case SD_ROLE_EXECVEAT:
         return !is_exit || gates[1] != 0;
@@ -215,27 +230,32 @@ static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool
     }
 }
 
-/* What lets the probes take the short way with a native call. Only a close can do without its role. */
-static uint64_t native_way(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
-                           const struct sd_tests *tests, uint64_t role)
+static bool has_descriptor(const struct sd_plan *plan)
 {
-    bool is_about_first = plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE;
-    uint32_t clauses = sd_clauses_of(gates[is_exit]);
-    uint64_t way = 0;
-    if (is_about_first && plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & tests->testing_class)
-        way = SD_GATE_BY_NOTE | (is_exit ? 0 : SD_GATE_STAYS);
-    else if (role)
-        return role | SD_GATE_STAYS;
-    else if (is_about_first && plan->role == SD_ROLE_PLAIN && clauses & tests->testing_class)
-        way = SD_GATE_BY_FIRST;
-    if (plan->telling.argument && clauses & tests->testing_change)
-        way |= SD_GATE_BY_TELLING;
-    return way;
+    return plan->descriptors[0] != SD_NO_VALUE || plan->descriptors[1] != SD_NO_VALUE;
 }
 
+/* The flags of a call's gate that depend on its copy plan. `gates` are those of its enter and its exit. */
+static uint64_t flags_of_call(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
+                              const struct sd_tests *tests)
+{
+    uint32_t clauses = sd_clauses_of(gates[is_exit]);
+    uint64_t flags = needs_role(plan, gates, is_exit) ? SD_GATE_ROLE | SD_GATE_HAS_WORK : 0;
+    if (is_exit && plan->telling.argument && clauses & tests->testing_change)
+        flags |= SD_GATE_BY_CHANGE;
+    if (plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & tests->testing_class)
+        flags |= SD_GATE_BY_CLASS | SD_GATE_STASHES_CLASS | (is_exit ? 0 : SD_GATE_HAS_WORK);
+    else if (has_descriptor(plan) && clauses & tests->testing_class)
+        flags |= SD_GATE_BY_CLASS;
+    if (flags & SD_GATE_BY_CLASS && plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE)
+        flags |= SD_GATE_FIRST_FD;
+    return flags;
+}
+
+/* Whether `gate` may have work for a thread that `other` rejects. */
 static bool is_wider(uint64_t gate, uint64_t other)
 {
-    return gate & (SD_GATE_OPEN | SD_GATE_ROLE) || sd_clauses_of(gate) & ~sd_clauses_of(other);
+    return gate & (SD_GATE_OPEN | SD_GATE_HAS_WORK) || sd_clauses_of(gate) & ~sd_clauses_of(other);
 }
 
 /* Pairs with the probe's load of the gate, on which its reads of the tests depend. */
@@ -246,21 +266,18 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     struct sd_tests *tests = &settings->banks[bank].tests;
     build_tests(tests, selection);
     const struct gate_maker maker = {selection, tests, bank};
-    /* Backwards, because a native gate depends on the 32-bit one. */
+    /* Backwards, because a 32-bit call meets the native gate of its number first, which has to let it by. */
     for (unsigned slot = SD_SLOT_COUNT; slot-- > 0;) {
         const struct sd_plan *plan = &scap_plans[slot];
-        bool has_descriptor = plan->descriptors[0] != SD_NO_VALUE || plan->descriptors[1] != SD_NO_VALUE;
-        const uint64_t gates[2] = {make_gate(&maker, plan->type, has_descriptor),
-                                   make_gate(&maker, plan->type + 1U, has_descriptor)};
+        const uint64_t gates[2] = {make_gate(&maker, plan->type, has_descriptor(plan)),
+                                   make_gate(&maker, plan->type + 1U, has_descriptor(plan))};
         tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
-            uint64_t way = needs_role(plan, gates, is_exit, tests->testing_class) ? SD_GATE_ROLE : 0;
-            if (slot < SD_NUMBER_LIMIT) {
-                way = native_way(plan, gates, is_exit, tests, way);
-                if (is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gates[is_exit]))
-                    way |= SD_GATE_STAYS;
-            }
-            PUBLISH(settings->call_gates[is_exit][slot], gates[is_exit] | way);
+            uint64_t gate = gates[is_exit] | flags_of_call(plan, gates, is_exit, tests);
+            if (slot < SD_NUMBER_LIMIT &&
+                is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gate))
+                gate |= SD_GATE_HAS_WORK;
+            PUBLISH(settings->call_gates[is_exit][slot], gate);
         }
     }
     PUBLISH(settings->gates[SD_RECORD_SWITCH], make_gate(&maker, SCAP_SWITCH_ENTER, false));

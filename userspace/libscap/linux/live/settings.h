@@ -1,4 +1,4 @@
-/* Writes a capture's plans, limits and selection where the kernel side reads them. */
+/* Writes a capture's copy plans, limits and selection where the kernel side reads them. */
 #ifndef SCAP_LIVE_SETTINGS_H
 #define SCAP_LIVE_SETTINGS_H
 
@@ -6,12 +6,12 @@
 
 #include "abi/control.h"
 
-void settings_set_plans(struct sd_settings *settings);
+void settings_set_copy_plans(struct sd_settings *settings);
 void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint32_t ring_size);
 
 /*
- * NULL selects everything. While probes run, `bank` must alternate between 0 and 1, so that those which have
- * read an old gate still find its tests.
+ * NULL selects everything. While probes run, `bank` must alternate between 0 and 1, so that a probe which has
+ * read an old gate still finds that gate's tests.
  */
 void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank);
 
