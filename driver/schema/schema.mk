@@ -1,9 +1,11 @@
 # The C that is generated from the schema. The generator leaves unchanged files alone, hence the stamp.
 SCHEMA_FILES := $(sort $(wildcard driver/schema/*.schema driver/schema/*/*.schema))
 SCHEMA_STAMP := $(GENERATED)/schema.stamp
-SCHEMA_HEADERS := $(GENERATED)/include/scap/names.h $(GENERATED)/flag_translations.h
-SCHEMA_SOURCES := $(GENERATED)/schema_tables.c $(if $(filter 1,$(LIVE)),$(GENERATED)/call_decoders.c)
+SCHEMA_HEADERS := $(addprefix $(GENERATED)/,include/scap/names.h internal/param_lists.h flag_translations.h)
+SCHEMA_SOURCES := $(addprefix $(GENERATED)/,schema_tables.c $(if $(filter 1,$(LIVE)),call_decoders.c other_decoders.c))
 
+# What libsinsp needs, and other programs do not get: everything in include/ is installed.
+DEFINES += -I$(GENERATED)/internal
 GENERATED_HEADERS += $(SCHEMA_HEADERS)
 SCAP_GENERATED_SOURCES += $(SCHEMA_SOURCES)
 

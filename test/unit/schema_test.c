@@ -199,7 +199,8 @@ static void test_every_index_is_within_its_type(void **state)
             continue;
         assert_in_range(info->param_count, info->format_param_count, SCAP_PARAM_LIMIT);
         assert_int_equal(info->name_size, strlen(info->name));
-        assert_int_equal(scap_type_is_exit(info->file_type), scap_type_is_exit(type));
+        if (!(info->flags & SCAP_TYPE_PRIVATE))
+            assert_int_equal(scap_type_is_exit(info->file_type), scap_type_is_exit(type));
         if (info->fd_param != SCAP_NO_PARAM)
             assert_int_equal(info->params[info->fd_param].type, SCAP_FD);
         if ((info->flags & SCAP_TYPE_LIVE) && (info->flags & SCAP_TYPE_SYSCALL) && scap_type_is_exit(type)) {

@@ -15,6 +15,8 @@ class CopyKind:
     has_facts: bool = False  # `copy.member` is a member of a struct that the kernel filled
     limit: int = 0
     comes_last: bool = False
+    needs_payload: bool = False  # the kernel makes it only when the payload is wanted
+    path_needs_payload: bool = False  # the same, but for its path alone
 
 
 KINDS = {
@@ -28,8 +30,9 @@ KINDS = {
     "message": CopyKind("SD_COPY_MESSAGE", ("value",), "message", comes_last=True),
     "messages": CopyKind("SD_COPY_MESSAGES", ("value",), "messages", comes_last=True),
     "socket": CopyKind("SD_COPY_SOCKET", ("value",), "socket", has_facts=True),
-    "shown_socket": CopyKind("SD_COPY_SHOWN_SOCKET", ("value",), "socket", has_facts=True),
+    "shown_socket": CopyKind("SD_COPY_SHOWN_SOCKET", ("value",), "socket", has_facts=True, needs_payload=True),
     "file": CopyKind("SD_COPY_FILE", ("value",), "file", has_facts=True),
+    "named_file": CopyKind("SD_COPY_NAMED_FILE", ("value",), "file", has_facts=True, path_needs_payload=True),
     "cwd": CopyKind("SD_COPY_CWD"),
     "memory": CopyKind("SD_COPY_MEMORY", (), "memory", has_facts=True),
     "credentials": CopyKind("SD_COPY_CREDENTIALS", (), "credentials", has_facts=True),

@@ -1,4 +1,4 @@
-"""Writes, for each machine, the kernel's plans and the functions that turn a call's records into events."""
+"""Writes, for each machine, the copy plans and the functions that turn a call's records into events."""
 
 from dataclasses import dataclass
 from typing import Iterator
@@ -7,9 +7,7 @@ from abi import ARM, ARM64, I386, X86_64, Abi, arguments
 from model import NUMBER_LIMIT, SOCKETCALL_LIMIT, Call, Event, Param, Schema, SchemaError
 from sources import Sources, indented
 
-# These are too frequent, and change too little, to use the room that a ring keeps for state.
-PLAIN_EFFECTS = ("none", "memory", "send", "receive", "transfer", "ioctl", "getcwd")
-COMMAND_LIMIT = 3  # of a struct sd_telling
+COMMAND_LIMIT = 3  # the commands that a copy plan can compare an argument with
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ def register_of(name: str, call: Call, abi: Abi) -> int:
     return known[name].register
 
 
-def telling(event: Event, call: Call, abi: Abi) -> str:
+def change_test(event: Event, call: Call, abi: Abi) -> str:
     name, *commands = event.changes_if
     if len(commands) > COMMAND_LIMIT:
         raise SchemaError(f"{event.place}: changes_if= takes at most {COMMAND_LIMIT} values")
@@ -103,9 +101,10 @@ def telling(event: Event, call: Call, abi: Abi) -> str:
 
 
 class Machine:
-    """Calls with the same code or plan share one definition."""
+    """Calls with the same code or copy plan share one definition."""
 
-    def __init__(self) -> None:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
         self.definitions: list[str] = []
         self.names: dict[tuple[str, ...], str] = {}
 
@@ -133,11 +132,11 @@ class Machine:
             f".type = {event.sides()[0].constant}",
             f".role = SD_ROLE_{call.options.get('role', 'plain').upper()}",
             f".arg_count = {max((one.end for one in arguments(abi, call).values()), default=0)}",
-            f".changes_state = {int(event.effect not in PLAIN_EFFECTS)}",
+            f".changes_state = {int(event.effect not in self.schema.frequent_effects)}",
             f".descriptors = {{{', '.join(descriptors(event, call, abi))}}}",
         ]
         if event.changes_if:
-            plan.append(f".telling = {telling(event, call, abi)}")
+            plan.append(f".telling = {change_test(event, call, abi)}")
         if event.send_flags:
             plan.append(f".send_flags = {register_of(event.send_flags, call, abi)}")
         for is_exit, sources in enumerate(sides):
@@ -173,7 +172,7 @@ def emit(schema: Schema) -> Iterator[str]:
     yield f"_Static_assert(SD_NUMBER_LIMIT == {NUMBER_LIMIT} && SD_SOCKETCALL_LIMIT == {SOCKETCALL_LIMIT},"
     yield from ('               "the generator must fill every slot");', "")
     for at, (macro, tables) in enumerate(MACHINES.items()):
-        machine = Machine()
+        machine = Machine(schema)
         rows = [(table, *row) for table in tables for row in slots(schema, machine, table)]
         yield from (f"#{'elif' if at else 'if'} defined({macro})", "", *machine.definitions)
         yield "const struct sd_plan scap_plans[SD_SLOT_COUNT] = {"

@@ -1,11 +1,10 @@
 """Writes the tables behind scap/schema.h."""
 
-import re
 from typing import Iterator
 
-from model import FlagSet, Param, Schema, Side
-
-TAKEN_WITH_PAYLOAD = ("shown_socket", "path_unless_named")
+from abi import X86_64
+from model import GENERIC_BASE, PRIVATE_BASE, FlagSet, Param, Schema, Side
+from sources import Sources
 
 
 def initializer(fields: dict[str, object]) -> str:
@@ -42,13 +41,13 @@ def flag_set_table(flag_set: FlagSet) -> Iterator[str]:
     yield ""
 
 
-def needs_payload(side: Side, param: Param) -> bool:
-    words = re.findall(r"\w+", param.source or "")
-    expanded = " ".join(side.event.bindings.get(word, word) for word in words)
-    return any(source in expanded for source in TAKEN_WITH_PAYLOAD)
+def params_needing_payload(side: Side) -> set[str]:
+    """The ABI changes where a copy's operands are, but not its kind."""
+    calls = [call for call in side.event.calls if call.numbers]
+    return {name for call in calls for name in Sources(side, call, X86_64).needing_payload}
 
 
-def param_row(side: Side, param: Param) -> str:
+def param_row(side: Side, param: Param, needs_payload: bool) -> str:
     variants = ", ".join(kind.constant for kind in param.variants)
     return initializer(
         {
@@ -63,7 +62,7 @@ def param_row(side: Side, param: Param) -> str:
             "dirfd_param": index_of(side.params, param.relative_to),
             "unlisted": "unlisted" in param.marks,
             "optional": "optional" in param.marks,
-            "needs_payload": needs_payload(side, param),
+            "needs_payload": needs_payload,
             "variant_count": len(param.variants),
             "variants": variants and f"(const uint8_t[]){{{variants}}}",
             "flag_set": param.flag_set and f"&{param.flag_set.name}_set",
@@ -71,14 +70,17 @@ def param_row(side: Side, param: Param) -> str:
     )
 
 
-def file_type(side: Side) -> int:
+def file_type(side: Side) -> int | str:
     event = side.event
+    if event.is_private:
+        return "FILE_TYPE_BLANK"
     return (0 if event.is_generic else event.written_as or event.number) + side.is_exit
 
 
 def type_row(side: Side, params: str | None) -> str:
     event = side.event
     traits = sorted(event.traits) + ["syscall"] * event.is_syscall + ["live"] * event.is_live
+    traits += ["private"] * event.is_private
     formats = [param for param in side.params if not param.own]
     return initializer(
         {
@@ -100,7 +102,9 @@ def type_row(side: Side, params: str | None) -> str:
 
 
 def emit(schema: Schema) -> Iterator[str]:
-    yield from ('#include "schema/tables.h"', "")
+    yield from ('#include "file/layout.h"', '#include "schema/tables.h"', "")
+    yield f"_Static_assert(SCAP_GENERIC_BASE == {GENERIC_BASE} && SCAP_PRIVATE_BASE == {PRIVATE_BASE},"
+    yield from ('               "the generator must number the types as scap/event.h does");', "")
     for flag_set in schema.flag_sets.values():
         yield from flag_set_table(flag_set)
     yield "const struct scap_flag_set *const scap_flag_sets[] = {"
@@ -110,7 +114,8 @@ def emit(schema: Schema) -> Iterator[str]:
     lists: dict[tuple[str, ...], str] = {}  # types with the same parameters share one list
     rows = []
     for side in schema.sides():
-        params = tuple(param_row(side, param) for param in side.params)
+        needing_payload = params_needing_payload(side)
+        params = tuple(param_row(side, param, param.name in needing_payload) for param in side.params)
         if params and params not in lists:
             lists[params] = f"{side.identifier}_params"
             yield f"static const struct scap_param_info {lists[params]}[] = {{"
@@ -120,5 +125,5 @@ def emit(schema: Schema) -> Iterator[str]:
     yield from ("const struct scap_type_info scap_types[SCAP_TYPE_LIMIT] = {", *rows, "};", "")
 
     yield "const char *const scap_category_names[SCAP_CATEGORY_COUNT] = {"
-    yield from (f'    "{name}",' for name in schema.categories)
+    yield from (f'    [SCAP_CATEGORY_{name.upper()}] = "{name}",' for name in schema.categories)
     yield "};"

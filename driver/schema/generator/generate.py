@@ -4,21 +4,30 @@ import sys
 from pathlib import Path
 from typing import Callable, Iterator
 
+import constants
 import emit_decoders
 import emit_names
+import emit_other_decoders
 import emit_tables
 import emit_translations
 from model import Schema, SchemaError
 from parse import parse
 
-BANNER = "/* Generated from driver/schema. Do not edit. */"
+BANNER = "Generated from driver/schema. Do not edit."
 
 OUTPUTS: dict[str, Callable[[Schema], Iterator[str]]] = {
     "include/scap/names.h": emit_names.emit,
+    "internal/param_lists.h": emit_names.emit_param_lists,
+    "published.schema": constants.emit,
     "schema_tables.c": emit_tables.emit,
     "flag_translations.h": emit_translations.emit,
     "call_decoders.c": emit_decoders.emit,
+    "other_decoders.c": emit_other_decoders.emit,
 }
+
+
+def banner(name: str) -> str:
+    return f"# {BANNER}" if name.endswith(".schema") else f"/* {BANNER} */"
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -34,7 +43,8 @@ def main(arguments: list[str]) -> int:
         return 2
     try:
         schema = parse([Path(name) for name in arguments[1:]])
-        texts = {name: "\n".join([BANNER, *emit(schema), ""]) for name, emit in OUTPUTS.items()}
+        constants.check_published(schema)
+        texts = {name: "\n".join([banner(name), *emit(schema), ""]) for name, emit in OUTPUTS.items()}
     except SchemaError as error:
         print(error, file=sys.stderr)
         return 1

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 GENERIC_BASE = 512
-ID_LIMIT = 512
+ID_LIMIT = 480
+PRIVATE_BASE = GENERIC_BASE + 2 * ID_LIMIT
+PRIVATE_LIMIT = 32
 NUMBER_LIMIT = 576
 SOCKETCALL_LIMIT = 32
 
@@ -110,13 +112,19 @@ class Event:
     changes_if: list[str] = field(default_factory=list)  # an argument, then the values that count, if not all do
     send_flags: str | None = None
     calls: list[Call] = field(default_factory=list)
+    record: Call | None = None  # the kind of record that it is decoded from, if that is not a call's
+    maker: Call | None = None  # the function that builds it, if the engine makes it with no record
     enter: list[Param] = field(default_factory=list)
     exit: list[Param] = field(default_factory=list)
     bindings: dict[str, str] = field(default_factory=dict)  # names for sources that are used more than once
 
     @property
     def is_generic(self) -> bool:
-        return self.number >= GENERIC_BASE
+        return GENERIC_BASE <= self.number < PRIVATE_BASE
+
+    @property
+    def is_private(self) -> bool:
+        return self.number >= PRIVATE_BASE
 
     @property
     def is_syscall(self) -> bool:
@@ -124,7 +132,7 @@ class Event:
 
     @property
     def is_live(self) -> bool:
-        return "live" in self.marks or any(call.numbers for call in self.calls)
+        return bool("live" in self.marks or self.record or self.maker or any(call.numbers for call in self.calls))
 
     @property
     def identifier(self) -> str:
@@ -162,6 +170,8 @@ class Side:
 class Schema:
     categories: list[str] = field(default_factory=list)
     effects: dict[str, str] = field(default_factory=dict)  # with what each means
+    frequent_effects: set[str] = field(default_factory=set)
+    published: dict[str, dict[str, int]] = field(default_factory=dict)  # the constants of releases, by prefix
     variants: dict[str, list[ParamType]] = field(default_factory=dict)
     flag_sets: dict[str, FlagSet] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)

@@ -11,6 +11,8 @@ from model import (
     ID_LIMIT,
     NUMBER_LIMIT,
     PARAM_TYPES,
+    PRIVATE_BASE,
+    PRIVATE_LIMIT,
     SOCKETCALL_LIMIT,
     TRAITS,
     Call,
@@ -51,7 +53,16 @@ def parse_definition(schema: Schema, keyword: str, line: Line) -> None:
     elif keyword == "categories":
         schema.categories += [word for child in line.children for word in child.words]
     elif keyword == "effects":
-        schema.effects |= {child.word("the name"): child.comment for child in line.children}
+        for child in line.children:
+            name = child.word("the name")
+            schema.effects[name] = child.comment
+            if child.take(["frequent"]):
+                schema.frequent_effects.add(name)
+            child.finish()
+    elif keyword == "published":
+        for child in line.children:
+            members = schema.published.setdefault(child.word("the prefix"), {})
+            members |= {name: child.integer(value) for name, value in child.options.items()}
     else:
         line.fail(f"'{keyword}' starts no known kind of entry")
     line.finish()
@@ -59,7 +70,7 @@ def parse_definition(schema: Schema, keyword: str, line: Line) -> None:
 
 def parse_number(line: Line, key: str) -> int:
     number = line.integer(line.options.pop(key))
-    limit = {"id": ID_LIMIT, "socketcall": SOCKETCALL_LIMIT}.get(key, NUMBER_LIMIT)
+    limit = {"id": ID_LIMIT, "socketcall": SOCKETCALL_LIMIT, "private": PRIVATE_LIMIT}.get(key, NUMBER_LIMIT)
     if not 0 <= number < limit:
         line.fail(f"{key}={number} is past the end of the tables, which hold {limit}")
     return number
@@ -140,10 +151,24 @@ def complete_generic(event: Event) -> None:
     event.number = generic_number(call)
 
 
+def parse_type_number(line: Line) -> int | None:
+    if "private" in line.options:
+        return PRIVATE_BASE + 2 * parse_number(line, "private")
+    number = line.number_option("type")
+    if number is not None and number >= GENERIC_BASE:
+        line.fail(f"the format's types end at {GENERIC_BASE}; an event of our own takes private=")
+    return number
+
+
+def parse_origin(line: Line, marks: list[str]) -> Call:
+    """A `record` or a `make` line. Sources treat either as a call that has no numbers."""
+    return Call(line.word("the name"), line.arguments, line.place, None, {}, {}, line.take(marks))
+
+
 def parse_event(schema: Schema, keyword: str, line: Line) -> Event:
     calls = [parse_call(line)] if keyword == "call" else []
     name = calls[0].name if calls else line.word("the event's name")
-    number = line.number_option("type")
+    number = parse_type_number(line)
     event = Event(name, line.place, number or 0, line.options.pop("category", "other"), calls=calls)
     event.effect = line.options.pop("effect", "none")
     event.older_name = line.options.pop("older_name", None)
@@ -160,17 +185,26 @@ def parse_event(schema: Schema, keyword: str, line: Line) -> Event:
         start = child.word("the line")
         if start == "call":
             event.calls.append(parse_call(child))
+        elif start == "record":
+            event.record = parse_origin(child, ["state_only"])
+        elif start == "make":
+            event.maker = parse_origin(child, [])
         elif start == "with":
             event.bindings[child.word("the name")] = child.source or child.fail("the source is missing")
         elif start in (">", ">+", "<", "<+"):
             params = event.enter if start[0] == ">" else event.exit
             params.append(parse_param(schema, event, start, child))
         else:
-            child.fail("a line of an event starts with call, with, include, >, >+, < or <+")
+            child.fail("a line of an event starts with call, record, make, with, include, >, >+, < or <+")
         child.finish()
+    if event.is_private:
+        if event.calls:
+            line.fail("a system call takes type= or id=, and not private=")
+        for param in event.enter + event.exit:
+            param.own = True
     if number is None:
         if not event.calls:
-            line.fail("an event needs a type= or a call")
+            line.fail("an event needs a type=, a private= or a call")
         complete_generic(event)
     return event
 
@@ -209,6 +243,8 @@ def check(schema: Schema) -> None:
     for event in schema.events:
         claim(f"type {event.number}", event.place)
         claim(f"the name {event.identifier}", event.place)
+        if event.record:
+            claim(f"the record {event.record.name}", event.record.place)
         check_params(event.enter)
         check_params(event.exit)
         for call in event.calls:

@@ -7,7 +7,7 @@ import ast
 from typing import NoReturn
 
 from abi import Abi, arguments, constants
-from copies import COPY_LIMIT, FLAGS, KINDS, Copy
+from copies import COPY_LIMIT, FLAGS, KINDS, Copy, CopyKind
 from model import Call, Param, SchemaError, Side
 
 OPERATORS: dict[type[ast.AST], str] = {
@@ -39,9 +39,14 @@ class Sources:
         self.used: set[str] = set()  # the arguments, and "result"
         self.named_copies: dict[Copy, str] = {}
         self.structs_read: list[str] = []
+        self.kinds_read: set[CopyKind] = set()  # by the parameter at hand
+        self.needing_payload: set[str] = set()  # the parameters that are absent unless the payload is wanted
         self.statements = {param.name: self.param(param) for param in side.params}
         if len(self.named_copies) > COPY_LIMIT:
             self.fail(f"an event type can have {COPY_LIMIT} copies at most")
+        kinds = [copy.kind for copy, _ in self.copies()]
+        if KINDS["named_file"] in kinds and kinds != [KINDS["string"], KINDS["named_file"]]:
+            self.fail("a named_file needs the string of its name before it, and no other copy")
 
     def fail(self, message: str) -> NoReturn:
         raise SchemaError(f"{self.place}: {message} (in the call {self.call.name})")
@@ -80,11 +85,14 @@ class Sources:
         self.fail(f"a copy needs a constant here, not '{ast.unparse(node)}'")
 
     def copy(self, node: ast.expr) -> tuple[Copy, str] | None:
-        """If the node is a copy, adds it to the plan once, and gives it with its variable."""
+        """If the node is a copy, adds it to the copy plan once, and gives it with its variable."""
         node, name = self.resolve(node)
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in KINDS):
             return None
+        if self.call not in self.side.event.calls:
+            self.fail("only the record of a system call holds copies")
         kind = KINDS[node.func.id]
+        self.kinds_read.add(kind)
         flags = [ast.unparse(flag) for flag in node.args[len(kind.operands) :]]
         if len(node.args) < len(kind.operands) or not set(flags) <= set(FLAGS):
             self.fail(f"{node.func.id} takes ({', '.join(kind.operands)}), then any of {', '.join(FLAGS)}")
@@ -112,6 +120,8 @@ class Sources:
         return BUILT_IN.get(name, name)
 
     def member(self, owner: ast.expr, name: str) -> str:
+        if isinstance(owner, ast.Name) and owner.id == "record" and self.call is self.side.event.record:
+            return f"record->{name}"
         if found := self.copy(owner):
             return f"{found[1]}.facts->{name}" if found[0].kind.has_facts else f"{found[1]}.{name}"
         return f"{self.expression(owner)}.{name}"
@@ -181,5 +191,8 @@ class Sources:
         self.place = param.place
         node = self.parse(param.source or ("result" if "result" in param.marks else param.name))
         unless_zero = "optional" in param.marks and not any(map(is_none, ast.walk(node)))
+        self.kinds_read = set()
         first, *rest = self.put(param, node, unless_zero)
+        if any(kind.needs_payload or (kind.path_needs_payload and not param.type.size) for kind in self.kinds_read):
+            self.needing_payload.add(param.name)
         return [f"{first} /* {param.name} */", *rest]

@@ -151,7 +151,7 @@ static inline uint16_t generic_type(const struct event_reader *reader, unsigned 
                     ? load16(params + count * sizeof(uint16_t))
                     : 0;
     size_t type = SCAP_GENERIC_TYPE(id, file_type);
-    return (uint16_t)(SCAP_LIKELY(type < SCAP_TYPE_LIMIT && reader->known_count[type])
+    return (uint16_t)(SCAP_LIKELY(type < SCAP_PRIVATE_BASE && reader->known_count[type])
                           ? type
                           : SCAP_GENERIC_TYPE(0, file_type));
 }

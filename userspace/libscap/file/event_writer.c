@@ -7,34 +7,34 @@
 #define CARRIER_HEAD_SIZE (EVENT_AT + EVENT_HEADER_SIZE + sizeof(uint32_t))
 #define STEP static inline __attribute__((always_inline))
 
-static void make_plans(struct write_plan plans[SCAP_TYPE_LIMIT])
+static void make_layouts(struct write_layout layouts[SCAP_TYPE_LIMIT])
 {
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
         const struct scap_type_info *info = scap_type_info(type);
-        struct write_plan *plan = &plans[type];
-        *plan = (struct write_plan){0};
+        struct write_layout *layout = &layouts[type];
+        *layout = (struct write_layout){0};
         bool is_generic = type >= SCAP_GENERIC_BASE;
         /* The writer follows execs, to give each exit an enter of the same thread. */
         if (!info || (!is_generic && info->file_type != type) || type <= FILE_TYPE_GENERIC_EXIT ||
-            (info->flags & SCAP_TYPE_LARGE) || type_is_unusable_enter(type) ||
+            (info->flags & SCAP_TYPE_LARGE) || type_is_written_blank(type) ||
             info->effect == SCAP_EFFECT_EXEC || info->file_param_count > 32)
             continue;
-        plan->file_type = info->file_type;
-        plan->file_count = info->file_param_count;
-        plan->format_count = info->format_param_count;
-        plan->count_bound = info->param_count + 1;
-        plan->bare_bound = is_generic ? 0 : info->file_param_count + 1;
-        for (unsigned i = 0; i < plan->file_count; i++)
-            plan->needs_value |= (uint32_t)plain_param_needs_value(&info->params[i]) << i;
+        layout->file_type = info->file_type;
+        layout->file_count = info->file_param_count;
+        layout->format_count = info->format_param_count;
+        layout->count_bound = info->param_count + 1;
+        layout->bare_bound = is_generic ? 0 : info->file_param_count + 1;
+        for (unsigned i = 0; i < layout->file_count; i++)
+            layout->needs_value |= (uint32_t)plain_param_needs_value(&info->params[i]) << i;
         for (unsigned i = 0; i < LANE_COUNT; i++)
-            plan->needed_lanes[i] = plan->needs_value >> i & 1 ? UINT16_MAX : 0;
+            layout->needed_lanes[i] = layout->needs_value >> i & 1 ? UINT16_MAX : 0;
     }
 }
 
 bool event_writer_init(struct event_writer *writer)
 {
     size_t capacity = EVENT_WRITER_CAPACITY + USUAL_PARAMS_LIMIT + OVERHEAD;
-    make_plans(writer->plans);
+    make_layouts(writer->layouts);
     if (!file_buffer_reserve(&writer->blocks, capacity) || !file_buffer_reserve(&writer->carrier, capacity))
         return false;
     writer->carrier.size = CARRIER_HEAD_SIZE;
@@ -142,21 +142,24 @@ STEP bool is_hidden(const struct scap_event *event)
     return event->flags & (SCAP_EVENT_STATE_ONLY | SCAP_EVENT_INVENTED);
 }
 
-/* Of the first `count` parameters. Lanes past the last length can only send it the slow way. */
-STEP bool lacks_a_value(const struct write_plan *plan, const struct scap_event *event, size_t count)
+/*
+ * Whether one of the first `count` parameters is empty though other readers need a value. The vector test may
+ * also look at bytes past the last length; a false alarm there only leads to the exact loop.
+ */
+STEP bool lacks_a_value(const struct write_layout *layout, const struct scap_event *event, size_t count)
 {
     typedef uint16_t lanes __attribute__((vector_size(LANE_COUNT * sizeof(uint16_t))));
     typedef uint64_t halves __attribute__((vector_size(sizeof(lanes))));
     if (event->params_size >= sizeof(lanes) && count <= LANE_COUNT) {
         lanes lengths, needed;
         memcpy(&lengths, event->params, sizeof lengths);
-        memcpy(&needed, plan->needed_lanes, sizeof needed);
+        memcpy(&needed, layout->needed_lanes, sizeof needed);
         halves lacking = (halves)((lanes)(lengths == 0) & needed);
         if (SCAP_LIKELY(!(lacking[0] | lacking[1])))
             return false;
     }
     for (size_t i = 0; i < count; i++)
-        if (!load16(event->params + i * sizeof(uint16_t)) && (plan->needs_value >> i & 1))
+        if (!load16(event->params + i * sizeof(uint16_t)) && (layout->needs_value >> i & 1))
             return true;
     return false;
 }
@@ -209,7 +212,7 @@ STEP uint8_t *write_bare(uint8_t *block, const struct scap_event *event, unsigne
 }
 
 /* A generic event with no arguments, or from another writer's file, needs no extension. */
-STEP uint8_t *write_bare_generic(uint8_t *block, const struct write_plan *plan,
+STEP uint8_t *write_bare_generic(uint8_t *block, const struct write_layout *layout,
                                  const struct scap_event *event)
 {
     size_t count = event->param_count;
@@ -217,13 +220,13 @@ STEP uint8_t *write_bare_generic(uint8_t *block, const struct write_plan *plan,
         load16(event->params) != sizeof(uint16_t))
         return NULL;
     unsigned id = load16(event->params + count * sizeof(uint16_t));
-    if (id >= PLAIN_SYSCALL_ID_LIMIT || event->type != SCAP_GENERIC_TYPE(id, plan->file_type))
+    if (id >= PLAIN_SYSCALL_ID_LIMIT || event->type != SCAP_GENERIC_TYPE(id, layout->file_type))
         return NULL;
-    return write_bare(block, event, plan->file_type);
+    return write_bare(block, event, layout->file_type);
 }
 
 /* The extension repeats the two small parameters, so that the reader need not put the event together. */
-STEP uint8_t *write_generic(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+STEP uint8_t *write_generic(struct file_buffer *carrier, uint8_t *block, const struct write_layout *layout,
                             const struct scap_event *event, bool hides)
 {
     enum {
@@ -234,11 +237,11 @@ STEP uint8_t *write_generic(struct file_buffer *carrier, uint8_t *block, const s
     const uint8_t *params = event->params;
     size_t size = event->params_size;
     if (event->param_count <= COUNT)
-        return write_bare_generic(block, plan, event);
+        return write_bare_generic(block, layout, event);
     if (size < SIZE || load32(params) != BOTH_LENGTHS)
         return NULL;
     const uint8_t *ids = params + event->param_count * sizeof(uint16_t);
-    uint8_t *at = put_head(block, event, false, hides, plan->file_type, COUNT, SIZE);
+    uint8_t *at = put_head(block, event, false, hides, layout->file_type, COUNT, SIZE);
     store32(at, BOTH_LENGTHS);
     store32(at + SIZE / 2, load32(ids));
     if (load16(ids) >= PLAIN_SYSCALL_ID_LIMIT)
@@ -248,25 +251,25 @@ STEP uint8_t *write_generic(struct file_buffer *carrier, uint8_t *block, const s
     return ending.next_block;
 }
 
-STEP uint8_t *write_marked(uint8_t *block, const struct write_plan *plan, const struct scap_event *event,
+STEP uint8_t *write_marked(uint8_t *block, const struct write_layout *layout, const struct scap_event *event,
                            bool hides)
 {
-    if (lacks_a_value(plan, event, event->param_count))
+    if (lacks_a_value(layout, event, event->param_count))
         return NULL;
     uint8_t *at = put_head(block, event, false, hides, event->type, event->param_count, event->params_size);
     at = put_bytes(at, event->params, event->params_size);
     if (event->flags == SCAP_EVENT_STATE_ONLY && !event->truncated)
         return end_plainly(block, at);
-    return end_with_extension(NULL, block, at, event, event->param_count, plan->format_count, 0).next_block;
+    return end_with_extension(NULL, block, at, event, event->param_count, layout->format_count, 0).next_block;
 }
 
 /* For an event with more parameters than other readers accept. */
-STEP uint8_t *write_split(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+STEP uint8_t *write_split(struct file_buffer *carrier, uint8_t *block, const struct write_layout *layout,
                           const struct scap_event *event, bool hides)
 {
     const uint8_t *params = event->params;
-    size_t count = event->param_count, shared = plan->file_count;
-    if (lacks_a_value(plan, event, shared))
+    size_t count = event->param_count, shared = layout->file_count;
+    if (lacks_a_value(layout, event, shared))
         return NULL;
     size_t shared_lengths = shared * sizeof(uint16_t), all_lengths = count * sizeof(uint16_t),
            other_values = 0;
@@ -278,42 +281,42 @@ STEP uint8_t *write_split(struct file_buffer *carrier, uint8_t *block, const str
     uint8_t *at = put_head(block, event, false, hides, event->type, shared, plain_size);
     at = put_bytes(at, params, shared_lengths);
     at = put_bytes(at, params + all_lengths, shared_values);
-    struct ending ending = end_with_extension(carrier, block, at, event, shared, plan->format_count,
+    struct ending ending = end_with_extension(carrier, block, at, event, shared, layout->format_count,
                                               event->params_size - plain_size);
     at = put_bytes(ending.value, params + shared_lengths, all_lengths - shared_lengths);
     put_bytes(at, params + all_lengths + shared_values, other_values);
     return ending.next_block;
 }
 
-STEP uint8_t *write_extended(struct file_buffer *carrier, uint8_t *block, const struct write_plan *plan,
+STEP uint8_t *write_extended(struct file_buffer *carrier, uint8_t *block, const struct write_layout *layout,
                              const struct scap_event *event, bool hides)
 {
-    if (event->param_count >= plan->count_bound || carrier->size >= EVENT_WRITER_CAPACITY)
+    if (event->param_count >= layout->count_bound || carrier->size >= EVENT_WRITER_CAPACITY)
         return NULL;
     if (event->type >= SCAP_GENERIC_BASE)
-        return write_generic(carrier, block, plan, event, hides);
-    return event->param_count > plan->file_count ? write_split(carrier, block, plan, event, hides)
-                                                 : write_marked(block, plan, event, hides);
+        return write_generic(carrier, block, layout, event, hides);
+    return event->param_count > layout->file_count ? write_split(carrier, block, layout, event, hides)
+                                                   : write_marked(block, layout, event, hides);
 }
 
 static __attribute__((noinline)) uint8_t *write_flagged(struct file_buffer *carrier, uint8_t *restrict block,
-                                                        const struct write_plan *plan,
+                                                        const struct write_layout *layout,
                                                         const struct scap_event *event)
 {
     return event->flags & SCAP_EVENT_WIDE ? NULL
-                                          : write_extended(carrier, block, plan, event, is_hidden(event));
+                                          : write_extended(carrier, block, layout, event, is_hidden(event));
 }
 
 STEP uint8_t *write_usual(struct event_writer *writer, uint8_t *block, const struct scap_event *event)
 {
     if (!SCAP_LIKELY(event->type < SCAP_TYPE_LIMIT && event->params_size <= USUAL_PARAMS_LIMIT))
         return NULL;
-    const struct write_plan *plan = writer->plans + (size_t)event->type;
+    const struct write_layout *layout = writer->layouts + (size_t)event->type;
     if (!SCAP_LIKELY(event->flags == 0))
-        return write_flagged(&writer->carrier, block, plan, event);
-    if (event->param_count >= plan->bare_bound || event->truncated)
-        return write_extended(&writer->carrier, block, plan, event, false);
-    return lacks_a_value(plan, event, event->param_count) ? NULL : write_bare(block, event, event->type);
+        return write_flagged(&writer->carrier, block, layout, event);
+    if (event->param_count >= layout->bare_bound || event->truncated)
+        return write_extended(&writer->carrier, block, layout, event, false);
+    return lacks_a_value(layout, event, event->param_count) ? NULL : write_bare(block, event, event->type);
 }
 
 __attribute__((noinline)) size_t event_write_usual(struct event_writer *writer,
@@ -402,7 +405,7 @@ size_t event_writer_pending(const struct event_writer *writer)
     return writer->blocks.size + (carrier_size > CARRIER_HEAD_SIZE ? padded(carrier_size) + TRAILER_SIZE : 0);
 }
 
-/* It takes the time of the first event that follows it. */
+/* The carrier gets the time of the first event that follows it. */
 static size_t finish_carrier(struct event_writer *writer)
 {
     size_t size = writer->carrier.size - CARRIER_HEAD_SIZE;

@@ -10,7 +10,7 @@
 #define LANE_COUNT 8 /* lengths that are tested at once */
 
 /* How the fast path writes a type. */
-struct write_plan {
+struct write_layout {
     uint16_t needed_lanes[LANE_COUNT]; /* the first bits of `needs_value`, each as all ones or all zeros */
     uint32_t needs_value;              /* bit n: other readers misread parameter n if it is empty */
     uint16_t file_type;
@@ -23,7 +23,7 @@ struct write_plan {
 struct event_writer {
     struct file_buffer blocks;
     struct file_buffer carrier; /* room for its head, then the extensions that `blocks` refer to */
-    struct write_plan plans[SCAP_TYPE_LIMIT];
+    struct write_layout layouts[SCAP_TYPE_LIMIT];
 };
 
 /* False if out of memory. Free it either way. */

@@ -183,7 +183,8 @@ static size_t expand_gzip(struct file_input *input, uint8_t *to, size_t capacity
 }
 
 /*
- * A failing call does not say how much it gave, so one call either hands over output or takes in one block.
+ * A failing call of the decompressor does not say how much output it gave. So each call either hands over
+ * output or takes in one block, and never both.
  */
 static size_t expand_zstd(struct file_input *input, uint8_t *to, size_t capacity)
 {

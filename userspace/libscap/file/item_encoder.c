@@ -103,7 +103,9 @@ static void put_thread(struct file_buffer *list, const struct scap_thread *threa
     file_buffer_put64(list, (uint64_t)thread->vpid);
     put_items(list, thread->cgroups);
     put_string(list, thread->root, PATH_LIMIT);
-    /* The short tail: from the long one, sysdig 0.29.3 takes a wrong login user. */
+    /*
+     * The entry ends in the format's shorter form: sysdig 0.29.3 misreads the login user in the longer one.
+     */
     file_buffer_put32(list, thread->login_uid);
     file_buffer_put8(list, (thread->exe_flags & SCAP_EXECVE_FLAGS_EXE_WRITABLE) != 0);
     file_buffer_put64(list, thread->cap_inheritable);

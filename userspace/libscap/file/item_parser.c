@@ -222,7 +222,7 @@ bool item_parse(const struct list_layout *layout, struct cursor *list, struct it
     if (!has_length)
         return parse_entry(layout, list, item) && !list->overrun;
 
-    /* An interface's length alone leaves itself out. */
+    /* An entry's length counts its own four bytes, except in the list of interfaces. */
     uint32_t length = cursor_u32(list);
     struct cursor entry = cursor_take(list, layout->kind == ITEM_INTERFACE ? length : length - sizeof length);
     if (!parse_entry(layout, &entry, item))

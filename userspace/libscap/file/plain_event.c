@@ -53,7 +53,10 @@ static bool limit_syscall_id(struct plain_event *plain, unsigned type, const str
     return false;
 }
 
-/* Data is cut. Any other value would be malformed if cut, so it goes. */
+/*
+ * Shortens the biggest parameter: I/O data is cut, and any other value, which cutting would malform, is
+ * emptied.
+ */
 static void shrink_biggest(struct param_list *params, const struct scap_type_info *info, size_t excess)
 {
     unsigned biggest = 0;
@@ -69,7 +72,7 @@ static void shrink_biggest(struct param_list *params, const struct scap_type_inf
 
 void plain_event_make(struct plain_event *plain, unsigned type, const struct param_list *params)
 {
-    if (type_is_unusable_enter(type)) {
+    if (type_is_written_blank(type)) {
         *plain = (struct plain_event){.type = FILE_TYPE_BLANK};
         return;
     }

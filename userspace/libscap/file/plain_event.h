@@ -20,10 +20,14 @@ struct plain_event {
     struct param_list params;
 };
 
-/* Types added since the format dropped enter events have none that other readers could use. */
-static inline bool type_is_unusable_enter(unsigned type)
+/*
+ * Whether the type is written as FILE_TYPE_BLANK. The format has no form for our private types, nor for the
+ * enters of the calls that it gained after it had dropped enter events.
+ */
+static inline bool type_is_written_blank(unsigned type)
 {
-    return !scap_type_is_exit(type) && type >= SCAP_CLOSE_RANGE_ENTER && type < SCAP_GENERIC_BASE;
+    return type >= SCAP_PRIVATE_BASE ||
+           (!scap_type_is_exit(type) && type >= SCAP_CLOSE_RANGE_ENTER && type < SCAP_GENERIC_BASE);
 }
 
 bool plain_param_needs_value(const struct scap_param_info *param);

@@ -85,7 +85,7 @@ static bool append(struct scap_writer *writer, const struct scap_event *event, b
         return false;
     if (writer->invented_params.failed)
         require(writer, scap_fail(&writer->failure, "out of memory while saving an event"));
-    else if (!type_is_unusable_enter(event->type))
+    else if (!type_is_written_blank(event->type))
         writer->is_under_way = true;
     return report(writer, error);
 }
@@ -172,7 +172,7 @@ static bool has_enter(const struct scap_event *exit)
 {
     const struct scap_type_info *info = scap_type_info(exit->type);
     if (!info || !scap_type_is_exit(exit->type) || !(info->flags & SCAP_TYPE_SYSCALL) ||
-        type_is_unusable_enter(exit->type - 1u))
+        type_is_written_blank(exit->type - 1u))
         return false;
     int64_t result;
     bool is_child =

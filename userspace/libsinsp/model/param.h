@@ -107,25 +107,6 @@ static inline struct scap_bytes param_text(const struct param *param)
     return bytes_before(param->bytes, '\0');
 }
 
-enum linux_family {
-    FAMILY_UNIX = 1,
-    FAMILY_IPV4 = 2,
-    FAMILY_IPV6 = 10,
-};
-
-/* An SCAP_SOCKADDR has one end and an SCAP_SOCKTUPLE two. */
-struct socket_ends {
-    unsigned family;
-    size_t count;
-    size_t address_size; /* 0 unless the family is an IP one */
-    struct scap_endpoint ends[2];
-    uint64_t unix_ids[2];
-    struct scap_bytes unix_path;
-};
-
-/* False if the value is empty or too short for its family. */
-bool param_socket_ends(const struct param *param, struct socket_ends *socket);
-
 struct polled_fd {
     int64_t number;
     uint16_t events; /* poll_flags */

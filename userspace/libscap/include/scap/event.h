@@ -9,12 +9,14 @@
 /*
  * Types below SCAP_GENERIC_BASE are the format's own. A call that the format stores as a generic event has
  * here a pair of types to itself, so the type alone gives any event's name and parameters.
+ * The last types, from SCAP_PRIVATE_BASE, are for events that only sysdrill has.
  * Even types are enters, odd ones exits.
  */
 #define SCAP_GENERIC_BASE 512
 #define SCAP_SYSCALL_ID_LIMIT 512
 #define SCAP_TYPE_LIMIT (SCAP_GENERIC_BASE + 2 * SCAP_SYSCALL_ID_LIMIT)
 #define SCAP_GENERIC_TYPE(syscall_id, is_exit) (SCAP_GENERIC_BASE + 2 * (syscall_id) + (is_exit))
+#define SCAP_PRIVATE_BASE SCAP_GENERIC_TYPE(480, 0)
 #define SCAP_PARAM_LIMIT 48
 
 enum scap_event_flag {

@@ -100,6 +100,7 @@ enum scap_type_flag {
     SCAP_TYPE_LIVE = 1 << 9,            /* today's engines produce it; the other types come only from files */
     SCAP_TYPE_SELDOM_CHANGES = 1 << 10, /* a clause's only_changes can leave out most of its calls */
     SCAP_TYPE_NEVER_RETURNS = 1 << 11,  /* a call that has no exit, because it ends its thread */
+    SCAP_TYPE_PRIVATE = 1 << 12, /* only sysdrill has it: other readers skip it, and it has to be asked for */
 };
 
 struct scap_type_info {

@@ -31,4 +31,12 @@ struct call_decoding {
 /* By SD_SLOT: of the enter, then of the exit. */
 extern const struct call_decoding scap_call_decodings[SD_SLOT_COUNT][2];
 
+struct record_decoding {
+    void (*decode)(const void *record, uint8_t *room, struct scap_event *event);
+    size_t size; /* of the record's struct */
+};
+
+/* By enum sd_record_kind, for the records that are not a call's. */
+extern const struct record_decoding scap_record_decodings[SD_RECORD_KIND_COUNT];
+
 #endif

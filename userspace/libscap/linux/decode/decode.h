@@ -1,4 +1,4 @@
-/* From the records of a ring to events, and the plans that tell the kernel side what to put in them. */
+/* From the records of a ring to events, and the copy plans that tell the kernel side what to put in them. */
 #ifndef SCAP_DECODE_H
 #define SCAP_DECODE_H
 
@@ -12,7 +12,10 @@ extern const struct sd_plan scap_plans[SD_SLOT_COUNT];
 /* The most bytes of parameters that a record of this size can become. */
 #define SCAP_DECODE_ROOM(record_size) (2 * (size_t)(record_size) + 16384)
 
-/* A multiple of 8, from a header's size to a ring's slack. Rotating makes one comparison of the three. */
+/*
+ * A multiple of 8, from a header's size to a ring's slack. Rotating right by 3 makes a misaligned or too
+ * small size huge, so one comparison tests all three conditions.
+ */
 static inline bool scap_is_record_size(uint64_t size)
 {
     uint64_t body = size - sizeof(struct sd_record);
@@ -28,7 +31,7 @@ static inline bool scap_is_record_size(uint64_t size)
  */
 bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event);
 
-/* The events that the engine makes itself. These set only the type, flags and parameters. */
+/* Generated from the `make` lines of the schema. These set only the type, flags and parameters. */
 #define SCAP_DECODE_SMALL_ROOM 32
 void scap_make_drop(uint64_t count, uint8_t *room, struct scap_event *event);
 void scap_make_procinfo(uint64_t user_ns, uint64_t system_ns, uint8_t *room, struct scap_event *event);

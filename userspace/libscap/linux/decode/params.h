@@ -139,6 +139,11 @@ DECODER_STEP uint8_t *append_text(uint8_t *cursor, const void *text, size_t size
     return cursor + 1;
 }
 
+DECODER_STEP void put_bounded_text(struct params *params, const char *text, size_t size)
+{
+    put_up_to(params, append_text(params->cursor, text, size));
+}
+
 /* Bytes that the kernel did not end with a NUL, as text. */
 DECODER_STEP void put_text(struct params *params, const struct sd_item *item)
 {

@@ -7,7 +7,10 @@ static void set_directories(struct sinsp_event *event, struct scap_bytes cwd, st
     note_change(event, directories_set(event_tables(event), event->thread->directories, cwd, root));
 }
 
-/* A relative step that the scan has already seen must not be taken twice. */
+/*
+ * Whether the directory that /proc gave may already reflect this chdir. A relative path would then be applied
+ * twice.
+ */
 static bool may_be_taken(const struct sinsp_event *event)
 {
     return raced_scan(event) && event->thread->directories->scanned;
@@ -111,7 +114,10 @@ void parse_setid(struct sinsp_event *event)
                                        integer_or(event, is_user ? SCAP_P_uid : SCAP_P_gid, SCAP_NO_ID));
     if (id != SCAP_NO_ID)
         *(is_user ? &thread->uid : &thread->gid) = id;
-    /* Inside a user namespace the argument is not the global id, so the kernel's word comes first. */
+    /*
+     * Inside a user namespace the argument is not the global id, so the id that the kernel reports is
+     * preferred.
+     */
     thread->uid = (uint32_t)integer_or(event, SCAP_P_new_uid, thread->uid);
     thread->gid = (uint32_t)integer_or(event, SCAP_P_new_gid, thread->gid);
     read_capabilities(event, thread);

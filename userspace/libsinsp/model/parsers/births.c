@@ -1,6 +1,6 @@
 /*
  * Threads begin and end. A clone returns in both the parent and the child, in either order, and either return
- * may be missing. The child's own is the better witness.
+ * may be missing. Where they differ, the child's is believed.
  */
 #include "model/parsers/identity.h"
 
@@ -109,7 +109,7 @@ static bool is_child_of(const struct sinsp_thread *child, const struct sinsp_thr
     return child->process == caller->process || child->process->parent == caller->process;
 }
 
-/* It is not the event's own descriptor, since a clone is no call on one. */
+/* The pidfd does not become the event's descriptor, because a clone does not act on one. */
 static void install_pidfd(struct sinsp_event *event)
 {
     int64_t number;
@@ -175,7 +175,10 @@ void parse_clone(struct sinsp_event *event)
         parse_child_return(event);
 }
 
-/* A thread that the scan missed may have closed any of these, and nothing tells whose thread it was. */
+/*
+ * A thread that the scan of /proc missed may have closed any descriptor that is marked fleeting, and its
+ * process is not known. So they are closed in every table.
+ */
 static void close_fleeting_fds(struct sinsp_event *event)
 {
     struct tables *tables = event_tables(event);

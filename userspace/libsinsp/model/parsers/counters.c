@@ -76,7 +76,9 @@ void parse_procinfo(struct sinsp_event *event)
     uint64_t user = (uint64_t)integer_or(event, SCAP_P_cpu_usr, 0);
     uint64_t system = (uint64_t)integer_or(event, SCAP_P_cpu_sys, 0);
     if (thread->sample_time) {
-        /* Samples are meant to be whole seconds apart, and their times only say how many. */
+        /*
+         * CPU samples are taken whole seconds apart, so the time between two is rounded to remove the jitter.
+         */
         uint64_t seconds =
             (event->raw->time - thread->sample_time + SCAP_NS_PER_SECOND / 2) / SCAP_NS_PER_SECOND;
         thread->cpu_user = percent(user, thread->user_ticks, seconds ? seconds : 1);

@@ -192,7 +192,10 @@ static void duplicate(struct sinsp_event *event, int64_t number, bool close_on_e
     }
     if (was_free)
         remember_displaced(event, number);
-    /* A copy of what a later scan found would pass for one of its finds, and outlast its own close. */
+    /*
+     * If the scan of /proc ran after this dup, a copy of a scanned descriptor would count as scanned too, and
+     * the close of the new number would be ignored. So the number is left unknown.
+     */
     if (source && !(source->scanned && precedes_scan_of_fds(event)))
         fd_table_put(tables, table, number, source, close_on_exec);
     else
@@ -226,7 +229,10 @@ void parse_fcntl(struct sinsp_event *event)
         duplicate(event, result, command == SCAP_FCNTL_COMMANDS_F_DUPFD_CLOEXEC, true);
         break;
     case SCAP_FCNTL_COMMANDS_F_SETFD:
-        /* Other tools do not record the argument. Left unmarked, a descriptor can only outstay its time. */
+        /*
+         * Other tools do not record the argument. Assuming no close-on-exec is the safer mistake: at worst
+         * the descriptor stays in the table after an exec.
+         */
         mark_close_on_exec(event, integer_or(event, SCAP_P_arg, 0) & LINUX_FD_CLOEXEC);
         break;
     default:

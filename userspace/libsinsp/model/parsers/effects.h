@@ -24,12 +24,12 @@ enum tracked {
 
 /* Which entries of the descriptor table a call can change. */
 enum effect_reach {
-    REACH_NEW_FD,   /* only those that it makes, if its type has SCAP_TYPE_CREATES_FD */
-    REACH_OWN_FD,   /* the descriptor that it acts on */
-    REACH_SOCKET,   /* the same, and it works only on sockets */
-    REACH_DATAGRAM, /* the same, and it changes only datagram sockets */
-    REACH_DATAGRAM_AND_PASSED, /* as above, and control messages on a local socket bring descriptors of any class */
-    REACH_ANY_FD,   /* also descriptors of another class than the one that it acts on */
+    REACH_NEW_FD,              /* only those that it makes, if its type has SCAP_TYPE_CREATES_FD */
+    REACH_OWN_FD,              /* the descriptor that it acts on */
+    REACH_SOCKET,              /* the same, and it works only on sockets */
+    REACH_DATAGRAM,            /* the same, and it changes only datagram sockets */
+    REACH_DATAGRAM_AND_PASSED, /* also any that a control message brings over a local socket */
+    REACH_ANY_FD,              /* also descriptors of another class than the one that it acts on */
 };
 
 struct effect_row {
@@ -38,7 +38,7 @@ struct effect_row {
     uint8_t reach;        /* enum effect_reach */
     uint8_t made_classes; /* enum scap_fd_class: those that its new descriptor can have */
     uint8_t made_kind;    /* enum scap_fd_kind of that descriptor, where the effect settles it */
-    bool foretells_kind;  /* fd.typechar shows `made_kind` on the enter and after a failure too, as sysdig does */
+    bool foretells_kind;  /* as in sysdig, fd.typechar shows it on the enter and after a failure */
     bool acts_when_failed;
     bool always_parsed; /* even where descriptors and counters are not kept, as in a plain recording */
 };

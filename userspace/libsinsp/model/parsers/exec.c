@@ -96,8 +96,9 @@ void parse_exec(struct sinsp_event *event)
     if (!succeeded(event, &result))
         return;
     /*
-     * A scan that meets two threads as they trade places finds no descriptors, or only one of the two. They
-     * trade right after the leader's end, which can be long before this event.
+     * A thread that execs takes over its leader's id. A scan of /proc at that moment finds no descriptors, or
+     * only one of the two threads. It happens right after the leader's end, which can be long before this
+     * event.
      */
     if (!thread->outlived_scan && integer_or(event, SCAP_P_old_tid, thread->tid) != thread->tid)
         sinsp_request_rescan(event->sinsp);

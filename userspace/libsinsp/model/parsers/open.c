@@ -2,6 +2,8 @@
 #include "model/parsers/parsers.h"
 #include "model/state/path.h"
 
+#include <param_lists.h>
+
 /* The parameters of any type of open. This is the commonest change of state, so they are read in one pass. */
 struct open_call {
     struct scap_bytes name, kernel_path;
@@ -53,68 +55,45 @@ static inline __attribute__((always_inline)) void take_param(struct open_call *c
     }
 }
 
-/* Nearly every open is an openat. Once the loop is unrolled, no choice is left to make for its parameters. */
-static inline unsigned name_in_openat(size_t index)
-{
-    switch (index) {
-    case SCAP_OPENAT_EXIT_dirfd:
-        return SCAP_P_dirfd;
-    case SCAP_OPENAT_EXIT_name:
-        return SCAP_P_name;
-    case SCAP_OPENAT_EXIT_flags:
-        return SCAP_P_flags;
-    case SCAP_OPENAT_EXIT_dev:
-        return SCAP_P_dev;
-    case SCAP_OPENAT_EXIT_ino:
-        return SCAP_P_ino;
-    case SCAP_OPENAT_EXIT_kernel_path:
-        return SCAP_P_kernel_path;
-    case SCAP_OPENAT_EXIT_file_mode:
-        return SCAP_P_file_mode;
-    default:
-        return SCAP_PARAM_NAME_COUNT;
-    }
-}
+/* Nearly every open is an openat. With its names as constants, the loop unrolls and take_param() has no
+ * choice left. */
+static const uint16_t openat_names[] = SCAP_OPENAT_EXIT_NAMES;
 
-static inline void take_openat(struct open_call *call, const struct scap_event *raw)
-{
-    const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
-#pragma GCC unroll 16
-    for (size_t i = 0; i <= SCAP_OPENAT_EXIT_file_mode; i++) {
-        if (i == raw->param_count)
-            return;
-        size_t size = param_length_at(raw, i);
-        take_param(call, name_in_openat(i), (struct scap_bytes){at, size});
-        at += size;
-    }
-}
-
-static __attribute__((noinline)) void take_params(struct open_call *call, const struct scap_event *raw,
-                                                  const struct scap_type_info *info)
+/* `names`, if it is not NULL, has the `name_id` of each of the type's `count` parameters. */
+static inline __attribute__((always_inline)) void
+take_params(struct open_call *call, const struct scap_event *raw, const uint16_t *names, size_t count)
 {
     if (raw->flags & SCAP_EVENT_WIDE)
         return;
+    const struct scap_param_info *params = names ? NULL : scap_type_info(raw->type)->params;
     const char *at = (const char *)raw->params + raw->param_count * sizeof(uint16_t);
-    for (size_t i = 0; i < raw->param_count; i++) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++) {
+        if (i == raw->param_count)
+            return;
         size_t size = param_length_at(raw, i);
-        take_param(call, info->params[i].name_id, (struct scap_bytes){at, size});
+        take_param(call, names ? names[i] : params[i].name_id, (struct scap_bytes){at, size});
         at += size;
     }
+}
+
+static __attribute__((noinline)) void take_any_params(struct open_call *call, const struct scap_event *raw)
+{
+    take_params(call, raw, NULL, raw->param_count);
 }
 
 static struct open_call read_call(const struct sinsp_event *event)
 {
     struct open_call call = {.dirfd = LINUX_AT_FDCWD};
-    if (event->raw->type == SCAP_OPENAT_EXIT && event->raw->param_count > 1 &&
-        !(event->raw->flags & SCAP_EVENT_WIDE)) {
-        take_openat(&call, event->raw);
+    if (event->raw->type == SCAP_OPENAT_EXIT && event->raw->param_count > 1) {
+        take_params(&call, event->raw, openat_names, sizeof openat_names / sizeof *openat_names);
         return call;
     }
     /* The oldest openat has only the result in its exit. */
     const struct scap_event *enter = event->raw->param_count == 1 ? event_enter(event) : NULL;
     if (enter)
-        take_params(&call, enter, scap_type_info(enter->type));
-    take_params(&call, event->raw, event->info);
+        take_any_params(&call, enter);
+    take_any_params(&call, event->raw);
     if (event->raw->type != SCAP_CREAT_EXIT)
         return call;
     call.flags = SCAP_FILE_FLAGS_O_WRONLY | SCAP_FILE_FLAGS_O_CREAT | SCAP_FILE_FLAGS_O_TRUNC;

@@ -57,13 +57,13 @@ static inline void note_change(struct sinsp_event *event, bool changed)
         event->marks |= EVENT_CHANGED_STATE;
 }
 
-/* Whether the snapshot may already show what this event did, and what later ones do. */
+/* Whether the event is older than the end of the scan of /proc, so that the tables may already reflect it. */
 static inline bool raced_scan(const struct sinsp_event *event)
 {
     return event->raw->time <= event_tables(event)->scan_end;
 }
 
-/* Whether the scan came to this thread's descriptors after the event, and so knows better. */
+/* Whether /proc was read for this thread's descriptors after the event, so that the table is the newer. */
 static inline bool precedes_scan_of_fds(const struct sinsp_event *event)
 {
     return raced_scan(event) &&

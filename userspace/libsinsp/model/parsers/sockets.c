@@ -98,7 +98,10 @@ void parse_socketpair(struct sinsp_event *event)
     }
 }
 
-/* The scan may have seen the socket at a later stage, which binding it again would undo. */
+/*
+ * The scan of /proc may have seen the socket already connected or listening, which this older bind would
+ * undo.
+ */
 static bool may_take_own_address(struct sinsp_event *event, struct socket_address *address)
 {
     int64_t result;
@@ -275,8 +278,10 @@ void parse_plain_io(struct sinsp_event *event)
         settle_by_io(event);
 }
 
-/* A socket with no role serves if it hears first. One that speaks first from a port the kernel chose does
- * not. */
+/*
+ * A datagram socket with no role yet is a server if it receives first, and a client if it sends first. A
+ * bound one that sends first from an ephemeral port is a client too.
+ */
 static enum scap_role datagram_role(const struct sinsp_fd *fd, const struct ip_ends *ends, bool is_incoming)
 {
     if (fd->role == SCAP_ROLE_UNKNOWN)

@@ -26,10 +26,10 @@ struct fd_table {
     struct fd_slots *slots;
     uint32_t references;
     uint64_t serial;
-    bool spares_scanned; /* set around an event that the scan came after: closing and marking pass over its
-                            finds */
+    bool spares_scanned; /* set during an event older than the scan: what the scan found is not closed or
+                            marked */
     bool has_fleeting;   /* it may hold a descriptor that is marked so */
-    uint64_t scan_lead; /* how long before the end of the scan its own turn came; UINT64_MAX if it had none */
+    uint64_t scan_lead;  /* ns from its own scan to the end of the whole scan; UINT64_MAX if not scanned */
     struct displaced_fd *displaced; /* NULL, or DISPLACED_LIMIT of them */
 };
 

@@ -11,7 +11,7 @@
 struct loader {
     struct tables *tables;
     bool is_scan; /* the items are being read from /proc */
-    /* By the ids of the snapshot. The first two hold the first thread to have each. */
+    /* Keyed by the snapshot's ids. `fd_tables` and `directories` hold the first thread that had each id. */
     struct id_map fd_tables, directories, files;
 };
 
@@ -153,7 +153,10 @@ static void settle_sharing(struct loader *loader, struct sinsp_thread *thread, c
         !(item->marks & MARK_RESTATED) || (item->marks & THREAD_MARK_SCANNED_DIRECTORIES);
 }
 
-/* Until its own item comes, if it ever does, a leader has exited and looks like its first thread. */
+/*
+ * A snapshot may list a thread before its leader, or have no leader. Until the leader's item comes, it is a
+ * copy of this thread, marked as exited.
+ */
 static struct sinsp_thread *leader_for(struct tables *tables, const struct scap_thread *item)
 {
     struct sinsp_thread *leader = tables_thread(tables, item->pid);
@@ -306,7 +309,11 @@ static void finish_loading(struct loader *loader)
     state_map_free(tables->sinsp, &loader->directories);
 }
 
-/* Turns the time of each table's turn into a lead, rounded as a recording will have it. */
+/*
+ * Until now `scan_lead` has held the time at which each descriptor table was scanned. This makes it the
+ * distance to the end of the scan, rounded as a recording stores it, so that a replay decides as the live
+ * capture did.
+ */
 static void end_scan(struct tables *tables)
 {
     const uint64_t longest = (uint64_t)NO_SCAN_LEAD * SCAN_LEAD_UNIT;
@@ -367,7 +374,10 @@ static void keep_fds(struct loader *loader, const struct sinsp_thread *thread)
     }
 }
 
-/* Where the scan found its process, the thread takes that one's descriptors and directories. */
+/*
+ * Carries over a thread that a rescan missed. If the rescan found its process, the thread shares that
+ * process's descriptors and directories.
+ */
 static bool keep_thread(struct loader *loader, const struct sinsp_thread *thread, bool is_process_scanned)
 {
     if (thread->missed_by_scan || thread->origin == THREAD_UNKNOWN ||

@@ -1,9 +1,6 @@
 #include "model/state/sockets.h"
 
 #include "ground/bytes.h"
-#include "ground/text/address.h"
-
-#include <scap/schema.h>
 
 static const char *take_endpoint(const char *at, bool is_ipv6, struct scap_endpoint *endpoint)
 {
@@ -16,7 +13,12 @@ static const char *take_endpoint(const char *at, bool is_ipv6, struct scap_endpo
     return at + sizeof endpoint->port;
 }
 
-static bool parse(struct scap_bytes value, bool is_tuple, struct socket_address *address)
+static inline size_t size_of_ends(const struct socket_address *address, bool is_tuple)
+{
+    return (ip_ends_address_size(&address->ends) + sizeof(uint16_t)) << is_tuple;
+}
+
+inline bool socket_value_read(struct scap_bytes value, bool is_tuple, struct socket_address *address)
 {
     if (!value.size)
         return false;
@@ -33,27 +35,34 @@ static bool parse(struct scap_bytes value, bool is_tuple, struct socket_address 
         address->path = bytes_before(bytes_after(value, ids_size), '\0');
         return true;
     }
-    bool is_ipv6 = address->family == SCAP_SOCKET_FAMILIES_AF_INET6;
-    size_t end_size = (is_ipv6 ? IPV6_SIZE : IPV4_SIZE) + sizeof(uint16_t);
-    if ((!is_ipv6 && address->family != SCAP_SOCKET_FAMILIES_AF_INET) || value.size != end_size << is_tuple)
+    if (!socket_address_is_ip(address))
+        return true;
+    bool is_ipv6 = address->ends.is_ipv6 = address->family == SCAP_SOCKET_FAMILIES_AF_INET6;
+    if (value.size < size_of_ends(address, is_tuple))
         return false;
-    address->ends.is_ipv6 = is_ipv6;
     const char *rest = take_endpoint(value.data, is_ipv6, &address->ends.source);
-    if (is_tuple) {
+    if (is_tuple)
         take_endpoint(rest, is_ipv6, &address->ends.destination);
-        ip_ends_unmap(&address->ends);
-    }
     return true;
+}
+
+static bool is_fit_for_tables(const struct socket_address *address, bool is_tuple, size_t size)
+{
+    return address->family == SCAP_SOCKET_FAMILIES_AF_UNIX ||
+           (socket_address_is_ip(address) && size == 1 + size_of_ends(address, is_tuple));
 }
 
 bool socket_address_parse(struct scap_bytes value, struct socket_address *address)
 {
-    return parse(value, false, address);
+    return socket_value_read(value, false, address) && is_fit_for_tables(address, false, value.size);
 }
 
 bool socket_tuple_parse(struct scap_bytes value, struct socket_address *tuple)
 {
-    return parse(value, true, tuple);
+    if (!socket_value_read(value, true, tuple) || !is_fit_for_tables(tuple, true, value.size))
+        return false;
+    ip_ends_unmap(&tuple->ends);
+    return true;
 }
 
 static void unmap(struct scap_endpoint *endpoint)

@@ -27,7 +27,10 @@ void tables_free(struct tables *tables)
 {
     if (!tables)
         return;
-    /* With no parents there are no orphans, each of which would be handed up the tree time and again. */
+    /*
+     * Unlink the parents first. Otherwise each freed process would hand its children up the tree, again and
+     * again.
+     */
     const struct id_entry *entry;
     for (size_t cursor = 0; (entry = id_map_next(&tables->threads, &cursor));)
         process_set_parent(tables, ((struct sinsp_thread *)entry->value)->process, -1);

@@ -6,7 +6,7 @@
 
 #include <scap/event.h>
 
-/* A walk up the parents that stops here ends, whatever a file holds. */
+/* Bounds every walk up the parents, since a damaged file can link them in a circle. */
 #define ANCESTRY_LIMIT 1024
 #define COMM_LIMIT 63
 

@@ -1,5 +1,6 @@
 #include "questions/format/arguments.h"
 
+#include "model/state/sockets.h"
 #include "ground/text/address.h"
 #include "questions/fields/store.h"
 #include "questions/format/buffer.h"
@@ -148,43 +149,43 @@ static inline void render_integer(struct sinsp_text *text, const struct param *p
     }
 }
 
-static void render_unix_ends(struct sinsp_text *text, const struct socket_ends *socket)
+static void render_unix_ends(struct sinsp_text *text, const struct socket_address *socket, bool is_tuple)
 {
-    char *at = socket->count == 2 ? text_reserve(text, (size_t)2 * TEXT_NUMBER_ROOM) : NULL;
+    char *at = is_tuple ? text_reserve(text, (size_t)2 * TEXT_NUMBER_ROOM) : NULL;
     if (at) {
-        at = put_string(put_lower_hex(at, socket->unix_ids[0]), "->");
-        text_commit(text, put_string(put_lower_hex(at, socket->unix_ids[1]), " "));
+        at = put_string(put_lower_hex(at, socket->unix_source), "->");
+        text_commit(text, put_string(put_lower_hex(at, socket->unix_destination), " "));
     }
-    append_printable(text, socket->unix_path);
+    append_printable(text, socket->path);
 }
 
-static void render_ip_ends(struct sinsp_event *event, struct sinsp_text *text,
-                           const struct socket_ends *socket)
+static void render_ip_ends(struct sinsp_event *event, struct sinsp_text *text, struct ip_ends *ends,
+                           bool is_tuple)
 {
     const struct sinsp_fd *fd = event->sinsp->options.resolve_ports ? event_fd(event) : NULL;
-    size_t size = socket->address_size, skipped = 0;
-    if (socket->count == 2 && size == IPV6_SIZE && address_is_mapped(socket->ends[0].address) &&
-        address_is_mapped(socket->ends[1].address))
-        skipped = IPV6_SIZE - IPV4_SIZE;
-    for (size_t i = 0; i < socket->count; i++) {
-        if (i)
-            text_string(text, "->");
-        endpoint_render(event->sinsp, text, socket->ends[i].address + skipped, size - skipped,
-                        socket->ends[i].port, fd ? fd->protocol : SCAP_PROTOCOL_UNKNOWN);
-    }
+    unsigned protocol = fd ? fd->protocol : SCAP_PROTOCOL_UNKNOWN;
+    if (is_tuple && address_is_mapped(ends->source.address) && address_is_mapped(ends->destination.address))
+        ip_ends_unmap(ends);
+    size_t size = ip_ends_address_size(ends);
+    endpoint_render(event->sinsp, text, ends->source.address, size, ends->source.port, protocol);
+    if (!is_tuple)
+        return;
+    text_string(text, "->");
+    endpoint_render(event->sinsp, text, ends->destination.address, size, ends->destination.port, protocol);
 }
 
 static void render_socket_ends(struct sinsp_event *event, struct sinsp_text *text, const struct param *param)
 {
-    struct socket_ends socket;
+    struct socket_address socket;
+    bool is_tuple = param->type == SCAP_SOCKTUPLE;
     if (!param->bytes.size) {
         text_string(text, "NULL");
-    } else if (!param_socket_ends(param, &socket)) {
+    } else if (!socket_value_read(param->bytes, is_tuple, &socket)) {
         text_string(text, NO_VALUE);
-    } else if (socket.family == FAMILY_UNIX) {
-        render_unix_ends(text, &socket);
-    } else if (socket.address_size) {
-        render_ip_ends(event, text, &socket);
+    } else if (socket.family == SCAP_SOCKET_FAMILIES_AF_UNIX) {
+        render_unix_ends(text, &socket, is_tuple);
+    } else if (socket_address_is_ip(&socket)) {
+        render_ip_ends(event, text, &socket.ends, is_tuple);
     } else {
         text_string(text, "family ");
         text_unsigned(text, socket.family);
@@ -255,7 +256,7 @@ void argument_render(struct sinsp_event *event, struct sinsp_text *text, const s
         render_integer(text, param, bits);
 }
 
-/* A meaning is put between these two, which leave no trace if it turns out empty. */
+/* These two put parentheses around a value's meaning, as in fd=3(<f>/etc/hosts), unless it is empty. */
 static inline size_t open_meaning(struct sinsp_text *text)
 {
     text_char(text, '(');

@@ -1,4 +1,5 @@
 /* An event's parameters as a JSON object, each with the type that suits it. */
+#include "model/state/sockets.h"
 #include "questions/format/arguments.h"
 
 #include "ground/text/address.h"
@@ -55,25 +56,27 @@ static void render_endpoint(struct sinsp_text *text, const struct scap_endpoint 
 
 static void render_socket_ends(struct sinsp_text *text, const struct param *param)
 {
-    struct socket_ends socket;
-    if (!param_socket_ends(param, &socket)) {
+    struct socket_address socket;
+    bool is_tuple = param->type == SCAP_SOCKTUPLE;
+    if (!socket_value_read(param->bytes, is_tuple, &socket)) {
         text_string(text, "null");
         return;
     }
     text_char(text, '{');
-    if (socket.family == FAMILY_UNIX) {
+    if (socket.family == SCAP_SOCKET_FAMILIES_AF_UNIX) {
         render_key(text, "path");
-        sinsp_text_append_json(text, socket.unix_path.data, socket.unix_path.size);
-    } else if (!socket.address_size) {
+        sinsp_text_append_json(text, socket.path.data, socket.path.size);
+    } else if (!socket_address_is_ip(&socket)) {
         render_key(text, "family");
         text_unsigned(text, socket.family);
-    } else if (socket.count == 1) {
-        render_endpoint(text, &socket.ends[0], socket.address_size);
+    } else if (!is_tuple) {
+        render_endpoint(text, &socket.ends.source, ip_ends_address_size(&socket.ends));
     } else {
-        for (size_t i = 0; i < socket.count; i++) {
+        for (size_t i = 0; i < 2; i++) {
             render_key(text, i ? "destination" : "source");
             text_char(text, '{');
-            render_endpoint(text, &socket.ends[i], socket.address_size);
+            render_endpoint(text, i ? &socket.ends.destination : &socket.ends.source,
+                            ip_ends_address_size(&socket.ends));
             text_char(text, '}');
         }
     }

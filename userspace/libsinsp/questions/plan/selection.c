@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-/* Kept for the terms that test only outcome and class, which are what an overflowing term falls back on. */
+/*
+ * When the clauses run out, a term is weakened to its outcome and class. These last clauses are reserved for
+ * such terms.
+ */
 #define CLAUSES_KEPT_BACK 8
 
 struct packer {

@@ -2,6 +2,7 @@
 #include "model/handle.h"
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
+#include "questions/plan/asking.h"
 #include "questions/plan/plan.h"
 
 #include <stdlib.h>
@@ -32,7 +33,7 @@ static void track_everywhere(struct sinsp_plan *plan, enum tracked part, const c
         tracking->cause = cause;
 }
 
-/* Whoever shares a datagram socket gives it a new peer with each message. */
+/* Any process that shares a datagram socket can change its peer with each message, so all are followed. */
 static void track_peers(struct sinsp_plan *plan, unsigned classes, const char *cause)
 {
     struct tracking *tracking = &plan->tracking[TRACK_PEERS];
@@ -53,8 +54,9 @@ static bool names_living_processes(const struct sinsp *sinsp, struct membership 
 }
 
 /*
- * Any process could come to have a name or a user, through an exec that keeps its descriptors. Only a pid
- * excludes the others. `own_class` limits the tracking to the classes that the reader's filter lets through.
+ * Descriptors are tracked in every process unless the filter names pids: any process can get the wanted name
+ * or user through an exec, which keeps its descriptors. `own_class` limits the tracking to the classes that
+ * the reader's filter lets through.
  */
 static void track_descriptors(const struct interest *interest, enum tracked part, bool own_class,
                               const char *cause)
@@ -183,9 +185,20 @@ static void meet_filters(struct interest *interest, const struct pointers *filte
         meet_expr(interest, filters->items[i]);
 }
 
+static bool any_asks_for(const struct pointers *filters, unsigned type)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (filter_asks_for(filters->items[i], type))
+            return true;
+    return false;
+}
+
 static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reader, unsigned type)
 {
     struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
+    if (interest.info->flags & SCAP_TYPE_PRIVATE && !any_asks_for(&plan->filters, type) &&
+        !any_asks_for(&reader->filters, type))
+        return;
     bool is_plain = narrow_by(&interest, &plan->filters) && narrow_by(&interest, &reader->filters);
     if (!interest.condition.count ||
         (is_plain && reader->skips_internal && (interest.info->flags & SCAP_TYPE_INTERNAL)))
