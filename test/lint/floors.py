@@ -15,8 +15,10 @@ FLOORS = {
     "model": {"sinsp.h", "tables.h"},
     "questions": {"field.h", "filter.h", "format.h", "plan.h"},
     "pipeline": {"pipeline.h"},
-    "consumers": {"printer.h", "recorder.h", "rules.h", "top.h"},
+    "consumers": {"alerts.h", "printer.h", "recorder.h", "rules.h", "top.h"},
 }
+# All that the Lua host may use of the command around it: neither the options nor the session.
+OPEN_TO_CHISELS = {"display.h", "output.h", "platform.h", "words.h"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"([^"]+)"|<(sinsp/[^>]+)>)', re.MULTILINE)
 
 
@@ -45,6 +47,9 @@ def faults(userspace: Path) -> Iterator[str]:
             yield f"{path}: {header if used < 0 else 'this file'} is on none of the floors {', '.join(FLOORS)}"
         elif used > own:
             yield f"{path}: {header} is on a higher floor"
+    for path, header in includes_below(userspace / "cli/chisel"):
+        if not header.startswith(("chisel/", "sinsp/")) and header not in OPEN_TO_CHISELS:
+            yield f"{path}: the Lua host may not include {header}"
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-#include "capture.h"
 #include "chisel/chisel.h"
+#include "consumers/consumers.h"
 #include "help.h"
 #include "output.h"
 
@@ -16,17 +16,17 @@ static void print_listing(void (*list)(enum sinsp_listing, struct sinsp_text *),
     sinsp_text_free(&text);
 }
 
-static bool act(struct session *session, int *status, struct scap_error *error)
+static bool act(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
     switch (options->action) {
     case ACTION_CAPTURE:
         if (!options->print_format)
-            return capture_run(session, status, error);
-        puts(session_format(session));
+            return session_capture(session, error);
+        puts(options_format(options));
         break;
     case ACTION_EXPLAIN:
-        return capture_explain(session, error);
+        return session_explain(session, error);
     case ACTION_VALIDATE:
         return alerts_validate(session, error);
     case ACTION_LIST_CHISELS:
@@ -62,37 +62,30 @@ static bool act(struct session *session, int *status, struct scap_error *error)
 }
 
 /* Returns the exit status. A chisel may leave the arguments of a further run in `next_run`. */
-static int run(char *const *words, struct words *next_run)
+static int run(char *const *words, struct word_list *next_run)
 {
     struct session session;
     struct scap_error error;
-    int status = EXIT_SUCCESS;
-    bool succeeded = session_open(&session, words, &error) && act(&session, &status, &error);
+    bool succeeded = session_open(&session, words, &error) && act(&session, &error);
     session_close(&session);
-    *next_run = session.next_run;
+    *next_run = session.chisel_host.next_run;
+    int status = session.command.status;
     if (succeeded && output_finish(&error))
         return status;
     output_message("%s", error.message);
     return status ? status : EXIT_FAILURE;
 }
 
-static void free_words(struct words *words)
-{
-    for (size_t i = 0; i < words->count; i++)
-        free((char *)words->items[i]);
-    free(words->items);
-}
-
 int main(int count, char **words)
 {
     output_open();
-    struct words next_run;
+    struct word_list next_run;
     int status = run(words + (count > 0), &next_run);
     while (status == EXIT_SUCCESS && next_run.count) {
-        struct words this_run = next_run;
-        status = run((char *const *)this_run.items, &next_run);
-        free_words(&this_run);
+        struct word_list this_run = next_run;
+        status = run(this_run.items, &next_run);
+        word_list_clear(&this_run);
     }
-    free_words(&next_run);
+    word_list_clear(&next_run);
     return status;
 }

@@ -174,9 +174,9 @@ static bool set_format(struct option_use *use)
     }
     options->format = NULL;
     if (option_find_choice(use->value, container) >= 0)
-        options->line_style = LINE_CONTAINER;
+        options->display.line_style = LINE_CONTAINER;
     else if (option_find_choice(use->value, kubernetes) >= 0)
-        options->line_style = LINE_KUBERNETES;
+        options->display.line_style = LINE_KUBERNETES;
     else
         options->format = use->value;
     return true;
@@ -190,13 +190,13 @@ static bool set_time_mode(struct option_use *use)
     int mode;
     if (!option_choice(use, modes, &mode))
         return false;
-    use->options->rendering.time_mode = (uint32_t)mode;
+    use->options->display.rendering.time_mode = (uint32_t)mode;
     return true;
 }
 
 static bool set_buffer_mode(struct option_use *use)
 {
-    uint32_t *mode = &use->options->rendering.buffer_mode;
+    uint32_t *mode = &use->options->display.rendering.buffer_mode;
     if (*mode != SINSP_BUFFER_DOTS && *mode != use->row->argument)
         return scap_fail(use->error, "-A, -x, -X and -b each choose how data is shown: give only one");
     *mode = (uint32_t)use->row->argument;
@@ -225,7 +225,7 @@ static bool set_log_level(struct option_use *use)
     int level;
     if (!option_choice(use, levels, &level))
         return false;
-    use->options->log_level = (enum log_level)level;
+    use->options->display.log_level = (enum log_level)level;
     return true;
 }
 
@@ -276,7 +276,7 @@ const struct option_row option_table[] = {
     {0, "page-faults", NULL, set_flag, MEMBER(live.page_faults), 0, "Capture page faults too."},
     {0, "large-environment", NULL, set_flag, MEMBER(live.large_environment), 0,
      "Fetch environments over 4 KiB from /proc."},
-    {'E', "exclude-users", NULL, set_flag, MEMBER(rendering.exclude_users), 0,
+    {'E', "exclude-users", NULL, set_flag, MEMBER(display.rendering.exclude_users), 0,
      "Neither load nor save the names of users and groups."},
     {0, "cpus-for-each-buffer", "N", ignore, 0, OPTION_UNLISTED, "Each CPU always has a ring of its own."},
 
@@ -298,7 +298,7 @@ const struct option_row option_table[] = {
     {'p', "print", "FORMAT", set_format, 0, 0,
      "Print events like this, as in -p '%proc.name %fd.name'. -pc adds the container to the standard line, "
      "-pk the pod, and -pp shows the format in force."},
-    {'j', "json", NULL, set_flag, MEMBER(json), 0, "Print one JSON object per event."},
+    {'j', "json", NULL, set_flag, MEMBER(display.json), 0, "Print one JSON object per event."},
     {'t', "timetype", "h|a|r|d|D", set_time_mode, 0, 0,
      "Show the time of day (h), epoch seconds (a), the time since the start (r), the call's duration (d) or the "
      "time since the line before (D)."},
@@ -307,7 +307,7 @@ const struct option_row option_table[] = {
     {'X', "print-hex-ascii", NULL, set_buffer_mode, SINSP_BUFFER_HEX_ASCII, 0,
      "Show data as a hex dump with a text column."},
     {'b', "print-base64", NULL, set_buffer_mode, SINSP_BUFFER_BASE64, 0, "Show data as base64."},
-    {'R', "resolve-ports", NULL, set_flag, MEMBER(rendering.resolve_ports), 0, "Show service names for ports."},
+    {'R', "resolve-ports", NULL, set_flag, MEMBER(display.rendering.resolve_ports), 0, "Show service names for ports."},
     {'N', NULL, NULL, ignore, 0, 0, "Show ports as numbers, which is the default."},
     {0, "color", "auto|always|never", set_color, 0, OPTION_VALUE_OPTIONAL | OPTION_OURS,
      "When to use colour. auto means on a terminal, unless NO_COLOR is set."},

@@ -1,8 +1,10 @@
 /* Reads the command line as GNU getopt_long would, except that -c and --run may take further words. */
 #include "options.h"
 
+#include "chisel/chisel.h"
 #include "option_table.h"
 #include "output.h"
+#include "platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,17 +19,6 @@ struct parser {
     struct chisels *chisels;
     struct scap_error *error;
 };
-
-bool words_add(struct words *words, const char *word, struct scap_error *error)
-{
-    const char **items = realloc(words->items, (words->count + 2) * sizeof *items);
-    if (!items)
-        return scap_fail(error, "out of memory");
-    items[words->count++] = word;
-    items[words->count] = NULL;
-    words->items = items;
-    return true;
-}
 
 /* `attached` is the value that came in the option's own word, or NULL. */
 static bool apply_option(struct parser *parser, const struct option_row *row, const char *spelling,
@@ -184,9 +175,21 @@ static bool ends_with(const char *text, const char *ending)
     return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
 }
 
-/* Fills in what one option implies for others. */
-static void settle(struct options *options)
+static bool wants_color(const struct options *options)
 {
+    const char *refusal = getenv("NO_COLOR");
+    if (options->color != COLOR_AUTO)
+        return options->color == COLOR_ALWAYS;
+    return options->display.is_terminal && !(refusal && *refusal) && !options->display.json;
+}
+
+/* Fills in what one option implies for others. */
+static void settle(struct options *options, bool has_chisels)
+{
+    struct display *display = &options->display;
+    display->color = wants_color(options);
+    display->rendering.whole_buffers = options->verbose || display->json || has_chisels;
+
     struct sinsp_recorder_options *recording = &options->recording;
     if (recording->path) {
         if (ends_with(recording->path, ".zst"))
@@ -196,8 +199,8 @@ static void settle(struct options *options)
         recording->inputs = options->inputs.items;
         options->progress |= !options_are_live(options);
     }
-    if (options->debug && options->log_level == LOG_LEVEL_OFF)
-        options->log_level = LOG_LEVEL_DEBUG;
+    if (options->debug && options->display.log_level == LOG_LEVEL_OFF)
+        options->display.log_level = LOG_LEVEL_DEBUG;
     options->live.own_events = options->debug;
     options->live.scope_from_exec = options->command != NULL;
     if (options_are_live(options) && options->snap_length > SCAP_SNAP_LENGTH_LIMIT) {
@@ -211,16 +214,17 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
 {
     *options = (struct options){
         .live.size = sizeof options->live,
-        .rendering.size = sizeof options->rendering,
+        .display.rendering.size = sizeof options->display.rendering,
         .recording.size = sizeof options->recording,
         .snap_length = SCAP_DEFAULT_SNAP_LENGTH,
-        .log_level = LOG_LEVEL_OFF,
+        .display.log_level = LOG_LEVEL_OFF,
+        .display.is_terminal = platform_is_terminal(stdout),
     };
     struct parser parser = {words, options, chisels, error};
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
         !check_combinations(options, error))
         return false;
-    settle(options);
+    settle(options, chisels_count(chisels) > 0);
     return true;
 }
 

@@ -2,6 +2,9 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "display.h"
+#include "words.h"
+
 #include <sinsp/recorder.h>
 #include <sinsp/text.h>
 
@@ -29,33 +32,6 @@ enum color_choice {
     COLOR_NEVER,
 };
 
-/* The line that -pc, -pk and -pm choose. Any but the plain one also gives chisels their container columns. */
-enum line_style {
-    LINE_PLAIN,
-    LINE_CONTAINER,
-    LINE_KUBERNETES,
-};
-
-enum log_level {
-    LOG_LEVEL_TRACE,
-    LOG_LEVEL_DEBUG,
-    LOG_LEVEL_INFO,
-    LOG_LEVEL_NOTICE,
-    LOG_LEVEL_WARNING,
-    LOG_LEVEL_ERROR,
-    LOG_LEVEL_CRITICAL,
-    LOG_LEVEL_FATAL,
-    LOG_LEVEL_OFF,
-};
-
-/* Borrowed words, followed by a NULL once there is one. */
-struct words {
-    const char **items;
-    size_t count;
-};
-
-bool words_add(struct words *words, const char *word, struct scap_error *error);
-
 struct options {
     enum action action;
     const char *described_chisel;
@@ -70,12 +46,10 @@ struct options {
     bool filter_only_display;
     uint64_t event_limit, seconds_limit;
 
-    struct sinsp_options rendering;
+    struct display display;
     const char *format; /* NULL for the standard line */
-    enum line_style line_style;
     enum color_choice color;
-    bool print_format, json, quiet, unbuffered;
-    enum log_level log_level; /* the least that is logged to stderr */
+    bool print_format, quiet, unbuffered;
     bool debug, verbose, summary, progress, stats;
 
     struct sinsp_recorder_options recording;
@@ -93,6 +67,17 @@ struct options {
 bool options_parse(struct options *options, char *const *words, struct chisels *chisels,
                    struct scap_error *error);
 void options_free(struct options *options);
+
+/* That of -p, or else the standard line. */
+static inline const char *options_format(const struct options *options)
+{
+    return options->format ? options->format : display_standard_line(&options->display);
+}
+
+static inline bool options_record_to_stdout(const struct options *options)
+{
+    return options->recording.path && strcmp(options->recording.path, "-") == 0;
+}
 
 static inline bool options_are_live(const struct options *options)
 {

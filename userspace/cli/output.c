@@ -23,6 +23,12 @@ void output_open(void)
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 }
 
+void output_stop_buffering(void)
+{
+    output_flush();
+    setvbuf(stdout, NULL, _IONBF, 0);
+}
+
 void output_text(struct sinsp_text *text)
 {
     if (text->failed && !write_failure)

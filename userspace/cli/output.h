@@ -1,6 +1,7 @@
 /*
  * Standard output and messages. Output goes through stdio's stdout, as Lua's print and io.write do, so it
- * stays in order. The main loop flushes it promptly and notices a failed write or a closed pipe.
+ * stays in order. consumers/standard_output.c flushes it promptly and notices a failed write or a closed
+ * pipe.
  */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
@@ -8,6 +9,9 @@
 #include <sinsp/text.h>
 
 void output_open(void);
+
+/* --unbuffered */
+void output_stop_buffering(void);
 
 /* Writes the text and empties it. */
 void output_text(struct sinsp_text *text);

@@ -1,59 +1,14 @@
 #include "session.h"
 
 #include "chisel/chisel.h"
+#include "consumers/consumers.h"
 #include "output.h"
 #include "platform.h"
-
-#include <stdlib.h>
 
 static void show_notice(void *context, const char *message)
 {
     (void)context;
     output_message("%s", message);
-}
-
-/* Makes the text a C string without counting the NUL in its size. */
-static bool terminate(struct sinsp_text *text, struct scap_error *error)
-{
-    sinsp_text_append(text, "", 1);
-    if (text->failed)
-        return scap_fail(error, "out of memory");
-    text->size--;
-    return true;
-}
-
-bool session_add_filter(struct session *session, const char *text, struct scap_error *error)
-{
-    /* Alone first, so that a mistake is shown in the text as it was written. */
-    struct sinsp_filter *filter = sinsp_filter_new(session->sinsp, text, error);
-    if (!filter)
-        return false;
-
-    struct sinsp_text whole = {0};
-    if (session->filter)
-        sinsp_text_printf(&whole, "(%s) and (%s)", session->filter_text.data, text);
-    else
-        sinsp_text_append(&whole, text, strlen(text));
-    bool complete = terminate(&whole, error);
-    if (session->filter || !complete) {
-        sinsp_filter_free(filter);
-        filter = complete ? sinsp_filter_new(session->sinsp, whole.data, error) : NULL;
-    }
-    if (!filter) {
-        sinsp_text_free(&whole);
-        return false;
-    }
-    sinsp_filter_free(session->filter);
-    sinsp_text_free(&session->filter_text);
-    session->filter = filter;
-    session->filter_text = whole;
-    session->plan_stale = true;
-    return true;
-}
-
-const char *session_filter_text(const struct session *session)
-{
-    return session->filter ? session->filter_text.data : "";
 }
 
 static bool add_filter_words(struct session *session, struct scap_error *error)
@@ -62,9 +17,11 @@ static bool add_filter_words(struct session *session, struct scap_error *error)
     struct sinsp_text text = {0};
     for (size_t i = 0; i < words->count; i++)
         sinsp_text_printf(&text, "%s%s", i ? " " : "", words->items[i]);
+    sinsp_text_append(&text, "", 1);
     /* An empty word, as from an unset shell variable in quotes, is no filter. */
-    bool added = terminate(&text, error) &&
-                 (strspn(text.data, " ") == text.size || session_add_filter(session, text.data, error));
+    bool added = text.failed ? scap_fail(error, "out of memory")
+                             : !text.data[strspn(text.data, " ")] ||
+                                   sinsp_pipeline_add_filter(session->pipeline, text.data, error);
     sinsp_text_free(&text);
     return added;
 }
@@ -72,119 +29,140 @@ static bool add_filter_words(struct session *session, struct scap_error *error)
 static bool add_filter_file(struct session *session, const char *path, struct scap_error *error)
 {
     struct sinsp_text text = {0};
-    bool added =
-        sinsp_filter_read_file(path, &text, error) && terminate(&text, error) &&
-        (session_add_filter(session, text.data, error) || scap_fail(error, "%s: %s", path, error->message));
+    bool added = sinsp_filter_read_file(path, &text, error) &&
+                 (sinsp_pipeline_add_filter(session->pipeline, text.data, error) ||
+                  scap_fail(error, "%s: %s", path, error->message));
     sinsp_text_free(&text);
     return added;
 }
 
-static bool compile_suppression(struct session *session, struct scap_error *error)
+static bool configure_pipeline(struct session *session, struct scap_error *error)
 {
-    const struct words *names = &session->options.suppressed_names;
-    if (!names->count)
-        return true;
-    struct sinsp_text text = {0};
-    for (size_t i = 0; i < names->count; i++) {
-        sinsp_text_printf(&text, "%s\"", i ? ", " : "not proc.name in (");
-        /* Cut as the kernel cuts a name, so that a long one still matches. */
-        for (size_t at = 0; names->items[i][at] && at < SCAP_NAME_SIZE - 1; at++)
-            sinsp_text_printf(&text, "\\x%02x", (unsigned char)names->items[i][at]);
-        sinsp_text_append(&text, "\"", 1);
-    }
-    sinsp_text_append(&text, ")", 1);
-    if (terminate(&text, error))
-        session->unsuppressed = sinsp_filter_new(session->sinsp, text.data, error);
-    sinsp_text_free(&text);
-    return session->unsuppressed != NULL;
-}
-
-static bool compile_filters(struct session *session, struct scap_error *error)
-{
-    const struct words *files = &session->options.filter_files;
-    for (size_t i = 0; i < files->count; i++)
-        if (!add_filter_file(session, files->items[i], error))
+    const struct options *options = &session->options;
+    for (size_t i = 0; i < options->filter_files.count; i++)
+        if (!add_filter_file(session, options->filter_files.items[i], error))
             return false;
-    return add_filter_words(session, error) && compile_suppression(session, error);
-}
-
-static bool wants_color(const struct session *session)
-{
-    const char *refusal = getenv("NO_COLOR");
-    if (session->options.color != COLOR_AUTO)
-        return session->options.color == COLOR_ALWAYS;
-    return session->is_terminal && !(refusal && *refusal) && !session->options.json;
+    const struct sinsp_pipeline_options settings = {
+        .size = sizeof settings,
+        .event_limit = options->event_limit,
+        .seconds_limit = options->seconds_limit,
+        .suppressed_names = options->suppressed_names.items,
+        .interrupted = &platform_stop_signal,
+        .limits_count_internal = options->debug,
+        .limits_ignore_filter = options->filter_only_display,
+        .exact_counts = options->verbose,
+        .no_pushdown = options->no_pushdown,
+    };
+    return add_filter_words(session, error) &&
+           sinsp_pipeline_configure(session->pipeline, &settings, error) &&
+           sinsp_pipeline_ask_snap_length(session->pipeline, (uint32_t)options->snap_length, error);
 }
 
 bool session_open(struct session *session, char *const *words, struct scap_error *error)
 {
-    *session = (struct session){.is_terminal = platform_is_terminal(stdout)};
-    session->sinsp = sinsp_new(NULL, error);
-    if (!session->sinsp)
-        return false;
-    session->chisels = chisels_new(session);
-    if (!session->chisels)
-        return scap_fail(error, "out of memory");
-
     struct options *options = &session->options;
+    *session = (struct session){0};
+    if (!(session->sinsp = sinsp_new(NULL, error)) ||
+        !(session->pipeline = sinsp_pipeline_new(session->sinsp, error)))
+        return false;
+    session->chisel_host = (struct chisel_host){.sinsp = session->sinsp,
+                                                .pipeline = session->pipeline,
+                                                .display = &options->display,
+                                                .inputs = &options->inputs};
+    if (!(session->chisels = chisels_new(&session->chisel_host)))
+        return scap_fail(error, "out of memory");
     if (!options_parse(options, words, session->chisels, error))
         return false;
-    session->color = wants_color(session);
-    options->rendering.whole_buffers = options->verbose || options->json || chisels_count(session->chisels);
-    options->rendering.notice = show_notice;
-    return session_apply_rendering(session, error) && compile_filters(session, error);
+    options->display.rendering.notice = show_notice;
+    return sinsp_configure(session->sinsp, &options->display.rendering, error) &&
+           configure_pipeline(session, error);
+}
+
+/* The chisels go first, since a Lua finalizer may still use the pipeline. */
+static bool close_consumers(struct session *session, struct scap_error *error)
+{
+    chisels_free(session->chisels);
+    bool closed = sinsp_pipeline_close(session->pipeline, error);
+    session->chisels = NULL;
+    session->pipeline = NULL;
+    return closed;
 }
 
 void session_close(struct session *session)
 {
-    if (session->chisels)
-        chisels_free(session->chisels);
-    sinsp_filter_free(session->filter);
-    sinsp_filter_free(session->unsuppressed);
-    sinsp_text_free(&session->filter_text);
+    close_consumers(session, NULL);
+    sinsp_rules_free(session->rules);
+    sinsp_filter_free(session->process_filter);
     sinsp_free(session->sinsp);
     options_free(&session->options);
 }
 
-bool session_set_snap_length(struct session *session, uint32_t bytes, struct scap_error *error)
+static bool run_live(struct session *session, struct scap_error *error)
 {
-    struct options *options = &session->options;
-    if (bytes > options->snap_length)
-        options->snap_length = bytes < SCAP_SNAP_LENGTH_LIMIT ? bytes : SCAP_SNAP_LENGTH_LIMIT;
-    return !session->source_name ||
-           sinsp_set_snap_length(session->sinsp, (uint32_t)options->snap_length, error);
+    struct scap_live_options live = session->options.live;
+    if (session->command.pid)
+        live.scope_pid = session->command.pid;
+
+    /* Where `make driver` leaves the module, for a program that runs from its build folder. */
+    char module_path[FILENAME_MAX];
+    snprintf(module_path, sizeof module_path, "%s/driver/sysdrill.ko", platform_program_folder());
+    live.module_path = module_path;
+    return sinsp_pipeline_run_live(session->pipeline, &live, error);
 }
 
-bool session_apply_rendering(struct session *session, struct scap_error *error)
+static bool run_sources(struct session *session, struct scap_error *error)
 {
-    return sinsp_configure(session->sinsp, &session->options.rendering, error);
+    const struct words *inputs = &session->options.inputs;
+    platform_catch_signals();
+    if (!inputs->count)
+        return run_live(session, error);
+    for (size_t i = 0; i < inputs->count && !platform_stop_signal && output_flush(); i++)
+        if (!sinsp_pipeline_run_file(session->pipeline, inputs->items[i], error))
+            return false;
+    return true;
 }
 
-void session_log(const struct session *session, enum log_level level, const char *message)
+static bool check_stdout(const struct session *session, struct scap_error *error)
 {
-    if (level >= session->options.log_level)
-        output_message("%s", message);
+    const struct options *options = &session->options;
+    if (!options_record_to_stdout(options))
+        return true;
+    if (options->display.is_terminal)
+        return scap_fail(error,
+                         "-w - would write binary data to the terminal: redirect it, or give a file name");
+    if (options->summary || options->rule_paths.count || chisels_count(session->chisels))
+        return scap_fail(error,
+                         "-w - takes standard output, where -S, chisels and alerts print: give -w a file");
+    return true;
 }
 
-#define LINE(who, type) "*%evt.num %evt.outputtime %evt.cpu " who " %evt.dir " type " %evt.info"
-#define IN_CONTAINER " (%container.id) %proc.name (%thread.tid:%thread.vtid)"
-#define BOLD(color, text) "\\e[01;" color "m" text "\\e[00m"
-
-const char *session_default_format(const struct session *session)
+bool session_capture(struct session *session, struct scap_error *error)
 {
-    if (session->options.line_style == LINE_CONTAINER)
-        return LINE("%container.name" IN_CONTAINER, "%evt.type");
-    if (session->options.line_style == LINE_KUBERNETES)
-        return LINE("%k8s.pod.name" IN_CONTAINER, "%evt.type");
-    if (session->color && !session->options.json)
-        return LINE(BOLD("32", "%proc.name") " (" BOLD("36", "%proc.pid") ".%thread.tid)",
-                    BOLD("34", "%evt.type"));
-    if (session->is_terminal)
-        return LINE("%proc.name (%proc.pid.%thread.tid)", "%evt.type");
-    return LINE("%proc.name (%thread.tid)", "%evt.type");
+    const struct options *options = &session->options;
+    bool records_to_stdout = options_record_to_stdout(options);
+    /* The command is forked first, so that it inherits none of the signal handlers and open files. */
+    bool succeeded = check_stdout(session, error) && consumers_add(session, error) &&
+                     (!options->command ||
+                      command_prepare(&session->command, options->command, records_to_stdout, error)) &&
+                     run_sources(session, error);
+    if (!close_consumers(session, succeeded ? error : NULL))
+        succeeded = false;
+
+    /* Said now, since the command may run for long yet. */
+    if (!succeeded && session->command.released)
+        output_message("tracing has failed; waiting for the command to end");
+    output_flush();
+    command_finish(&session->command);
+
+    /* Whoever read `-w -` has had enough, as `head` does. */
+    return succeeded || (records_to_stdout && platform_reader_has_gone());
 }
 
-const char *session_format(const struct session *session)
+bool session_explain(struct session *session, struct scap_error *error)
 {
-    return session->options.format ? session->options.format : session_default_format(session);
+    struct sinsp_text text = {0};
+    bool explained = consumers_add(session, error) && sinsp_pipeline_explain(session->pipeline, &text, error);
+    output_text(&text);
+    sinsp_text_free(&text);
+    return explained;
 }

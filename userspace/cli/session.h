@@ -1,48 +1,33 @@
-/* One run of the command: what its parts, the chisels among them, share and may change. */
+/* One run of the command: the options, made into a pipeline with its consumers. */
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
+#include "chisel/host.h"
+#include "command.h"
 #include "options.h"
 
-#include <sinsp/filter.h>
+#include <sinsp/rules.h>
 
 struct session {
     struct options options;
     struct sinsp *sinsp;
+    struct sinsp_pipeline *pipeline;
+    struct chisel_host chisel_host;
     struct chisels *chisels;
-    struct sinsp_filter *filter; /* or NULL */
-    struct sinsp_text filter_text;
-    struct sinsp_filter *unsuppressed; /* the events that -U leaves in, or NULL */
-    const char *source_name;           /* NULL until a source is open; "" when it is live */
-    bool is_terminal;                  /* stdout is */
-    bool color;                        /* stdout gets colour, by --color, NO_COLOR and is_terminal */
+    struct command command; /* of --run */
 
-    bool end_requested; /* set it to stop after the current event, with status 0 */
-    bool plan_stale;    /* set it when a reader's filter or fields have changed, and the plan is made again */
-    struct words
-        next_run; /* the arguments of a run to follow this one; the list and its words are malloc'd */
+    /* What consumers borrow. Either may be NULL. */
+    struct sinsp_rules *rules;
+    struct sinsp_filter *process_filter;
 };
 
 /* Reads the command line, which ends in NULL. Close the session whatever the result. */
 bool session_open(struct session *session, char *const *words, struct scap_error *error);
 void session_close(struct session *session);
 
-/* Events must pass this as well as the filter so far. */
-bool session_add_filter(struct session *session, const char *text, struct scap_error *error);
-/* The text of the filter, "" if there is none. */
-const char *session_filter_text(const struct session *session);
-
-/* Takes effect at once if the source is open. It never lowers what the command line asked for. */
-bool session_set_snap_length(struct session *session, uint32_t bytes, struct scap_error *error);
-/* Call it after changing options.rendering. */
-bool session_apply_rendering(struct session *session, struct scap_error *error);
-
-/* A line on stderr, if -D or --log-level asks for this level. */
-void session_log(const struct session *session, enum log_level level, const char *message);
-
-/* The standard line under the current options. */
-const char *session_default_format(const struct session *session);
-/* That of -p, or else the standard line. */
-const char *session_format(const struct session *session);
+/* Runs every source to its end. Either way the command's status is then known. */
+bool session_capture(struct session *session, struct scap_error *error);
+/* Prints what session_capture() would ask of the kernel. */
+bool session_explain(struct session *session, struct scap_error *error);
 
 #endif

@@ -23,7 +23,7 @@ void api_open(struct script *script)
     add_functions(script, "sysdig", api_sysdig_functions);
     add_functions(script, "sysdig", api_sysdig_table_functions);
     add_functions(script, "sysdrill", api_sysdrill_functions);
-    if (script->session->is_terminal && !script->is_stock)
+    if (script->host->display->is_terminal && !script->is_stock)
         api_guard_terminal(script);
 }
 

@@ -32,7 +32,7 @@ static int set_filter(lua_State *lua)
         return 0;
     struct scap_error error;
     struct sinsp_filter *filter = NULL;
-    if (text[0] && !(filter = sinsp_filter_new(script->session->sinsp, text, &error)))
+    if (text[0] && !(filter = sinsp_filter_new(script->host->sinsp, text, &error)))
         return api_raise(lua, "chisel.set_filter", &error);
     sinsp_filter_free(script->filter);
     free(script->filter_text);
@@ -40,7 +40,7 @@ static int set_filter(lua_State *lua)
     script->filter_text = strdup(text);
     /* The kernel learns of a change too late for the next events, so it is no longer told this filter. */
     if (!script->filter_varies)
-        script->session->plan_stale = true;
+        script_replan(script);
     script->filter_varies |= script->started;
     return 0;
 }
@@ -60,8 +60,8 @@ static struct sinsp_format *compiled_format(struct script *script, lua_State *lu
             return script->formats[i].format;
     }
     struct scap_error error;
-    struct session *session = script->session;
-    struct sinsp_format *format = sinsp_format_new(session->sinsp, text, session->options.json, &error);
+    struct sinsp_format *format =
+        sinsp_format_new(script->host->sinsp, text, script->host->display->json, &error);
     if (!format)
         api_raise(lua, "chisel.set_event_formatter", &error);
     struct script_format *oldest = &script->formats[script->oldest_format];
@@ -76,10 +76,10 @@ static int set_event_formatter(lua_State *lua)
     struct script *script = api_script(lua);
     const char *text = luaL_checkstring(lua, 1);
     if (strcmp(text, "default") == 0)
-        text = session_default_format(script->session);
+        text = display_standard_line(script->host->display);
     script->format = text[0] ? compiled_format(script, lua, text) : NULL;
     if (!script->started)
-        script->session->plan_stale = true;
+        script_replan(script);
     else if (script->format)
         script_read_anything(script);
     return 0;
@@ -92,8 +92,8 @@ static int set_interval(lua_State *lua, uint64_t unit, bool is_precise)
     if (period == script->interval.period && is_precise == script->interval.is_precise)
         return 0;
     script->interval = (struct script_interval){.period = period, .is_precise = is_precise};
-    if (script->clock)
-        script->clock->deadline = 0;
+    if (script->consumer)
+        sinsp_consumer_set_timer(script->consumer, 0);
     return 0;
 }
 

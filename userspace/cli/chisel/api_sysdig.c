@@ -7,9 +7,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static struct session *session_of(lua_State *lua)
+static struct chisel_host *host_of(lua_State *lua)
 {
-    return api_script(lua)->session;
+    return api_script(lua)->host;
 }
 
 static int set_filter(lua_State *lua)
@@ -17,16 +17,16 @@ static int set_filter(lua_State *lua)
     struct scap_error error;
     const char *text = luaL_checkstring(lua, 1);
     /* on_init runs again for each further file. */
-    if (!text[0] || strcmp(text, session_filter_text(session_of(lua))) == 0)
+    if (!text[0] || strcmp(text, sinsp_pipeline_filter_text(host_of(lua)->pipeline)) == 0)
         return 0;
-    if (!session_add_filter(session_of(lua), text, &error))
+    if (!sinsp_pipeline_add_filter(host_of(lua)->pipeline, text, &error))
         return api_raise(lua, "sysdig.set_filter", &error);
     return 0;
 }
 
 static int get_filter(lua_State *lua)
 {
-    lua_pushstring(lua, session_filter_text(session_of(lua)));
+    lua_pushstring(lua, sinsp_pipeline_filter_text(host_of(lua)->pipeline));
     return 1;
 }
 
@@ -34,9 +34,7 @@ static int set_snaplen(lua_State *lua)
 {
     uint64_t bytes = api_check_unsigned(lua, 1, UINT32_MAX);
     struct scap_error error;
-    if (bytes > SCAP_SNAP_LENGTH_LIMIT)
-        bytes = SCAP_SNAP_LENGTH_LIMIT;
-    if (!session_set_snap_length(session_of(lua), (uint32_t)bytes, &error))
+    if (!sinsp_pipeline_ask_snap_length(host_of(lua)->pipeline, (uint32_t)bytes, &error))
         return api_raise(lua, "sysdig.set_snaplen", &error);
     return 0;
 }
@@ -65,19 +63,21 @@ static const struct output_mode *check_output_mode(lua_State *lua)
 
 static int set_output_format(lua_State *lua)
 {
-    struct session *session = session_of(lua);
+    struct display *display = host_of(lua)->display;
     const struct output_mode *mode = check_output_mode(lua);
-    if (session->options.json || session->options.rendering.buffer_mode != SINSP_BUFFER_DOTS)
+    if (display->json || display->rendering.buffer_mode != SINSP_BUFFER_DOTS)
         return 0;
-    session->options.json = mode->json;
-    session->options.rendering.buffer_mode = mode->buffer_mode;
+    display->json = mode->json;
+    display->rendering.buffer_mode = mode->buffer_mode;
     struct scap_error error;
-    return session_apply_rendering(session, &error) ? 0 : api_raise(lua, "sysdig.set_output_format", &error);
+    if (!sinsp_configure(host_of(lua)->sinsp, &display->rendering, &error))
+        return api_raise(lua, "sysdig.set_output_format", &error);
+    return 0;
 }
 
 static int get_output_format(lua_State *lua)
 {
-    lua_pushstring(lua, session_of(lua)->options.json ? "json" : "normal");
+    lua_pushstring(lua, host_of(lua)->display->json ? "json" : "normal");
     return 1;
 }
 
@@ -90,13 +90,13 @@ static int set_fatfile_dump_mode(lua_State *lua)
 
 static int is_live(lua_State *lua)
 {
-    lua_pushboolean(lua, options_are_live(&session_of(lua)->options));
+    lua_pushboolean(lua, host_of(lua)->inputs->count == 0);
     return 1;
 }
 
 static int is_tty(lua_State *lua)
 {
-    lua_pushboolean(lua, session_of(lua)->is_terminal);
+    lua_pushboolean(lua, host_of(lua)->display->is_terminal);
     return 1;
 }
 
@@ -113,13 +113,13 @@ static int get_terminal_info(lua_State *lua)
 
 static int is_print_container_data(lua_State *lua)
 {
-    lua_pushboolean(lua, session_of(lua)->options.line_style != LINE_PLAIN);
+    lua_pushboolean(lua, host_of(lua)->display->line_style != LINE_PLAIN);
     return 1;
 }
 
 static int get_machine_info(lua_State *lua)
 {
-    const struct scap_machine *machine = sinsp_machine(session_of(lua)->sinsp);
+    const struct scap_machine *machine = sinsp_machine(host_of(lua)->sinsp);
     if (!machine)
         return luaL_error(lua, "sysdig.get_machine_info works only from on_capture_start() on");
     lua_newtable(lua);
@@ -133,7 +133,7 @@ static int get_machine_info(lua_State *lua)
 
 static int get_evtsource_name(lua_State *lua)
 {
-    const char *name = session_of(lua)->source_name;
+    const char *name = sinsp_pipeline_source(host_of(lua)->pipeline);
     lua_pushstring(lua, name ? name : "");
     return 1;
 }
@@ -146,15 +146,15 @@ static int get_firstevent_ts(lua_State *lua)
 
 static int get_lastevent_ts(lua_State *lua)
 {
-    api_push_time(lua, sinsp_last_time(session_of(lua)->sinsp));
+    api_push_time(lua, sinsp_last_time(host_of(lua)->sinsp));
     return 1;
 }
 
 static int get_read_progress(lua_State *lua)
 {
     struct scap_stats stats = {.size = sizeof stats};
-    if (session_of(lua)->source_name)
-        sinsp_stats(session_of(lua)->sinsp, &stats);
+    if (sinsp_pipeline_source(host_of(lua)->pipeline))
+        sinsp_stats(host_of(lua)->sinsp, &stats);
     lua_pushnumber(lua, stats.progress);
     return 1;
 }
@@ -192,7 +192,7 @@ static int subtract_ts(lua_State *lua)
 
 static int end_capture(lua_State *lua)
 {
-    session_of(lua)->end_requested = true;
+    sinsp_pipeline_stop(host_of(lua)->pipeline);
     return 0;
 }
 
@@ -234,9 +234,8 @@ static int run_app(lua_State *lua)
         word_list_clear(&words);
         return luaL_argerror(lua, 1, "a command line or an array of words expected");
     }
-    struct words *next_run = &script->session->next_run;
-    word_list_clear(&(struct word_list){(char **)next_run->items, next_run->count});
-    *next_run = (struct words){(const char **)words.items, words.count};
+    word_list_clear(&script->host->next_run);
+    script->host->next_run = words;
     return 0;
 }
 
@@ -255,7 +254,7 @@ static int log_text(lua_State *lua)
         if (strcmp(name, levels[i].name) == 0)
             level = levels[i].level;
     }
-    session_log(session_of(lua), level, text);
+    display_log(host_of(lua)->display, level, text);
     return 0;
 }
 

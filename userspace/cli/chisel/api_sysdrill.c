@@ -17,6 +17,7 @@
 static int take_each_side(lua_State *lua)
 {
     api_script(lua)->takes_each_side = true;
+    script_replan(api_script(lua));
     return 0;
 }
 
@@ -34,7 +35,7 @@ static int keep_tables(lua_State *lua)
 
 static int use_color(lua_State *lua)
 {
-    lua_pushboolean(lua, api_script(lua)->session->color);
+    lua_pushboolean(lua, api_script(lua)->host->display->color);
     return 1;
 }
 
@@ -96,7 +97,7 @@ static int push_failure(lua_State *lua, const char *path, const char *cause)
 static int create_file(lua_State *lua)
 {
     const char *path = luaL_checkstring(lua, 1);
-    const struct words *inputs = &api_script(lua)->session->options.inputs;
+    const struct words *inputs = api_script(lua)->host->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
         if (is_same_file(path, inputs->items[i]))
             return push_failure(lua, path, "that is the capture being read; choose another name");

@@ -210,7 +210,7 @@ static bool visit_thread(void *context, struct sinsp_event *row)
 
 static bool prepare_walk(struct walk *walk, struct scap_error *error)
 {
-    struct sinsp *sinsp = walk->script->session->sinsp;
+    struct sinsp *sinsp = walk->script->host->sinsp;
     for (int i = 0; i < COLUMN_COUNT; i++) {
         walk->fields[i] = sinsp_field(sinsp, columns[i].field, error);
         if (!walk->fields[i])
@@ -242,7 +242,7 @@ static int push_thread_table(lua_State *lua, struct table_request request)
     lua_newtable(lua);
     walk.listed_processes = lua_gettop(lua);
     lua_newtable(lua);
-    bool complete = sinsp_each_thread(script->session->sinsp, visit_thread, &walk) && !walk.failed;
+    bool complete = sinsp_each_thread(script->host->sinsp, visit_thread, &walk) && !walk.failed;
     sinsp_filter_free(walk.filter);
     return complete ? 1 : luaL_error(lua, "out of memory");
 }
@@ -297,7 +297,7 @@ static int get_container_table(lua_State *lua)
 {
     struct walk walk = {.script = api_script(lua), .lua = lua};
     lua_newtable(lua);
-    sinsp_each_container(walk.script->session->sinsp, visit_container, &walk);
+    sinsp_each_container(walk.script->host->sinsp, visit_container, &walk);
     return 1;
 }
 

@@ -118,11 +118,12 @@ int api_new_top(lua_State *lua)
     options.optional_keys = optional_keys(lua, keys);
 
     struct scap_error error;
-    struct sinsp_top *top = sinsp_top_new(script->session->sinsp, &options, &error);
+    struct sinsp_top *top = sinsp_top_new(script->host->sinsp, &options, &error);
     if (!top)
         return api_raise(lua, "sysdrill.top", &error);
-    script->tops[script->top_count++] = top;
-    script->session->plan_stale = true;
+    script->tops[script->top_count++].top = top;
+    if (!script_enlist_tops(script, &error))
+        return api_raise(lua, "sysdrill.top", &error);
     *(struct top_handle *)lua_newuserdata(lua, sizeof(struct top_handle)) =
         (struct top_handle){top, key_count};
     push_methods(script, lua);

@@ -60,7 +60,7 @@ static struct declaration declaration_of(struct script *script)
 }
 
 /* A mistyped filter counts as one too, so that it is refused and not taken for an argument. */
-static bool filter_follows(struct session *session, char *const *following)
+static bool filter_follows(struct chisel_host *host, char *const *following)
 {
     struct sinsp_text line = {0};
     for (char *const *word = following; *word && (*word)[0] != '-'; word++)
@@ -69,7 +69,7 @@ static bool filter_follows(struct session *session, char *const *following)
     bool is_filter = !line.failed && sinsp_filter_resembles(line.data);
     if (!line.failed && !is_filter && line.data[0]) {
         struct scap_error ignored;
-        struct sinsp_filter *filter = sinsp_filter_new(session->sinsp, line.data, &ignored);
+        struct sinsp_filter *filter = sinsp_filter_new(host->sinsp, line.data, &ignored);
         is_filter = filter != NULL;
         sinsp_filter_free(filter);
     }
@@ -85,7 +85,7 @@ static bool next_word_is_arguments(struct script *script, struct declaration dec
         return true;
     if (following[0][0] == '-')
         return false;
-    return declared.is_one_filter || !filter_follows(script->session, following);
+    return declared.is_one_filter || !filter_follows(script->host, following);
 }
 
 static bool is_quote(char c)

@@ -15,7 +15,7 @@ struct entry {
 };
 
 struct catalogue {
-    struct session *session;
+    struct chisel_host *host;
     struct entry *entries;
     size_t count;
     bool failed;
@@ -58,7 +58,7 @@ static void add_entry(void *context, const char *name, const struct search_resul
     *entry = (struct entry){.name = copy};
 
     struct scap_error ignored;
-    struct script *script = script_load(catalogue->session, name, found->path, found->is_stock, &ignored);
+    struct script *script = script_load(catalogue->host, name, found->path, found->is_stock, &ignored);
     if (script && is_listed(script)) {
         entry->category = strdup(global_text(script, "category", "Misc"));
         entry->summary = strdup(global_text(script, "short_description", ""));
@@ -126,9 +126,9 @@ static bool print_text(struct sinsp_text *text, struct scap_error *error)
     return is_whole || scap_fail(error, "out of memory");
 }
 
-bool listing_print_all(struct session *session, struct scap_error *error)
+bool listing_print_all(struct chisel_host *host, struct scap_error *error)
 {
-    struct catalogue catalogue = {.session = session};
+    struct catalogue catalogue = {.host = host};
     search_every_chisel(add_entry, &catalogue);
     if (catalogue.count)
         qsort(catalogue.entries, catalogue.count, sizeof *catalogue.entries, compare_entries);
@@ -171,9 +171,9 @@ static void append_arguments(struct sinsp_text *text, struct script *script)
     sinsp_text_free(&label);
 }
 
-bool listing_print_one(struct session *session, const char *name, struct scap_error *error)
+bool listing_print_one(struct chisel_host *host, const char *name, struct scap_error *error)
 {
-    struct script *script = script_open(session, name, error);
+    struct script *script = script_open(host, name, error);
     if (!script)
         return false;
     struct sinsp_text text = {0};

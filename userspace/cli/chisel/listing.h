@@ -2,9 +2,9 @@
 #ifndef CLI_CHISEL_LISTING_H
 #define CLI_CHISEL_LISTING_H
 
-#include "session.h"
+#include "host.h"
 
-bool listing_print_all(struct session *session, struct scap_error *error);
-bool listing_print_one(struct session *session, const char *name, struct scap_error *error);
+bool listing_print_all(struct chisel_host *host, struct scap_error *error);
+bool listing_print_one(struct chisel_host *host, const char *name, struct scap_error *error);
 
 #endif

@@ -12,30 +12,6 @@
 
 #define SOURCE_SIZE_LIMIT (16u << 20)
 
-bool word_list_add(struct word_list *list, const char *word, size_t size)
-{
-    char **items = realloc(list->items, (list->count + 2) * sizeof *items);
-    if (!items)
-        return false;
-    list->items = items;
-    char *copy = calloc(size + 1, 1);
-    items[list->count] = copy;
-    if (!copy)
-        return false;
-    if (size)
-        memcpy(copy, word, size);
-    items[++list->count] = NULL;
-    return true;
-}
-
-void word_list_clear(struct word_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    free(list->items);
-    *list = (struct word_list){0};
-}
-
 bool script_fail(const struct script *script, struct scap_error *error, const char *format, ...)
 {
     char cause[sizeof error->message];
@@ -62,7 +38,7 @@ static enum field_delivery delivery_of(const char *name)
 
 struct script_field *script_field(struct script *script, const char *name, struct scap_error *error)
 {
-    struct sinsp_field *found = sinsp_field(script->session->sinsp, name, error);
+    struct sinsp_field *found = sinsp_field(script->host->sinsp, name, error);
     if (!found)
         return NULL;
     for (struct script_field *known = script->fields; known; known = known->next) {
@@ -76,22 +52,38 @@ struct script_field *script_field(struct script *script, const char *name, struc
     }
     *field = (struct script_field){script->fields, found, delivery_of(name)};
     script->fields = field;
-    script->session->plan_stale = true;
+    script_replan(script);
     return field;
 }
 
 uint64_t script_first_time(const struct script *script)
 {
     /* A file may open with container events from a later moment, which no chisel sees. */
-    const struct sinsp *sinsp = script->session->sinsp;
-    bool is_known = script->clock && script->clock->first_time && !sinsp_is_live(sinsp);
-    return is_known ? script->clock->first_time : sinsp_first_time(sinsp);
+    const struct sinsp *sinsp = script->host->sinsp;
+    return script->first_time && !sinsp_is_live(sinsp) ? script->first_time : sinsp_first_time(sinsp);
 }
 
 void script_read_anything(struct script *script)
 {
-    script->session->plan_stale |= !script->reads_anything;
+    if (!script->reads_anything)
+        script_replan(script);
     script->reads_anything = true;
+}
+
+void script_replan(struct script *script)
+{
+    sinsp_pipeline_replan(script->host->pipeline);
+}
+
+bool script_enlist_tops(struct script *script, struct scap_error *error)
+{
+    for (struct script_top *each = script->tops; each < script->tops + script->top_count; each++) {
+        if (script->consumer && !each->consumer &&
+            !(each->consumer = sinsp_pipeline_add_top(script->host->pipeline, each->top, script->name,
+                                                      script->consumer, error)))
+            return false;
+    }
+    return true;
 }
 
 /* The innermost call that is in the chisel's own file. */
@@ -231,12 +223,12 @@ static bool run_source(struct script *script, const struct sinsp_text *source, s
     return script_call(script, 0, &ignored, error);
 }
 
-struct script *script_load(struct session *session, const char *name, const char *path, bool is_stock,
+struct script *script_load(struct chisel_host *host, const char *name, const char *path, bool is_stock,
                            struct scap_error *error)
 {
     struct script *script = calloc(1, sizeof *script);
     if (script) {
-        *script = (struct script){.session = session, .is_stock = is_stock, .udp_socket = -1};
+        *script = (struct script){.host = host, .is_stock = is_stock, .udp_socket = -1};
         script->name = strdup(name);
         script->path = strdup(path);
         script->lua = luaL_newstate();
@@ -256,12 +248,12 @@ struct script *script_load(struct session *session, const char *name, const char
     return NULL;
 }
 
-struct script *script_open(struct session *session, const char *name, struct scap_error *error)
+struct script *script_open(struct chisel_host *host, const char *name, struct scap_error *error)
 {
     struct search_result found;
     if (!search_chisel(name, &found, error))
         return NULL;
-    return script_load(session, name, found.path, found.is_stock, error);
+    return script_load(host, name, found.path, found.is_stock, error);
 }
 
 void script_free(struct script *script)
@@ -278,8 +270,10 @@ void script_free(struct script *script)
     }
     for (unsigned i = 0; i < SCRIPT_FORMAT_CACHE; i++)
         api_forget_format(&script->formats[i]);
-    for (unsigned i = 0; i < script->top_count; i++)
-        sinsp_top_free(script->tops[i]);
+    for (unsigned i = 0; i < script->top_count; i++) {
+        sinsp_consumer_remove(script->tops[i].consumer);
+        sinsp_top_free(script->tops[i].top);
+    }
     sinsp_filter_free(script->filter);
     udp_close(&script->udp_socket);
     word_list_clear(&script->arguments);

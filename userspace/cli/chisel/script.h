@@ -2,7 +2,7 @@
 #ifndef CLI_CHISEL_SCRIPT_H
 #define CLI_CHISEL_SCRIPT_H
 
-#include "session.h"
+#include "host.h"
 
 #include <sinsp/top.h>
 
@@ -44,20 +44,14 @@ struct script_interval {
     uint64_t last_fired;
 };
 
-/* Shared by the chisels of a run. */
-struct script_clock {
-    uint64_t deadline;   /* of the next tick; set it to 0 when an interval changes */
-    uint64_t first_time; /* of the first event that was delivered; 0 until then */
-};
-
-/* Copies of words, followed by a NULL once there is one. */
-struct word_list {
-    char **items;
-    size_t count;
+struct script_top {
+    struct sinsp_top *top;
+    struct sinsp_consumer *consumer; /* NULL until the chisel has one too */
 };
 
 struct script {
-    struct session *session;
+    struct chisel_host *host;
+    struct sinsp_consumer *consumer; /* NULL while it is only loaded */
     lua_State *lua;
     char *name, *path;
     bool is_stock;
@@ -70,11 +64,11 @@ struct script {
     struct sinsp_format *format; /* one of `formats`, or NULL */
     struct script_format formats[SCRIPT_FORMAT_CACHE];
     unsigned oldest_format;
-    struct sinsp_top *tops[SCRIPT_TOP_LIMIT];
+    struct script_top tops[SCRIPT_TOP_LIMIT];
     unsigned top_count;
     struct script_interval interval;
-    struct script_clock *clock; /* NULL until on_init */
-    int udp_socket;             /* -1 for none */
+    uint64_t first_time; /* of the first event that was delivered; 0 until then */
+    int udp_socket;      /* -1 for none */
 
     bool in_init, started;
     bool takes_events;    /* it has an on_event or a formatter */
@@ -88,10 +82,10 @@ struct script {
 };
 
 /* Runs the file's top level. NULL on failure. */
-struct script *script_load(struct session *session, const char *name, const char *path, bool is_stock,
+struct script *script_load(struct chisel_host *host, const char *name, const char *path, bool is_stock,
                            struct scap_error *error);
 /* Finds the file by the rules of -c, and loads it. */
-struct script *script_open(struct session *session, const char *name, struct scap_error *error);
+struct script *script_open(struct chisel_host *host, const char *name, struct scap_error *error);
 void script_free(struct script *script);
 
 /* Pushes a global without running any Lua code, which could raise an error with nothing there to catch it. */
@@ -110,8 +104,9 @@ struct script_field *script_field(struct script *script, const char *name, struc
 uint64_t script_first_time(const struct script *script);
 /* From now on the source is asked for all that the tables, or any field, could need. */
 void script_read_anything(struct script *script);
-
-bool word_list_add(struct word_list *list, const char *word, size_t size);
-void word_list_clear(struct word_list *list);
+/* Call it when the chisel's filter, fields or format have changed. */
+void script_replan(struct script *script);
+/* Makes consumers of its new top tables, ahead of itself, so that on_event() finds the event counted. */
+bool script_enlist_tops(struct script *script, struct scap_error *error);
 
 #endif

@@ -77,8 +77,7 @@ static void end_unseen(struct sinsp *sinsp, struct sinsp_thread *thread, struct 
                                 .number = ++sinsp->event.number,
                                 .stamp = next_serial(sinsp),
                                 .sinsp = sinsp};
-    if (sinsp->observer.hidden_event)
-        sinsp->observer.hidden_event(sinsp->observer.context, &event);
+    stream_tell_of_hidden_event(sinsp, &event);
     thread_end(sinsp->tables, thread, 0);
 }
 

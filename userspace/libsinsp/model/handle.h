@@ -15,14 +15,6 @@ struct sinsp_slot {
     void (*free)(void *data);
 };
 
-/* The recorder's view of what sinsp_next() does not deliver. */
-struct observer {
-    void *context;
-    void (*hidden_event)(void *context, struct sinsp_event *event);
-    void (*end_of_batch)(void *context); /* while its events are still there */
-    void (*new_tables)(void *context);
-};
-
 #define SPARE_STEP 16
 #define SPARE_SIZE_LIMIT 512
 
@@ -50,7 +42,6 @@ struct sinsp {
     struct scap *scap; /* NULL until a source is open */
     struct sinsp_event event;
     struct stream stream;
-    struct observer observer;
     struct gaps gaps;
     struct sinsp_event fd_row, time_row; /* for sinsp/tables.h */
     struct scap_event time_row_raw;
@@ -61,6 +52,7 @@ struct sinsp {
     bool out_of_memory;
     bool has_tables;
     bool told_of_io_uring, told_of_eviction;
+    uint16_t recorder_bits; /* one for each recorder that is open */
     size_t idle_containers;
     struct container_lookup *lookup; /* NULL unless the source is live */
     struct type_rule rules[SCAP_TYPE_LIMIT];

@@ -22,7 +22,7 @@ void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
                                          PAIRING_NONE,
                                          SCAP_NO_PARAM,
                                          (uint8_t)scap_param_index(info, SCAP_P_tuple),
-                                         SKIP_NEVER};
+                                         false};
         if (info->flags & SCAP_TYPE_SYSCALL)
             rules[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
         if (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD))
@@ -30,44 +30,62 @@ void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
     }
 }
 
-void stream_follow_threads_only(struct sinsp *sinsp)
+void stream_follow_descriptors(struct sinsp *sinsp, bool follows)
 {
-    /* They would go stale, and a rescan keeps those of the processes that it misses. */
+    if (follows != sinsp->stream.ignores_descriptors)
+        return;
+    sinsp->stream.ignores_descriptors = !follows;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (sinsp->rules[type].info)
+            sinsp->rules[type].parse = follows ? parser_for(type) : thread_parser_for(type);
+    if (follows)
+        sinsp_request_rescan(sinsp);
+}
+
+/* Those that are not followed go stale, and a rescan would keep them for the processes that it misses. */
+static void forget_descriptors(struct sinsp *sinsp)
+{
     const struct id_entry *entry;
     for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));)
         fd_table_close(sinsp->tables, ((struct sinsp_thread *)entry->value)->fds, 0, INT64_MAX);
-    struct type_rule *rules = sinsp->rules;
-    /* Downwards, so that an exit comes before its enter. */
-    for (struct type_rule *rule = rules + SCAP_TYPE_LIMIT; rule-- > rules;) {
-        if (!rule->info)
-            continue;
-        rule->parse = thread_parser_for((unsigned)(rule - rules));
-        if (rule->pairing == PAIRING_NONE && !rule->parse)
-            rule->skipping = SKIP_ALONE;
-        else if (rule->pairing == PAIRING_ENTER && rule[1].pairing == PAIRING_EXIT && !rule[1].parse)
-            rule->skipping = SKIP_WITH_EXIT;
-    }
+    sinsp->stream.has_snapshot_descriptors = false;
 }
 
-bool stream_skip(struct sinsp *sinsp)
+bool stream_parses(const struct sinsp *sinsp, unsigned type)
 {
-    struct stream *stream = &sinsp->stream;
-    const struct scap_event *raw = stream->next, *stop = stream->stop;
-    while (stop - raw > 1 && !((raw[0].flags | raw[1].flags) & HIDDEN)) {
-        enum skipping skipping = sinsp->rules[raw->type].skipping;
-        if (skipping == SKIP_WITH_EXIT && raw[1].type == raw->type + 1 && raw[1].tid == raw->tid)
-            raw += 2;
-        else if (skipping == SKIP_ALONE)
-            raw++;
-        else
-            break;
-    }
-    if (raw != stream->next) {
-        sinsp->event.number += (uint64_t)(raw - stream->next);
-        sinsp->last_time = raw[-1].time;
-        stream->next = raw;
-    }
-    return raw != stop && !(raw->flags & HIDDEN);
+    return sinsp->rules[type].parse != NULL;
+}
+
+void stream_allow_skipping(struct sinsp *sinsp, unsigned enter_type, bool allowed)
+{
+    sinsp->rules[enter_type].may_skip = allowed && !stream_parses(sinsp, enter_type + 1);
+}
+
+bool stream_lacks_enter(const struct sinsp_event *event)
+{
+    return event->sinsp->rules[event->raw->type].pairing == PAIRING_EXIT &&
+           (!event_enter(event) || event->thread->enter_number <= event->sinsp->stream.tables_number);
+}
+
+void stream_add_observer(struct sinsp *sinsp, struct observer *observer)
+{
+    observer->next = sinsp->stream.observers;
+    sinsp->stream.observers = observer;
+}
+
+void stream_remove_observer(struct sinsp *sinsp, struct observer *observer)
+{
+    struct observer **link = &sinsp->stream.observers;
+    while (*link && *link != observer)
+        link = &(*link)->next;
+    if (*link)
+        *link = observer->next;
+}
+
+void stream_tell_of_hidden_event(struct sinsp *sinsp, struct sinsp_event *event)
+{
+    for (const struct observer *observer = sinsp->stream.observers; observer; observer = observer->next)
+        observer->hidden_event(observer->context, event);
 }
 
 void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)
@@ -83,20 +101,24 @@ void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t
     interrupt_stream(sinsp);
 }
 
-static __attribute__((noinline)) struct sinsp_thread *add_unknown_thread(struct sinsp *sinsp, int64_t tid)
+static __attribute__((noinline)) struct sinsp_thread *add_unknown_thread(struct sinsp *sinsp,
+                                                                         const struct scap_event *raw)
 {
-    return tid > 0 ? thread_new(sinsp->tables, tid, NULL, NULL, 0) : NULL;
+    bool is_call = sinsp->rules[raw->type].pairing != PAIRING_NONE;
+    return is_call && raw->tid > 0 ? thread_new(sinsp->tables, raw->tid, NULL, NULL, 0) : NULL;
 }
 
-static inline struct sinsp_thread *switch_thread(struct sinsp *sinsp, int64_t tid, enum pairing pairing)
+static inline struct sinsp_thread *thread_of(struct sinsp *sinsp, const struct scap_event *raw)
 {
     struct stream *stream = &sinsp->stream;
-    struct sinsp_thread *thread = tables_thread(sinsp->tables, tid);
-    if (!thread && (pairing == PAIRING_NONE || !(thread = add_unknown_thread(sinsp, tid))))
+    if (SCAP_LIKELY(stream->thread && stream->thread->tid == raw->tid))
+        return stream->thread;
+    struct sinsp_thread *thread = tables_thread(sinsp->tables, raw->tid);
+    if (!thread && !(thread = add_unknown_thread(sinsp, raw)))
         return NULL;
     if (thread->last_batch != stream->batch_number) {
         thread->last_batch = stream->batch_number;
-        stream->active_tids[stream->active_count++] = tid;
+        stream->active_tids[stream->active_count++] = raw->tid;
     }
     return stream->thread = thread;
 }
@@ -106,9 +128,7 @@ static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, con
 {
     struct sinsp_event *event = &sinsp->event;
     const struct type_rule *rule = &sinsp->rules[raw->type];
-    struct sinsp_thread *thread = sinsp->stream.thread;
-    if (!thread || thread->tid != raw->tid)
-        thread = switch_thread(sinsp, raw->tid, rule->pairing);
+    struct sinsp_thread *thread = thread_of(sinsp, raw);
 
     event->raw = raw;
     event->info = rule->info;
@@ -116,16 +136,18 @@ static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, con
     event->enter = NULL;
     event->stamp = next_serial(sinsp);
     event->marks = 0;
-    if (thread && rule->pairing == PAIRING_ENTER) {
-        thread->enter = raw;
-        thread->enter_number = event->number;
-        return;
-    }
-    if (thread && rule->pairing == PAIRING_EXIT) {
+    if (rule->pairing != PAIRING_NONE) {
+        if (!thread)
+            return;
+        if (rule->pairing == PAIRING_ENTER) {
+            thread->enter = raw;
+            thread->enter_number = event->number;
+            return;
+        }
         event->enter = thread->enter;
         thread->enter = NULL;
     }
-    if (rule->parse && (thread || rule->pairing == PAIRING_NONE))
+    if (rule->parse)
         rule->parse(event);
 }
 
@@ -135,6 +157,37 @@ static inline __attribute__((always_inline)) void count_and_apply(struct sinsp *
     sinsp->event.number++;
     sinsp->last_time = raw->time;
     apply(sinsp, raw);
+}
+
+const struct scap_event *stream_peek(const struct sinsp *sinsp)
+{
+    const struct scap_event *raw = sinsp->stream.next;
+    if (raw == sinsp->stream.stop || (raw->flags & HIDDEN))
+        return NULL;
+    return raw;
+}
+
+struct sinsp_event *stream_take(struct sinsp *sinsp, const struct scap_event *raw)
+{
+    sinsp->stream.next = raw + 1;
+    count_and_apply(sinsp, raw);
+    return &sinsp->event;
+}
+
+bool stream_skip_call(struct sinsp *sinsp, const struct scap_event *enter)
+{
+    struct stream *stream = &sinsp->stream;
+    const struct scap_event *exit = enter + 1;
+    if (!sinsp->rules[enter->type].may_skip || exit == stream->stop || exit->type != enter->type + 1 ||
+        exit->tid != enter->tid || (exit->flags & HIDDEN))
+        return false;
+    struct sinsp_thread *thread = thread_of(sinsp, enter);
+    if (thread)
+        thread->enter = NULL;
+    sinsp->event.number += 2;
+    sinsp->last_time = exit->time;
+    stream->next = exit + 1;
+    return true;
 }
 
 /* An invented event is not counted. It restates what a writer knew, or stands in for a missing enter. */
@@ -190,8 +243,8 @@ static void finish_event(struct sinsp *sinsp)
 static void finish_batch(struct sinsp *sinsp)
 {
     struct stream *stream = &sinsp->stream;
-    if (sinsp->observer.end_of_batch)
-        sinsp->observer.end_of_batch(sinsp->observer.context);
+    for (const struct observer *observer = stream->observers; observer; observer = observer->next)
+        observer->end_of_batch(observer->context);
     for (size_t i = 0; i < stream->active_count; i++) {
         struct sinsp_thread *thread = tables_thread(sinsp->tables, stream->active_tids[i]);
         if (thread && thread->enter)
@@ -220,13 +273,15 @@ static void replace_tables(struct sinsp *sinsp, struct tables *tables)
     sinsp->tables = tables;
     sinsp->has_tables = true;
     sinsp->stream.initial_count = 0;
+    sinsp->stream.tables_number = sinsp->event.number;
+    sinsp->stream.has_snapshot_descriptors = true;
     sinsp->ancestry_generation = next_serial(sinsp);
 }
 
 static void announce_tables(struct sinsp *sinsp)
 {
-    if (sinsp->observer.new_tables)
-        sinsp->observer.new_tables(sinsp->observer.context);
+    for (const struct observer *observer = sinsp->stream.observers; observer; observer = observer->next)
+        observer->new_tables(observer->context);
 }
 
 /* An answer from a runtime enters the stream as a container event, so that a replay learns it just as late.
@@ -361,6 +416,8 @@ static __attribute__((noinline)) enum scap_status next_slowly(struct sinsp *sins
     }
     for (;;) {
         finish_event(sinsp);
+        if (stream->ignores_descriptors && stream->has_snapshot_descriptors)
+            forget_descriptors(sinsp);
         if (sinsp->out_of_memory) {
             scap_fail(error, "out of memory for the process and descriptor tables: free some, and try again");
             return SCAP_ERROR;
@@ -381,18 +438,16 @@ static __attribute__((noinline)) enum scap_status next_slowly(struct sinsp *sins
         count_and_apply(sinsp, raw);
         if (!(raw->flags & SCAP_EVENT_STATE_ONLY))
             return SCAP_EVENTS;
-        if (sinsp->observer.hidden_event)
-            sinsp->observer.hidden_event(sinsp->observer.context, &sinsp->event);
+        stream_tell_of_hidden_event(sinsp, &sinsp->event);
     }
 }
 
 enum scap_status sinsp_next(struct sinsp *sinsp, struct sinsp_event **event, struct scap_error *error)
 {
-    const struct scap_event *raw = sinsp->stream.next;
     *event = &sinsp->event;
-    if (raw == sinsp->stream.stop || (raw->flags & HIDDEN))
+    const struct scap_event *raw = stream_peek(sinsp);
+    if (!raw)
         return next_slowly(sinsp, error);
-    sinsp->stream.next = raw + 1;
-    count_and_apply(sinsp, raw);
+    stream_take(sinsp, raw);
     return SCAP_EVENTS;
 }

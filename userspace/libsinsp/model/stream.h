@@ -1,4 +1,5 @@
-/* The event loop: takes batches from libscap, pairs enters with exits, and calls the parsers. */
+/* The stream behind sinsp_next(): takes batches from libscap, pairs enters with exits, and calls the parsers.
+ */
 #ifndef SINSP_MODEL_STREAM_H
 #define SINSP_MODEL_STREAM_H
 
@@ -14,12 +15,11 @@ enum pairing {
 
 typedef void event_parser(struct sinsp_event *event);
 
-/* Whether an event can go by unseen, when only threads are followed. */
-enum skipping {
-    SKIP_NEVER,
-    SKIP_ALONE,
-    SKIP_WITH_EXIT, /* if that comes next */
-};
+/* Whether a recording has to keep the event, hidden, even if nobody wants to see it again. */
+static inline bool event_bears_on_tables(const struct sinsp_event *event)
+{
+    return (event->marks & EVENT_CHANGED_STATE) || (event->info->flags & SCAP_TYPE_INTERNAL);
+}
 
 struct type_rule {
     const struct scap_type_info *info;
@@ -27,7 +27,16 @@ struct type_rule {
     uint8_t pairing;     /* enum pairing */
     uint8_t data_param;  /* the I/O data, or SCAP_NO_PARAM */
     uint8_t tuple_param;
-    uint8_t skipping; /* enum skipping */
+    bool may_skip; /* in an enter: see stream_skip_call() */
+};
+
+/* Is told of what sinsp_next() does not deliver. */
+struct observer {
+    void *context;
+    void (*hidden_event)(void *context, struct sinsp_event *event);
+    void (*end_of_batch)(void *context); /* while its events are still there */
+    void (*new_tables)(void *context);
+    struct observer *next;
 };
 
 struct stream {
@@ -37,6 +46,7 @@ struct stream {
     uint64_t batch_number;
     size_t fd_lookups;      /* in this batch */
     uint64_t initial_count; /* of the events that opened this section, and were counted but not shown */
+    uint64_t tables_number; /* of the last event before the present tables */
     uint64_t gap_number;    /* of the latest gap: an enter before it may have lost its exit */
 
     /* Left for after the current event. */
@@ -49,19 +59,40 @@ struct stream {
     struct scap_error error;
     struct built_event *injected; /* the batch, when that is an answer about a container */
 
+    struct observer *observers;
+    bool ignores_descriptors;
+    bool has_snapshot_descriptors; /* forget_descriptors() has not run since the tables were loaded */
+
     size_t active_count;
     int64_t active_tids[BATCH_CAPACITY]; /* the threads whose enter may lie in the batch */
     struct scap_event batch[BATCH_CAPACITY];
 };
 
 void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT]);
-/* Takes out the parsers that change only descriptors or counters, and forgets the descriptors. */
-void stream_follow_threads_only(struct sinsp *sinsp);
+/* Without them, the parsers that change only descriptors or counters are left out. */
+void stream_follow_descriptors(struct sinsp *sinsp, bool follows);
+/* Whether such an event can change the tables. */
+bool stream_parses(const struct sinsp *sinsp, unsigned type);
+
+/* The next event, if it is not hidden and no work is due before it. Otherwise NULL, and sinsp_next() does
+ * that. */
+const struct scap_event *stream_peek(const struct sinsp *sinsp);
+/* What sinsp_next() does for an event that stream_peek() gave. */
+struct sinsp_event *stream_take(struct sinsp *sinsp, const struct scap_event *raw);
 /*
- * Counts and passes over the events that the rules allow. True if sinsp_next() will then give the one that
- * `next` points to, with no work before it.
+ * In place of that: skips the event and the next, if they are an enter and its exit, of a type that may be
+ * skipped and changes nothing. The tables end up as if both had been taken.
  */
-bool stream_skip(struct sinsp *sinsp);
+bool stream_skip_call(struct sinsp *sinsp, const struct scap_event *enter);
+void stream_allow_skipping(struct sinsp *sinsp, unsigned enter_type, bool allowed);
+/* Whether the event is an exit whose enter has not come since the tables were loaded. */
+bool stream_lacks_enter(const struct sinsp_event *event);
+
+/* The stream borrows the observer until it is removed. */
+void stream_add_observer(struct sinsp *sinsp, struct observer *observer);
+void stream_remove_observer(struct sinsp *sinsp, struct observer *observer);
+void stream_tell_of_hidden_event(struct sinsp *sinsp, struct sinsp_event *event);
+
 /* Loads the first tables of a source that has been started. */
 bool stream_begin(struct sinsp *sinsp, struct scap_error *error);
 /* Lets go of the batch and of all that points into the tables. */

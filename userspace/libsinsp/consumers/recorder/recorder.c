@@ -1,38 +1,21 @@
 /* Chooses what to save of each event, and when to start a new file. */
+#include "consumers/recorder/recorder.h"
+
 #include "consumers/recorder/file_names.h"
 #include "consumers/recorder/section.h"
 #include "model/built_event.h"
 
 #include <stdlib.h>
 
-struct sinsp_recorder {
-    struct sinsp *sinsp;
-    struct sinsp_recorder_options options;
-    struct file_names *names;
-    struct scap_writer *writer; /* NULL after a failure */
-    struct scap_error failure;
-    /* Events of the batch that are saved as they are, but not yet written: the writer is cheapest on a run.
-     */
-    const struct scap_event *run, *run_end;
+#define RECORDER_LIMIT 16
 
-    bool rotates;
-    bool follows_threads_only;
-    uint64_t kept_count;     /* in this file */
-    uint64_t period_end;     /* in whole seconds */
-    uint64_t section_number; /* of the last event before this section */
-};
-
-/* The handle cannot pass on a failure, so it waits for the caller's next call. */
-static bool give_up(struct sinsp_recorder *recorder)
+/* The cause is in `failure`. */
+static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
 {
     if (recorder->writer)
         scap_writer_close(recorder->writer, NULL);
     recorder->writer = NULL;
-    return false;
-}
-
-static bool report(const struct sinsp_recorder *recorder, struct scap_error *error)
-{
+    recorder->has_failed = true;
     return scap_fail(error, "%s", recorder->failure.message);
 }
 
@@ -45,14 +28,14 @@ static bool write_run(struct sinsp_recorder *recorder)
            scap_writer_events(recorder->writer, run, (size_t)(recorder->run_end - run), &recorder->failure);
 }
 
-static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap_event *raw)
+static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap_event *raw, size_t count)
 {
     if (raw != recorder->run_end) {
         if (!write_run(recorder))
             return false;
         recorder->run = raw;
     }
-    recorder->run_end = raw + 1;
+    recorder->run_end = raw + count;
     return true;
 }
 
@@ -66,6 +49,7 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
                               first_event ? 0 : sinsp->stream.initial_count,
                               first_event};
     recorder->section_number = sinsp->event.number - (first_event != NULL);
+    recorder->last_raw_number = 0;
     return write_run(recorder) && section_write(&section, &recorder->failure);
 }
 
@@ -144,8 +128,9 @@ static __attribute__((noinline)) bool write_hidden(struct sinsp_recorder *record
 
 static inline bool has_saved_enter(const struct sinsp_recorder *recorder, const struct sinsp_thread *thread)
 {
-    return thread->enter_number == thread->recorded_enter_number &&
-           thread->enter_number > recorder->section_number;
+    return thread->enter_number > recorder->section_number &&
+           (thread->enter_number <= recorder->last_raw_number ||
+            (thread->enter_number == thread->recorded_enter_number && (thread->recorded_by & recorder->bit)));
 }
 
 /* An exit needs its enter in the same section: the real one for its latency, or else an invented one. */
@@ -167,8 +152,12 @@ static inline bool lacks_enter(const struct sinsp_recorder *recorder, struct sin
         return false;
     if (scap_type_is_exit(event->raw->type))
         return !event_enter(event) || !has_saved_enter(recorder, event->thread);
-    if (event->thread)
-        event->thread->recorded_enter_number = event->number;
+    struct sinsp_thread *thread = event->thread;
+    if (thread) {
+        thread->recorded_by =
+            recorder->bit | (thread->recorded_enter_number == event->number ? thread->recorded_by : 0);
+        thread->recorded_enter_number = event->number;
+    }
     return false;
 }
 
@@ -181,89 +170,25 @@ static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *eve
     if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
         (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown)))
         return false;
-    return is_shown ? add_to_run(recorder, raw) : write_hidden(recorder, raw, raw->tid);
+    return is_shown ? add_to_run(recorder, raw, 1) : write_hidden(recorder, raw, raw->tid);
 }
 
-static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
+bool recorder_save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
+                   struct scap_error *error)
 {
-    give_up(recorder);
-    return report(recorder, error);
+    return (recorder->writer && save(recorder, event, keep)) || fail(recorder, error);
 }
 
-static inline bool is_needed_anyway(const struct sinsp_event *event)
+bool recorder_save_raw(struct sinsp_recorder *recorder, const struct scap_event *events, size_t count,
+                       struct scap_error *error)
 {
-    return (event->marks & EVENT_CHANGED_STATE) || (event->info->flags & SCAP_TYPE_INTERNAL);
+    recorder->last_raw_number = recorder->sinsp->event.number;
+    return (recorder->writer && add_to_run(recorder, events, count)) || fail(recorder, error);
 }
 
-bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
-                          struct scap_error *error)
+bool recorder_end_batch(struct sinsp_recorder *recorder, struct scap_error *error)
 {
-    return (recorder->writer && (!(keep || is_needed_anyway(event)) || save(recorder, event, keep))) ||
-           fail(recorder, error);
-}
-
-/* Saves as much of the batch as needs no work between its events. The run ends where the stream stands. */
-static __attribute__((flatten)) bool copy_run(struct sinsp_recorder *recorder)
-{
-    struct sinsp *sinsp = recorder->sinsp;
-    while (stream_skip(sinsp)) {
-        struct sinsp_event *event;
-        sinsp_next(sinsp, &event, NULL);
-        recorder->run_end = event->raw;
-        if (lacks_enter(recorder, event) && !supply_enter(recorder, event, true))
-            return false;
-    }
-    recorder->run_end = sinsp->stream.next;
-    return true;
-}
-
-/* Only a live source keeps its events in the order of their times. */
-static bool are_all_before(const struct sinsp *sinsp, uint64_t until)
-{
-    return until == UINT64_MAX || (scap_is_live(sinsp->scap) && sinsp->stream.end[-1].time < until);
-}
-
-enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until, uint64_t *count,
-                                     struct scap_error *error)
-{
-    const struct stream *stream = &recorder->sinsp->stream;
-    /* Without rotation, no file starts from the tables as events have left them. */
-    if (!recorder->rotates && !recorder->follows_threads_only) {
-        recorder->follows_threads_only = true;
-        stream_follow_threads_only(recorder->sinsp);
-    }
-    do {
-        struct sinsp_event *event;
-        enum scap_status status = sinsp_next(recorder->sinsp, &event, error);
-        if (status != SCAP_EVENTS)
-            return status;
-        if (event->raw->time >= until)
-            return SCAP_END;
-        if (!sinsp_recorder_event(recorder, event, true, error))
-            return SCAP_ERROR;
-        const struct scap_event *first = event->raw;
-        if (recorder->follows_threads_only && are_all_before(recorder->sinsp, until) && !copy_run(recorder)) {
-            fail(recorder, error);
-            return SCAP_ERROR;
-        }
-        *count += (uint64_t)(stream->next - first);
-    } while (stream->next != stream->end);
-    return SCAP_EVENTS;
-}
-
-/* These are saved whatever they did, since they have a number. */
-static void observe_hidden_event(void *context, struct sinsp_event *event)
-{
-    struct sinsp_recorder *recorder = context;
-    if (recorder->writer && !save(recorder, event, false))
-        give_up(recorder);
-}
-
-static void observe_end_of_batch(void *context)
-{
-    struct sinsp_recorder *recorder = context;
-    if (recorder->writer && !write_run(recorder))
-        give_up(recorder);
+    return (!recorder->has_failed && write_run(recorder)) || fail(recorder, error);
 }
 
 /* A replay takes the time of its first event, hidden or not, for the start. */
@@ -272,13 +197,13 @@ static uint64_t section_time(const struct sinsp *sinsp)
     return sinsp->event.number > sinsp->stream.initial_count ? sinsp->last_time : sinsp->first_time;
 }
 
-static void observe_new_tables(void *context)
+bool recorder_save_tables(struct sinsp_recorder *recorder, struct scap_error *error)
 {
-    struct sinsp_recorder *recorder = context;
-    if (recorder->writer && !start_section(recorder, section_time(recorder->sinsp), NULL))
-        give_up(recorder);
-    if (recorder->follows_threads_only)
-        stream_follow_threads_only(recorder->sinsp);
+    uint64_t time = section_time(recorder->sinsp);
+    if (recorder->writer)
+        return start_section(recorder, time, NULL) || fail(recorder, error);
+    return (!recorder->has_failed && start_file(recorder, ROTATION_NONE, time, NULL)) ||
+           fail(recorder, error);
 }
 
 static bool may_record(const struct sinsp *sinsp, const struct sinsp_recorder_options *options,
@@ -288,14 +213,12 @@ static bool may_record(const struct sinsp *sinsp, const struct sinsp_recorder_op
         return scap_fail(error, "the recorder's options have no path");
     if (options->compression > SCAP_ZSTD)
         return scap_fail(error, "that compression is newer than this library: upgrade the library");
-    if (!sinsp->has_tables)
-        return scap_fail(error, "there is nothing to record yet: call sinsp_start() first");
-    return !sinsp->observer.context ||
-           scap_fail(error, "this handle has a recorder already: close that first");
+    return sinsp->recorder_bits != (1U << RECORDER_LIMIT) - 1 ||
+           scap_fail(error, "a handle has at most %d recorders: close one first", RECORDER_LIMIT);
 }
 
-struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *given,
-                                          struct scap_error *error)
+struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *given,
+                                    struct scap_error *error)
 {
     struct sinsp_recorder_options options;
     if (!scap_options_copy(&options, sizeof options, given, error) || !may_record(sinsp, &options, error))
@@ -305,17 +228,15 @@ struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sins
         scap_fail(error, "out of memory");
         return NULL;
     }
+    if (!(recorder->names = file_names_new(&options, error))) {
+        free(recorder);
+        return NULL;
+    }
     recorder->sinsp = sinsp;
     recorder->options = options;
     recorder->rotates = options.rotate_bytes || options.rotate_seconds || options.rotate_events;
-    recorder->names = file_names_new(&options, &recorder->failure);
-    if (!recorder->names || !start_file(recorder, ROTATION_NONE, section_time(sinsp), NULL)) {
-        give_up(recorder);
-        sinsp_recorder_close(recorder, error);
-        return NULL;
-    }
-    sinsp->observer =
-        (struct observer){recorder, observe_hidden_event, observe_end_of_batch, observe_new_tables};
+    recorder->bit = (uint16_t)(1U << __builtin_ctz(~(unsigned)sinsp->recorder_bits));
+    sinsp->recorder_bits |= recorder->bit;
     return recorder;
 }
 
@@ -330,11 +251,10 @@ bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *er
 {
     if (!recorder)
         return true;
-    observe_end_of_batch(recorder);
-    bool closed = recorder->writer ? scap_writer_close(recorder->writer, error) : report(recorder, error);
-    recorder->sinsp->observer = (struct observer){0};
-    if (recorder->follows_threads_only)
-        stream_make_rules(recorder->sinsp->rules);
+    bool closed = recorder_end_batch(recorder, error) &&
+                  (!recorder->writer || scap_writer_close(recorder->writer, error));
+    stream_remove_observer(recorder->sinsp, &recorder->observer);
+    recorder->sinsp->recorder_bits &= (uint16_t)~recorder->bit;
     file_names_free(recorder->names);
     free(recorder);
     return closed;

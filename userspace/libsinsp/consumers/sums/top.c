@@ -3,6 +3,7 @@
 
 #include "ground/text/append.h"
 #include "key_set.h"
+#include "model/event.h"
 #include "questions/fields/field.h"
 #include "questions/filter/filter.h"
 
@@ -21,6 +22,7 @@ struct row {
 };
 
 struct sinsp_top {
+    const char *name; /* for --explain */
     struct sinsp_filter *filter;
     struct sinsp_field *sum;
     struct field_list keys, distinct;
@@ -34,6 +36,8 @@ struct sinsp_top {
     struct sinsp_text labels; /* each is a size_t, then that many bytes */
     struct sinsp_text key;    /* the one being looked up */
     uint64_t overflow;
+    uint32_t read_row; /* where the read side of the transfer with this number was counted */
+    uint64_t read_number;
 };
 
 static bool find_fields(struct sinsp *sinsp, const char *const *names, struct field_list *list,
@@ -280,16 +284,28 @@ static uint32_t count_side(struct sinsp_top *top, struct sinsp_event *event, uin
     return NO_ROW;
 }
 
+/* The event is viewed as it is to be counted. */
+static void count_view(struct sinsp_top *top, struct sinsp_event *event)
+{
+    if (event->marks & EVENT_READ_SIDE) {
+        top->read_row = count_side(top, event, NO_ROW);
+        top->read_number = event->number;
+        return;
+    }
+    bool follows_read_side = (event->marks & EVENT_WRITE_SIDE) && top->read_number == event->number;
+    count_side(top, event, follows_read_side && !top->sums_transfers ? top->read_row : NO_ROW);
+}
+
 void sinsp_top_transfer(struct sinsp_top *top, struct sinsp_event *event, bool read_side, bool write_side)
 {
-    uint32_t counted = NO_ROW;
+    top->read_row = NO_ROW;
     if (read_side) {
         sinsp_event_view(event, SINSP_SIDE_READ);
-        counted = count_side(top, event, NO_ROW);
+        count_view(top, event);
     }
     if (write_side) {
         sinsp_event_view(event, SINSP_SIDE_WRITE);
-        count_side(top, event, top->sums_transfers ? NO_ROW : counted);
+        count_view(top, event);
     }
     sinsp_event_view(event, SINSP_SIDE_USUAL);
 }
@@ -299,7 +315,31 @@ void sinsp_top_event(struct sinsp_top *top, struct sinsp_event *event)
     if (sinsp_event_sides(event) == 2)
         sinsp_top_transfer(top, event, true, true);
     else
-        count_side(top, event, NO_ROW);
+        count_view(top, event);
+}
+
+static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
+{
+    struct sinsp_top *top = context;
+    top->read_row = NO_ROW; /* event numbers start again with each source */
+    sinsp_reader_top(sinsp_plan_reader(plan, top->name), top);
+    return SINSP_EACH_SIDE;
+}
+
+static bool on_event(void *context, struct sinsp_event *event, struct scap_error *error)
+{
+    (void)error;
+    count_view(context, event);
+    return true;
+}
+
+struct sinsp_consumer *sinsp_pipeline_add_top(struct sinsp_pipeline *pipeline, struct sinsp_top *top,
+                                              const char *name, struct sinsp_consumer *before,
+                                              struct scap_error *error)
+{
+    static const struct sinsp_consumer_calls calls = {sizeof calls, .declare = declare, .event = on_event};
+    top->name = name;
+    return sinsp_pipeline_add(pipeline, &calls, top, before, error);
 }
 
 /* A row with all that qsort's comparison needs. */

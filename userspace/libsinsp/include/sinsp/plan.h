@@ -12,8 +12,7 @@
 
 struct sinsp_plan;
 
-/* One consumer of events: the printer, a chisel, a rule. It borrows what it is given until the plan is freed.
- */
+/* Filters that choose events, and the fields read of those. It borrows them until the plan is freed. */
 struct sinsp_reader;
 
 /* These give NULL when memory runs out. A NULL plan or reader may be passed on: sinsp_plan_apply() then

@@ -3,7 +3,7 @@
 #define SINSP_RECORDER_H
 
 #include <scap/writer.h>
-#include <sinsp/filter.h>
+#include <sinsp/pipeline.h>
 
 struct sinsp_recorder;
 
@@ -18,9 +18,18 @@ struct sinsp_recorder_options {
 };
 
 /*
- * Call it after sinsp_start(); a handle has one recorder at most. From then on the recorder also saves,
- * hidden, whatever state the kept events need, and it goes on into any further source that the handle opens.
+ * A recorder saves the events that it takes and, hidden, whatever state those need. It goes on into any
+ * further source. A handle has up to 16.
  */
+
+/* It makes its first file when the first source starts. A transfer is kept if any side passes. NULL on
+ * failure. */
+SCAP_API struct sinsp_consumer *sinsp_pipeline_add_recorder(struct sinsp_pipeline *pipeline,
+                                                            const struct sinsp_recorder_options *options,
+                                                            enum sinsp_intake intake,
+                                                            struct scap_error *error);
+
+/* The rest is for a program that has a loop of its own, and costs more. Call this after sinsp_start(). */
 SCAP_API struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp,
                                                    const struct sinsp_recorder_options *options,
                                                    struct scap_error *error);
@@ -29,10 +38,9 @@ SCAP_API struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp,
 SCAP_API bool sinsp_recorder_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
                                    struct scap_error *error);
 /*
- * To save everything, call this in place of sinsp_next() and sinsp_recorder_event(): it costs a fraction as
- * much. It saves some events, adds their number to `*count`, and gives what sinsp_next() would, or SCAP_END
- * at the first event whose time is `until` or later. Unless the files rotate, the handle then follows threads
- * alone: it knows no descriptors, and the counters stand still.
+ * To save everything, call this in place of sinsp_next() and sinsp_recorder_event(). It saves some events,
+ * adds their number to `*count`, and gives what sinsp_next() would, or SCAP_END at the first event whose time
+ * is `until` or later.
  */
 SCAP_API enum scap_status sinsp_recorder_copy(struct sinsp_recorder *recorder, uint64_t until,
                                               uint64_t *count, struct scap_error *error);

@@ -2,7 +2,7 @@
 #ifndef SINSP_TOP_H
 #define SINSP_TOP_H
 
-#include <sinsp/plan.h>
+#include <sinsp/pipeline.h>
 
 #define SINSP_TOP_FIELD_LIMIT 16
 /* Of rows, and of the values told apart in a distinct count. Events that need more are left out and counted.
@@ -36,6 +36,16 @@ struct sinsp_top_row {
 SCAP_API struct sinsp_top *sinsp_top_new(struct sinsp *sinsp, const struct sinsp_top_options *options,
                                          struct scap_error *error);
 SCAP_API void sinsp_top_free(struct sinsp_top *top);
+
+/*
+ * Has the table count what passes the pipeline's filter. It and its name are borrowed until the consumer is
+ * removed or the pipeline closed. `before` is as for sinsp_pipeline_add(). NULL on failure.
+ */
+SCAP_API struct sinsp_consumer *sinsp_pipeline_add_top(struct sinsp_pipeline *pipeline, struct sinsp_top *top,
+                                                       const char *name, struct sinsp_consumer *before,
+                                                       struct scap_error *error);
+
+/* The next four are for a program that has a loop of its own. */
 
 /* Tells the reader the table's filter and fields. */
 SCAP_API void sinsp_reader_top(struct sinsp_reader *reader, const struct sinsp_top *top);

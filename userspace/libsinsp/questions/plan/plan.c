@@ -76,6 +76,32 @@ void sinsp_reader_filter(struct sinsp_reader *reader, const struct sinsp_filter 
         add_pointer(reader->plan, &reader->filters, filter_expr(filter));
 }
 
+void reader_put_filter_first(struct sinsp_reader *reader, const struct sinsp_filter *filter)
+{
+    struct pointers *filters = &reader->filters;
+    size_t others = filters->count;
+    sinsp_reader_filter(reader, filter);
+    if (filters->count == others)
+        return;
+    memmove(filters->items + 1, filters->items, others * sizeof *filters->items);
+    filters->items[0] = filter_expr(filter);
+}
+
+bool reader_may_see(const struct sinsp_reader *reader, unsigned type)
+{
+    const struct pointers *in_order[] = {&reader->plan->filters, &reader->filters};
+    for (size_t list = 0; list < sizeof in_order / sizeof(struct pointers *); list++) {
+        for (size_t i = 0; i < in_order[list]->count; i++) {
+            const struct expr *expr = in_order[list]->items[i];
+            if (expr->stateful) /* it has to see whatever reaches it */
+                return true;
+            if (expr_verdict(expr, type) == VERDICT_NEVER)
+                return false;
+        }
+    }
+    return !(reader->skips_internal && (scap_type_info(type)->flags & SCAP_TYPE_INTERNAL));
+}
+
 void sinsp_reader_field(struct sinsp_reader *reader, const struct sinsp_field *field)
 {
     if (reader && field)

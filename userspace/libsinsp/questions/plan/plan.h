@@ -51,6 +51,11 @@ static inline bool plan_has_type(unsigned type)
     return info && (info->flags & SCAP_TYPE_LIVE);
 }
 
+/* NULL adds none. */
+void reader_put_filter_first(struct sinsp_reader *reader, const struct sinsp_filter *filter);
+/* False if the reader's filters rule out every event of this type, from a file or live. */
+bool reader_may_see(const struct sinsp_reader *reader, unsigned type);
+
 /* Fills `tracking` and `decisions`. False if memory ran out, now or while the plan was described. */
 bool plan_solve(struct sinsp_plan *plan);
 

@@ -1,10 +1,19 @@
-#include "report.h"
-
+/* What goes to stderr about each source: -P, --stats, -v and losses. */
+#include "consumers.h"
 #include "output.h"
 #include "platform.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
+
+struct report {
+    const struct session *session;
+    clock_t cpu_at_start;
+    uint64_t started_at, rates_at;
+    struct scap_cpu_stats *cpus_before; /* as they were at `rates_at` */
+    int percent_shown;
+};
 
 static struct scap_stats stats_of(const struct report *report)
 {
@@ -13,13 +22,17 @@ static struct scap_stats stats_of(const struct report *report)
     return stats;
 }
 
-void report_start(struct report *report, const struct session *session)
+static bool on_start(void *context, struct scap_error *error)
 {
+    struct report *report = context;
+    const struct session *session = report->session;
+    (void)error;
     uint64_t now = platform_monotonic_ns();
     *report =
         (struct report){.session = session, .cpu_at_start = clock(), .started_at = now, .rates_at = now};
     if (session->options.stats)
         report->cpus_before = calloc(stats_of(report).cpu_count, sizeof *report->cpus_before);
+    return true;
 }
 
 static double per_second(uint64_t count, uint64_t ns)
@@ -59,16 +72,21 @@ static void print_totals(const struct report *report, const struct scap_stats *s
 
 static void print_verbose(const struct report *report, const struct scap_stats *stats)
 {
+    uint64_t accepted, suppressed;
+    sinsp_pipeline_counts(report->session->pipeline, &accepted, &suppressed);
     double seconds = (double)(clock() - report->cpu_at_start) / CLOCKS_PER_SEC;
     fprintf(stderr,
             "Driver Events:%" PRIu64 "\nDriver Drops:%" PRIu64 "\nSuppressed by Comm:%" PRIu64 "\n"
             "Elapsed time: %.3f, Captured Events: %" PRIu64 ", %.2f eps\n",
-            stats->delivered + stats->dropped, stats->dropped, report->suppressed, seconds, report->accepted,
-            seconds > 0 ? (double)report->accepted / seconds : 0);
+            stats->delivered + stats->dropped, stats->dropped, suppressed, seconds, accepted,
+            seconds > 0 ? (double)accepted / seconds : 0);
 }
 
-void report_update(struct report *report, uint64_t now)
+static bool on_flush(void *context, bool is_idle, struct scap_error *error)
 {
+    struct report *report = context;
+    (void)is_idle, (void)error;
+    uint64_t now = platform_monotonic_ns();
     if (report->cpus_before && now - report->rates_at >= SCAP_NS_PER_SECOND)
         print_rates(report, now);
     if (report->session->options.progress) {
@@ -77,10 +95,13 @@ void report_update(struct report *report, uint64_t now)
             fprintf(stderr, "\r%.2f", percent);
         report->percent_shown = (int)percent;
     }
+    return true;
 }
 
-void report_end(struct report *report)
+static bool on_end(void *context, uint64_t now, struct sinsp_event *row, struct scap_error *error)
 {
+    struct report *report = context;
+    (void)now, (void)row, (void)error;
     const struct options *options = &report->session->options;
     struct scap_stats stats = stats_of(report);
     output_flush();
@@ -97,4 +118,14 @@ void report_end(struct report *report)
                            ? ": narrow the filter, record with -w and analyse later, or raise --buffer-size"
                            : "");
     free(report->cpus_before);
+    return true;
+}
+
+bool add_report(struct session *session, struct scap_error *error)
+{
+    static const struct sinsp_consumer_calls calls = {sizeof calls, .start = on_start, .flush = on_flush,
+                                                      .end = on_end};
+    static struct report report; /* one session runs at a time */
+    report.session = session;
+    return sinsp_pipeline_add(session->pipeline, &calls, &report, NULL, error);
 }

@@ -1,0 +1,66 @@
+/* --rules: loads the rule set and prints its alerts. */
+#include "consumers.h"
+#include "output.h"
+#include "platform.h"
+
+#include <sinsp/alerts.h>
+
+static bool load_rules(struct session *session, struct scap_error *error)
+{
+    const struct options *options = &session->options;
+    struct sinsp_rules_options wishes = {
+        .size = sizeof wishes,
+        .min_priority = options->min_priority,
+        .resolve_hosts = options->action == ACTION_CAPTURE && options_are_live(options),
+    };
+    if (!(session->rules = sinsp_rules_new(session->sinsp, &wishes, error)))
+        return false;
+    for (size_t i = 0; i < options->rule_paths.count; i++)
+        if (!sinsp_rules_load(session->rules, options->rule_paths.items[i], error))
+            return false;
+    return sinsp_rules_compile(session->rules, error);
+}
+
+static void raise_alert(void *context, struct sinsp_rule *rule, struct sinsp_event *event)
+{
+    static struct sinsp_text line; /* its room is kept from one alert to the next */
+    const struct options *options = context;
+    line.size = 0;
+    sinsp_rule_alert(rule, event, options->display.json, &line);
+    if (options->syslog)
+        platform_syslog((int)sinsp_rule_severity(rule), (struct scap_bytes){line.data, line.size});
+    if (!options->quiet) {
+        sinsp_text_append(&line, "\n", 1);
+        output_text(&line);
+    }
+}
+
+bool add_alerts(struct session *session, struct scap_error *error)
+{
+    struct options *options = &session->options;
+    if (!options->rule_paths.count)
+        return true;
+    if (!load_rules(session, error))
+        return false;
+    if (options->action == ACTION_CAPTURE) {
+        if (sinsp_rules_count(session->rules, SINSP_RULES_ENABLED) == 0)
+            output_message("no rule is enabled, so there will be no alerts");
+        if (options->syslog && !platform_syslog_open(error))
+            return false;
+    }
+    return sinsp_pipeline_add_rules(session->pipeline, session->rules,
+                                    options->quiet && !options->syslog ? NULL : raise_alert, options, error);
+}
+
+bool alerts_validate(struct session *session, struct scap_error *error)
+{
+    if (!load_rules(session, error))
+        return false;
+    printf("valid: %zu rules enabled, %zu disabled, %zu skipped; %zu macros, %zu lists\n",
+           sinsp_rules_count(session->rules, SINSP_RULES_ENABLED),
+           sinsp_rules_count(session->rules, SINSP_RULES_DISABLED),
+           sinsp_rules_count(session->rules, SINSP_RULES_SKIPPED),
+           sinsp_rules_count(session->rules, SINSP_RULES_MACROS),
+           sinsp_rules_count(session->rules, SINSP_RULES_LISTS));
+    return true;
+}

@@ -1,0 +1,38 @@
+/* Events as lines, unless the options ask for something else. */
+#include "chisel/chisel.h"
+#include "consumers.h"
+#include "output.h"
+
+#include <sinsp/printer.h>
+
+static void write_lines(void *context, struct sinsp_text *lines)
+{
+    (void)context;
+    output_text(lines);
+}
+
+/* A mistake in -p is refused even when nothing will be printed. */
+static bool check_format(const struct session *session, struct scap_error *error)
+{
+    const struct options *options = &session->options;
+    struct sinsp_format *format =
+        sinsp_format_new(session->sinsp, options->format, options->display.json, error);
+    if (format)
+        sinsp_format_free(format);
+    return format != NULL;
+}
+
+bool add_printer(struct session *session, struct scap_error *error)
+{
+    const struct options *options = &session->options;
+    if (options->quiet || options->recording.path || options->rule_paths.count ||
+        chisels_count(session->chisels))
+        return !options->format || check_format(session, error);
+    const struct sinsp_printer_options printer = {.size = sizeof printer,
+                                                  .format = options_format(options),
+                                                  .write = write_lines,
+                                                  .json = options->display.json,
+                                                  .shows_internal = options->debug,
+                                                  .unbuffered = options->unbuffered};
+    return sinsp_pipeline_add_printer(session->pipeline, &printer, error);
+}

@@ -1,0 +1,24 @@
+/* Tells scripts, and the command of --run, that nothing is missed from now on. So it has to start last. */
+#include "consumers.h"
+
+#include <stdio.h>
+
+static bool on_start(void *context, struct scap_error *error)
+{
+    struct session *session = context;
+    (void)error;
+    struct scap_stats stats = {.size = sizeof stats};
+    sinsp_stats(session->sinsp, &stats);
+    char message[64];
+    snprintf(message, sizeof message, "capturing with the %s engine", stats.engine);
+    display_log(&session->options.display, LOG_LEVEL_INFO, message);
+    command_release(&session->command);
+    return true;
+}
+
+bool add_start_signal(struct session *session, struct scap_error *error)
+{
+    static const struct sinsp_consumer_calls calls = {sizeof calls, .start = on_start};
+    return !options_are_live(&session->options) ||
+           sinsp_pipeline_add(session->pipeline, &calls, session, NULL, error);
+}

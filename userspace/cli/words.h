@@ -1,0 +1,24 @@
+/* Lists of words, as in argv: followed by a NULL once there is one. */
+#ifndef CLI_WORDS_H
+#define CLI_WORDS_H
+
+#include <scap/base.h>
+
+/* It borrows them. */
+struct words {
+    const char **items;
+    size_t count;
+};
+
+bool words_add(struct words *words, const char *word, struct scap_error *error);
+
+/* It owns copies. */
+struct word_list {
+    char **items;
+    size_t count;
+};
+
+bool word_list_add(struct word_list *list, const char *word, size_t size);
+void word_list_clear(struct word_list *list);
+
+#endif

@@ -1,0 +1,79 @@
+/* A recorder in a pipeline. */
+#include "consumers/recorder/recorder.h"
+#include "pipeline/pipeline.h"
+
+static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
+{
+    const struct sinsp_recorder *recorder = context;
+    if (recorder->intake != SINSP_MARKED_EVENTS)
+        sinsp_plan_reader(plan, "the recording");
+    sinsp_plan_recording(plan);
+    return recorder->intake;
+}
+
+static bool on_tables(void *context, struct scap_error *error)
+{
+    return recorder_save_tables(context, error);
+}
+
+static __attribute__((flatten)) bool on_event(void *context, struct sinsp_event *event,
+                                              struct scap_error *error)
+{
+    return recorder_save(context, event, true, error);
+}
+
+static bool on_hidden_event(void *context, struct sinsp_event *event, struct scap_error *error)
+{
+    return recorder_save(context, event, false, error);
+}
+
+static bool on_raw_events(void *context, const struct scap_event *events, size_t count,
+                          struct scap_error *error)
+{
+    return recorder_save_raw(context, events, count, error);
+}
+
+static bool on_end_of_batch(void *context, struct scap_error *error)
+{
+    return recorder_end_batch(context, error);
+}
+
+/* Flushing costs compression, so a file that is being copied at full speed is left alone. */
+static bool on_flush(void *context, bool is_idle, struct scap_error *error)
+{
+    struct sinsp_recorder *recorder = context;
+    return !(is_idle || sinsp_is_live(recorder->sinsp)) || sinsp_recorder_flush(recorder, error);
+}
+
+static bool on_close(void *context, struct scap_error *error)
+{
+    return sinsp_recorder_close(context, error);
+}
+
+struct sinsp_consumer *sinsp_pipeline_add_recorder(struct sinsp_pipeline *pipeline,
+                                                   const struct sinsp_recorder_options *options,
+                                                   enum sinsp_intake intake, struct scap_error *error)
+{
+    struct sinsp_recorder *recorder = recorder_new(pipeline->sinsp, options, error);
+    if (!recorder)
+        return NULL;
+    /* A later question about either descriptor of a transfer needs the whole event, once. */
+    recorder->intake = intake == SINSP_PASSING_EVENTS || intake == SINSP_EACH_SIDE ? SINSP_ANY_SIDE : intake;
+    const struct sinsp_consumer_calls calls = {
+        .size = sizeof calls,
+        .declare = declare,
+        .start = on_tables,
+        .event = on_event,
+        .hidden_event = on_hidden_event,
+        /* Each rotated file starts from the tables, so those have to be kept whole. */
+        .raw_events = recorder->rotates ? NULL : on_raw_events,
+        .end_of_batch = on_end_of_batch,
+        .new_tables = on_tables,
+        .flush = on_flush,
+        .close = on_close,
+    };
+    struct sinsp_consumer *consumer = sinsp_pipeline_add(pipeline, &calls, recorder, NULL, error);
+    if (!consumer)
+        sinsp_recorder_close(recorder, NULL);
+    return consumer;
+}

@@ -1,0 +1,48 @@
+/* What a recorder does, for the two ways of driving one: consumer.c and own_loop.c. */
+#ifndef SINSP_CONSUMERS_RECORDER_RECORDER_H
+#define SINSP_CONSUMERS_RECORDER_RECORDER_H
+
+#include "model/handle.h"
+
+#include <sinsp/recorder.h>
+
+struct sinsp_recorder {
+    struct sinsp *sinsp;
+    struct sinsp_recorder_options options;
+    struct file_names *names;
+    struct scap_writer *writer; /* NULL before the first section, and after a failure */
+    bool has_failed;
+    struct scap_error failure;
+    /* Events of the batch that are saved as they are, but not yet written: the writer is cheapest on a run.
+     */
+    const struct scap_event *run, *run_end;
+
+    bool rotates;
+    uint16_t bit;             /* its own among the handle's recorder_bits */
+    uint64_t kept_count;      /* in this file */
+    uint64_t period_end;      /* in whole seconds */
+    uint64_t section_number;  /* of the last event before this section */
+    uint64_t last_raw_number; /* every event of the section up to this one has been saved */
+
+    enum sinsp_intake intake; /* in a pipeline */
+    struct observer observer; /* outside one */
+};
+
+/* It makes no file yet. NULL on failure. sinsp_recorder_close() frees it. */
+struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *options,
+                                    struct scap_error *error);
+
+/* Once one of these has failed, all do, with that same error. */
+
+/* Saves the tables as they now are, as the start of a section. The first call makes the first file. */
+bool recorder_save_tables(struct sinsp_recorder *recorder, struct scap_error *error);
+/* With `keep` a replay shows the event, and without it only applies it. */
+bool recorder_save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
+                   struct scap_error *error);
+/* For a recorder that keeps every event and does not rotate. Each exit's enter has come in this section. */
+bool recorder_save_raw(struct sinsp_recorder *recorder, const struct scap_event *events, size_t count,
+                       struct scap_error *error);
+/* Has to come while the batch's events are still there. */
+bool recorder_end_batch(struct sinsp_recorder *recorder, struct scap_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* A consumer that turns events into lines. */
+#ifndef SINSP_PRINTER_H
+#define SINSP_PRINTER_H
+
+#include <sinsp/pipeline.h>
+
+struct sinsp_printer_options {
+    size_t size;
+    const char *format; /* as for sinsp_format_new() */
+    /* Is given whole lines, many at a time. They are borrowed for the call. */
+    void (*write)(void *context, struct sinsp_text *lines);
+    void *context;
+    bool json;
+    bool shows_internal;
+    bool unbuffered; /* write each line at once */
+};
+
+/* NULL on a mistake. If the format holds an escape, closing the pipeline writes a reset for the terminal. */
+SCAP_API struct sinsp_consumer *sinsp_pipeline_add_printer(struct sinsp_pipeline *pipeline,
+                                                           const struct sinsp_printer_options *options,
+                                                           struct scap_error *error);
+
+#endif

@@ -1,0 +1,91 @@
+/* What the pipeline's files share. */
+#ifndef SINSP_PIPELINE_PIPELINE_H
+#define SINSP_PIPELINE_PIPELINE_H
+
+#include "model/handle.h"
+#include "pipeline/clock.h"
+
+#include <sinsp/pipeline.h>
+
+/* What has been found out about the current event. A consumer takes it if one of its own bits is set. */
+enum finding {
+    FOUND_UNSUPPRESSED = 1 << 0,
+    FOUND_PASSING = 1 << 1,          /* and it is no transfer */
+    FOUND_PASSING_TRANSFER = 1 << 2, /* in its usual view */
+    FOUND_READ_SIDE = 1 << 3,
+    FOUND_WRITE_SIDE = 1 << 4,
+    FOUND_MARKED = 1 << 5,
+};
+
+struct sinsp_consumer {
+    struct sinsp_consumer_calls calls;
+    void *context;
+    struct sinsp_pipeline *pipeline;
+    struct sinsp_consumer *next;
+    uint64_t timer;
+    bool has_started;
+
+    /* As it last declared. */
+    enum sinsp_intake intake;
+    unsigned takes;                     /* enum finding */
+    const struct sinsp_reader *readers; /* the first of its own in the plan */
+    size_t reader_count;
+    bool copies_raw; /* it takes every event, and most of them through `raw_events` */
+};
+
+/* The consumers that have a use for one type of event. */
+struct audience {
+    struct sinsp_filter *screen; /* the pipeline's filter, if an event that fails it needs nothing more */
+    bool is_plain;               /* an event that passes `screen` goes straight to the consumers */
+    bool is_unknown;             /* no event of the type has come since the plan was made */
+    bool is_transfer, needs_sides;
+    struct sinsp_consumer *consumers[]; /* ends in NULL */
+};
+
+struct sinsp_pipeline {
+    struct sinsp *sinsp;
+    struct sinsp_pipeline_options options;
+    struct sinsp_consumer *consumers;
+    struct sinsp_filter *filter, *unsuppressed; /* either may be NULL */
+    struct sinsp_text filter_text;              /* ends in a NUL */
+    bool has_snap_length;
+    uint32_t snap_length;
+
+    struct sinsp_plan *plan;
+    const struct sinsp_reader *counting_reader; /* for the limits and the counts; or NULL */
+    bool must_replan;
+    bool has_limits;          /* that each accepted event has to be tested against */
+    struct audience *copiers; /* the consumers with `copies_raw`, or NULL if there is none */
+
+    /* Of the source. */
+    const char *source;
+    bool is_live, is_stopping, has_failed;
+    struct steady_clock clock;
+    uint64_t end_time; /* of the limit in seconds, on the clock */
+    uint64_t events_left;
+    uint64_t accepted, suppressed;
+    uint64_t flushed_at;
+    unsigned findings;                 /* enum finding */
+    const struct scap_event *uncopied; /* the first event that the copiers have not been given */
+    struct observer observer;
+    struct scap_error *error;
+
+    const struct audience *audiences[SCAP_TYPE_LIMIT]; /* NULL where only the copiers have a use */
+};
+
+/* planning.c */
+
+/* Asks the consumers what they read. False if memory ran out. */
+bool pipeline_declare(struct sinsp_pipeline *pipeline);
+/* The same, and then tells the open source and the stream. */
+bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error);
+/* Works out the audience of a type whose own is unknown. False if memory ran out. */
+bool pipeline_find_audience(struct sinsp_pipeline *pipeline, unsigned type);
+void pipeline_forget_plan(struct sinsp_pipeline *pipeline);
+
+/* loop.c */
+
+/* Runs a source whose consumers have started, until it ends or has to. */
+bool pipeline_loop(struct sinsp_pipeline *pipeline);
+
+#endif
