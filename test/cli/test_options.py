@@ -13,6 +13,18 @@ CAPTURE = FIXTURES / "servers-0.1.scap.zst"
 ACCEPTS = "proc.name=nginx and evt.type=accept and evt.dir=< and evt.failed=false"
 ACCEPT_COUNT = 19
 
+# The long options of release 0.1, with what may be left out of each in brackets.
+RELEASED_OPTIONS = """
+    rea[dfile] run pi[d] en[gine] b[pf] mo[dern-bpf] sn[aplen] bu[ffer-size] pa[ge-faults] la[rge-environment]
+    ex[clude-users] cp[us-for-each-buffer] filter-f[ile] sup[press-comm] di[splayflt] nu[mevents] exp[lain]
+    no-[pushdown] print j[son] t[imetype] print-a[scii] print-hex print-hex-[ascii] print-b[ase64] res[olve-ports]
+    col[or] q[uiet] un[buffered] sum[mary] st[ats] pro[gress] verb[ose] de[bug] lo[g-level] w[ritefile] co[mpress]
+    file[-size] se[conds] ev[ent-limit] lim[it] fa[tfile] filt[er-proclist] chisel list-c[hisels] chisel-[info]
+    rul[es] mi[n-priority] sy[slog] va[lidate] list list-m[arkdown] list-e[vents] h[elp] vers[ion] lib[s-version]
+    list-o[ptions] plugin i[nput] plugin-c[onfig-file] plugin-i[nfo] gvisor-c[onfig] gvisor-g[enerate-config]
+    gvisor-r[oot] k8s-api k8s-api-[cert] no[de-name] cri cri-[timeout] me[sos-api] ud[ig] fo[rce-tracers-capture]
+""".split()
+
 
 class Replay(HostTest):
     def lines(self, *words, **more):
@@ -44,6 +56,19 @@ class Parsing(Replay):
         self.assertEqual(self.sysdrill("--read", CAPTURE, "-q", "--co", "--ex", "--unb").status, 0)
         self.assert_refused(["--filter"], "--filter-proclist needs")
         self.assert_refused(["--print-"], "--print-ascii or --print-hex", "write it out")
+
+    def test_a_prefix_keeps_the_meaning_that_it_had_in_a_release(self):
+        def answers(name):
+            """One of the two is a mistake, whose message names the option in full."""
+            return [self.sysdrill("-r", "/no/such/file", word) for word in (f"--{name}", f"--{name}=?")]
+
+        for option in RELEASED_OPTIONS:
+            needed, _, rest = option.rstrip("]").partition("[")
+            expected = answers(needed + rest)
+            self.assertNotIn("there is no option", expected[0].stderr)
+            for size in range(len(rest)):
+                with self.subTest(needed + rest[:size]):
+                    self.assertEqual(answers(needed + rest[:size]), expected)
 
     def test_mistakes_name_their_remedy(self):
         for words, phrase in [
@@ -115,6 +140,26 @@ class Choosing(Replay):
         self.assertEqual(self.lines("-d", "-q", "-S", ACCEPTS), self.lines("-q", "-S"))
         self.assertEqual(self.sysdrill("-r", CAPTURE, "-d", "-w", self.scratch / "all", ACCEPTS).status, 0)
         self.assertEqual(self.sysdrill("-r", self.scratch / "all").stdout.splitlines(), self.lines())
+
+    def test_a_display_filter_leaves_the_recording_alone_beside_rules(self):
+        rules = self.two_rules()
+        self.assertEqual(self.sysdrill("-r", CAPTURE, "-dq", "--rules", rules, "-w", self.scratch / "all").status, 0)
+        self.assertEqual(self.sysdrill("-r", self.scratch / "all").stdout.splitlines(), self.lines())
+
+    def two_rules(self):
+        (self.scratch / "rules.yaml").write_text("".join(
+            f"- {{rule: {name}, desc: d, condition: {ACCEPTS}, output: {name}, priority: INFO}}\n" for name in "AB"))
+        return self.scratch / "rules.yaml"
+
+    def test_an_event_alerts_on_all_of_its_rules_or_on_the_first(self):
+        for words, expected in [([], "AB"), (["--rule-matching", "all"], "AB"), (["--rule-matching=first"], "A")]:
+            alerts = self.lines("--rules", self.two_rules(), *words)
+            self.assertEqual("".join(alert[-1] for alert in alerts), expected * ACCEPT_COUNT)
+
+    def test_a_filtered_recording_keeps_both_sides_of_a_transfer(self):
+        self.assertEqual(self.sysdrill("-r", CAPTURE, "-w", self.scratch / "files", "fd.type=file").status, 0)
+        table = self.sysdrill("-r", self.scratch / "files", "-c", "topfiles_bytes").stdout
+        self.assertRegex(table, r"1\.81M +/srv/www/page")
 
     def test_a_display_filter_still_applies_to_a_chisel(self):
         self.assertEqual(self.lines("-d", "-c", "topscalls", ACCEPTS), self.lines("-c", "topscalls", ACCEPTS))

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 from harness import BUILD, FIXTURES, ROOT, HostTest, checkout, slow
@@ -73,6 +74,11 @@ class Installed(HostTest):
         expected = self.sysdrill("-r", CAPTURE, "-p", "*%proc.name %evt.type %fd.name %evt.res", FAILED_OPENS).stdout
         self.assertIn("ENOENT", expected)
         self.assertEqual(self.shell(f"./filter_capture {CAPTURE} '{FAILED_OPENS}'"), expected)
+        calls = self.sysdrill("-r", CAPTURE, "-p", "%evt.rawtime.s %evt.latency %proc.name %evt.type",
+                              "fd.type=file and evt.latency>0").stdout.splitlines()
+        self.assertEqual(self.shell(f"./slowest_calls {CAPTURE} fd.type=file").splitlines(),
+                         [max(second, key=lambda call: int(call.split()[1]))
+                          for _, second in groupby(calls, key=lambda call: call.split()[0])])
         self.assertIn("SYSDRILL_SCOPED_ONLY", self.command(self.scratch / "count_events", "1").stderr)
 
         self.shell("cc filter_capture.c $(pkg-config --static --cflags --libs sysdrill-sinsp |"

@@ -229,6 +229,16 @@ static bool set_log_level(struct option_use *use)
     return true;
 }
 
+static bool set_rule_matching(struct option_use *use)
+{
+    static const char *const choices[] = {[SINSP_MATCH_ALL] = "all", [SINSP_MATCH_FIRST] = "first", NULL};
+    int choice;
+    if (!option_choice(use, choices, &choice))
+        return false;
+    use->options->rule_matching = (enum sinsp_rule_matching)choice;
+    return true;
+}
+
 static bool set_file_size(struct option_use *use)
 {
     if (!set_span(use))
@@ -263,15 +273,15 @@ const struct option_row option_table[] = {
     HEADING("Source"),
     {'r', "readfile", "FILE", add_word, MEMBER(inputs), 0,
      "Read a capture (plain, gzip or zstd; - is standard input) instead of tracing. Repeatable."},
-    {0, "run", NULL, set_command, 0, OPTION_OURS,
+    {0, "run", NULL, set_command, 0, OPTION_SINCE_0_1,
      "Start the command in the rest of the line, trace it and its descendants, and exit with its status."},
-    {0, "pid", "PID", set_pid, 0, OPTION_OURS, "Trace a running process and its descendants, until it exits."},
-    {0, "engine", "auto|kmod|bpf", set_engine, 0, OPTION_OURS,
+    {0, "pid", "PID", set_pid, 0, OPTION_SINCE_0_1, "Trace a running process and its descendants, until it exits."},
+    {0, "engine", "auto|kmod|bpf", set_engine, 0, OPTION_SINCE_0_1,
      "Capture with the kernel module or with eBPF. auto takes the module if it loads."},
     {'B', "bpf", "PATH", choose_bpf, 0, OPTION_VALUE_OPTIONAL, "The same as --engine bpf. PATH is ignored."},
     {0, "modern-bpf", NULL, choose_bpf, 0, 0, "The same as --engine bpf."},
     {'s', "snaplen", "BYTES", set_snap_length, 0, 0, "Keep this much of each call's data: 80 unless given."},
-    {0, "buffer-size", "SIZE", set_size, MEMBER(live.ring_size), OPTION_OURS,
+    {0, "buffer-size", "SIZE", set_size, MEMBER(live.ring_size), OPTION_SINCE_0_1,
      "The size of each CPU's ring, such as 32M. Larger rings ride out longer bursts."},
     {0, "page-faults", NULL, set_flag, MEMBER(live.page_faults), 0, "Capture page faults too."},
     {0, "large-environment", NULL, set_flag, MEMBER(live.large_environment), 0,
@@ -281,7 +291,7 @@ const struct option_row option_table[] = {
     {0, "cpus-for-each-buffer", "N", ignore, 0, OPTION_UNLISTED, "Each CPU always has a ring of its own."},
 
     HEADING("Choosing events"),
-    {0, "filter-file", "FILE", add_word, MEMBER(filter_files), OPTION_OURS,
+    {0, "filter-file", "FILE", add_word, MEMBER(filter_files), OPTION_SINCE_0_1,
      "Read a filter from a file. Events must pass every filter that is given."},
     {'U', "suppress-comm", "NAME", add_word, MEMBER(suppressed_names), 0,
      "Leave out the processes with this name. Repeatable."},
@@ -289,9 +299,9 @@ const struct option_row option_table[] = {
      "Let the filter decide only what is shown: -w, -n and -S then get every event."},
     {'n', "numevents", "N", set_count, MEMBER(event_limit), 0, "Stop after N events."},
     {'M', NULL, "SECONDS", set_span, MEMBER(seconds_limit), 0, "Stop after this long."},
-    {0, "explain", NULL, set_action, ACTION_EXPLAIN, OPTION_OURS,
+    {0, "explain", NULL, set_action, ACTION_EXPLAIN, OPTION_SINCE_0_1,
      "Print what this command would ask of the kernel, and why, instead of running it."},
-    {0, "no-pushdown", NULL, set_flag, MEMBER(no_pushdown), OPTION_OURS,
+    {0, "no-pushdown", NULL, set_flag, MEMBER(no_pushdown), OPTION_SINCE_0_1,
      "Take every event from the kernel. The results are the same; the cost is higher."},
 
     HEADING("Output"),
@@ -309,12 +319,12 @@ const struct option_row option_table[] = {
     {'b', "print-base64", NULL, set_buffer_mode, SINSP_BUFFER_BASE64, 0, "Show data as base64."},
     {'R', "resolve-ports", NULL, set_flag, MEMBER(display.rendering.resolve_ports), 0, "Show service names for ports."},
     {'N', NULL, NULL, ignore, 0, 0, "Show ports as numbers, which is the default."},
-    {0, "color", "auto|always|never", set_color, 0, OPTION_VALUE_OPTIONAL | OPTION_OURS,
+    {0, "color", "auto|always|never", set_color, 0, OPTION_VALUE_OPTIONAL | OPTION_SINCE_0_1,
      "When to use colour. auto means on a terminal, unless NO_COLOR is set."},
     {'q', "quiet", NULL, set_flag, MEMBER(quiet), 0, "Print no events."},
     {0, "unbuffered", NULL, set_flag, MEMBER(unbuffered), 0, "Flush after every event, not within 100 ms."},
     {'S', "summary", NULL, set_flag, MEMBER(summary), 0, "End with a count of each kind of event."},
-    {0, "stats", NULL, set_flag, MEMBER(stats), OPTION_OURS,
+    {0, "stats", NULL, set_flag, MEMBER(stats), OPTION_SINCE_0_1,
      "Report each CPU's events per second and drops on stderr, every second and at the end."},
     {'P', "progress", NULL, set_flag, MEMBER(progress), 0, "Show on stderr how much of the file has been read."},
     {'v', "verbose", NULL, set_flag, MEMBER(verbose), 0, "Show data in full, and end with totals on stderr."},
@@ -343,12 +353,14 @@ const struct option_row option_table[] = {
     {0, "list-chisels", NULL, set_action, ACTION_LIST_CHISELS, 0, "List the chisels. The same as -cl."},
     {'i', "chisel-info", "NAME", describe_chisel, ACTION_DESCRIBE_CHISEL, 0,
      "Describe a chisel and its arguments."},
-    {0, "rules", "PATH", add_word, MEMBER(rule_paths), OPTION_OURS,
+    {0, "rules", "PATH", add_word, MEMBER(rule_paths), OPTION_SINCE_0_1,
      "Print alerts from a Falco rules file, or a folder of them. With -w, save the matching events. Repeatable."},
-    {0, "min-priority", "PRIORITY", set_text, MEMBER(min_priority), OPTION_OURS,
+    {0, "min-priority", "PRIORITY", set_text, MEMBER(min_priority), OPTION_SINCE_0_1,
      "Leave out the rules below this priority, such as warning."},
-    {0, "syslog", NULL, set_flag, MEMBER(syslog), OPTION_OURS, "Send alerts to syslog too."},
-    {0, "validate", NULL, set_action, ACTION_VALIDATE, OPTION_OURS, "Check the rules and exit."},
+    {0, "rule-matching", "all|first", set_rule_matching, 0, OPTION_SINCE_0_2,
+     "Alert on all the rules that an event matches, or only on the first, as Falco does."},
+    {0, "syslog", NULL, set_flag, MEMBER(syslog), OPTION_SINCE_0_1, "Send alerts to syslog too."},
+    {0, "validate", NULL, set_action, ACTION_VALIDATE, OPTION_SINCE_0_1, "Check the rules and exit."},
 
     HEADING("Reference"),
     {'l', "list", "SOURCE", list_fields, ACTION_LIST_FIELDS, OPTION_VALUE_OPTIONAL | OPTION_LONG_VALUE_ONLY,
@@ -359,7 +371,7 @@ const struct option_row option_table[] = {
     {'h', "help", NULL, set_action, ACTION_HELP, 0, "Print this help."},
     {0, "version", NULL, set_action, ACTION_VERSION, 0, "Print the version."},
     {0, "libs-version", NULL, set_action, ACTION_LIBS_VERSION, 0, "Print the libraries' version."},
-    {0, "list-options", NULL, set_action, ACTION_LIST_OPTIONS, OPTION_OURS | OPTION_UNLISTED,
+    {0, "list-options", NULL, set_action, ACTION_LIST_OPTIONS, OPTION_SINCE_0_1 | OPTION_UNLISTED,
      "The options as tab-separated rows, for the manual page and shell completion."},
 
     REFUSED('H', "plugin", NO_PLUGINS),

@@ -6,9 +6,11 @@
 
 enum option_trait {
     OPTION_VALUE_OPTIONAL = 1 << 0, /* a value counts only when it is attached */
-    OPTION_OURS = 1 << 1, /* sysdig lacks it, so it yields when a prefix also fits one of sysdig's */
-    OPTION_UNLISTED = 1 << 2,
-    OPTION_LONG_VALUE_ONLY = 1 << 3, /* the letter takes no value, so that it can stand in a cluster */
+    /* When it was added, if it is not sysdig's. A prefix that fits several options means the oldest. */
+    OPTION_SINCE_0_1 = 1 << 1,
+    OPTION_SINCE_0_2 = 1 << 2,
+    OPTION_UNLISTED = 1 << 3,
+    OPTION_LONG_VALUE_ONLY = 1 << 4, /* the letter takes no value, so that it can stand in a cluster */
 };
 
 /* One option as it was given. */

@@ -107,7 +107,9 @@ static bool parse_long_option(struct parser *parser, const char *text)
     struct scap_bytes name = {text, strcspn(text, "=")};
     const struct option_row *row = find_by_prefix(name, 0);
     if (!row)
-        row = find_by_prefix(name, OPTION_OURS);
+        row = find_by_prefix(name, OPTION_SINCE_0_2);
+    if (!row)
+        row = find_by_prefix(name, OPTION_SINCE_0_2 | OPTION_SINCE_0_1);
     if (!row)
         return refuse_long_option(name, parser->error);
 
@@ -164,6 +166,8 @@ static bool check_combinations(const struct options *options, struct scap_error 
         return scap_fail(error, "-C, -G and -e rotate a recording: add -w FILE");
     if (!options->rule_paths.count && (options->min_priority || options->syslog))
         return scap_fail(error, "--min-priority and --syslog are about alerts: add --rules FILE");
+    if (!options->rule_paths.count && options->rule_matching)
+        return scap_fail(error, "--rule-matching is about alerts: add --rules FILE");
     if (!options->rule_paths.count && options->action == ACTION_VALIDATE)
         return scap_fail(error, "--validate needs rules to check: sysdrill --validate --rules FILE");
     return check_source(options, error);

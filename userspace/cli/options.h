@@ -6,7 +6,7 @@
 #include "words.h"
 
 #include <sinsp/recorder.h>
-#include <sinsp/text.h>
+#include <sinsp/rules.h>
 
 struct chisels;
 
@@ -57,6 +57,7 @@ struct options {
 
     struct words rule_paths;
     const char *min_priority;
+    enum sinsp_rule_matching rule_matching;
     bool syslog;
 };
 

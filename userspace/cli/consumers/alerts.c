@@ -11,6 +11,7 @@ static bool load_rules(struct session *session, struct scap_error *error)
     struct sinsp_rules_options wishes = {
         .size = sizeof wishes,
         .min_priority = options->min_priority,
+        .matching = options->rule_matching,
         .resolve_hosts = options->action == ACTION_CAPTURE && options_are_live(options),
     };
     if (!(session->rules = sinsp_rules_new(session->sinsp, &wishes, error)))

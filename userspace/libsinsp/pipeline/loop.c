@@ -27,9 +27,12 @@ static uint64_t next_timer(const struct sinsp_pipeline *pipeline)
     return due;
 }
 
-static void tell_of_step(struct sinsp_pipeline *pipeline, int64_t step)
+static void advance_clock(struct sinsp_pipeline *pipeline, uint64_t time)
 {
-    if (step && (next_timer(pipeline) != UINT64_MAX || pipeline->end_time != UINT64_MAX))
+    const struct stream *stream = &pipeline->sinsp->stream;
+    int64_t step =
+        steady_clock_advance(&pipeline->clock, time, stream->next != stream->end ? stream->next->time : 0);
+    if (step && pipeline->is_timed)
         sinsp_notice(pipeline->sinsp,
                      "the events' time steps by %+.0f s at event %" PRIu64
                      "; intervals and limits go on as if it had not",
@@ -39,9 +42,7 @@ static void tell_of_step(struct sinsp_pipeline *pipeline, int64_t step)
 /* `event` is NULL when a live source's time has moved with none. */
 static bool run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct sinsp_event *event)
 {
-    const struct stream *stream = &pipeline->sinsp->stream;
-    uint64_t next_time = stream->next != stream->end ? stream->next->time : 0;
-    tell_of_step(pipeline, steady_clock_advance(&pipeline->clock, time, next_time));
+    advance_clock(pipeline, time);
     uint64_t now = pipeline->clock.now;
     if (pipeline->is_live && now >= pipeline->end_time) {
         sinsp_pipeline_stop(pipeline);
@@ -55,7 +56,9 @@ static bool run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct si
                                   event ? event : sinsp_time_row(pipeline->sinsp, time), pipeline->error))
             return false;
     }
-    steady_clock_watch(&pipeline->clock, next_timer(pipeline));
+    uint64_t due = next_timer(pipeline);
+    pipeline->is_timed = due != UINT64_MAX || pipeline->options.seconds_limit;
+    steady_clock_watch(&pipeline->clock, due);
     return true;
 }
 
@@ -191,13 +194,22 @@ static inline bool deliver(struct sinsp_pipeline *pipeline, const struct audienc
     return call_consumers(pipeline, audience, event, FOUND_UNSUPPRESSED | FOUND_PASSING);
 }
 
-/* Takes events for as long as neither the stream nor the clock has work to do before the next. */
+/* Interrupts the stream at the first event that the clock has to see. */
+static void watch_clock(struct sinsp_pipeline *pipeline)
+{
+    struct stream *stream = &pipeline->sinsp->stream;
+    const struct scap_event *raw = stream->next;
+    while (raw != stream->stop && steady_clock_covers(&pipeline->clock, raw->time))
+        raw++;
+    stream->stop = raw;
+}
+
+/* Takes events until the stream has work to do before the next. */
 static __attribute__((flatten, noinline)) bool take_ready_events(struct sinsp_pipeline *pipeline)
 {
     struct sinsp *sinsp = pipeline->sinsp;
     pipeline->uncopied = sinsp->stream.next;
-    for (const struct scap_event *raw;
-         (raw = stream_peek(sinsp)) && steady_clock_covers(&pipeline->clock, raw->time);) {
+    for (const struct scap_event *raw; (raw = stream_peek(sinsp));) {
         const struct audience *audience = pipeline->audiences[raw->type];
         if (audience) {
             if (!deliver(pipeline, audience, stream_take(sinsp, raw)))
@@ -230,8 +242,18 @@ static enum scap_status take_events(struct sinsp_pipeline *pipeline)
     pipeline->uncopied = event->raw;
     if (!audience)
         audience = pipeline->copiers;
-    return (!audience || deliver(pipeline, audience, event)) && take_ready_events(pipeline) ? SCAP_EVENTS
-                                                                                            : SCAP_ERROR;
+    if (audience && !deliver(pipeline, audience, event))
+        return SCAP_ERROR;
+
+    if (pipeline->is_timed)
+        watch_clock(pipeline);
+    uint64_t number = event->number;
+    if (!take_ready_events(pipeline))
+        return SCAP_ERROR;
+    /* With nothing timed, it is enough that the clock sees the first and the last of these events. */
+    if (!pipeline->is_timed && event->number != number)
+        advance_clock(pipeline, pipeline->sinsp->last_time);
+    return SCAP_EVENTS;
 }
 
 static bool do_chores(struct sinsp_pipeline *pipeline, bool is_idle)

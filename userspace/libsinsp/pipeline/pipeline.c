@@ -187,4 +187,5 @@ void sinsp_consumer_set_timer(struct sinsp_consumer *consumer, uint64_t time)
 {
     consumer->timer = time;
     consumer->pipeline->clock.window_span = 0;
+    interrupt_stream(consumer->pipeline->sinsp);
 }

@@ -8,9 +8,6 @@
 /* Audiences are worked out as their types come. Doing all at once would take long with many rules. */
 static const struct audience unknown_audience = {.is_unknown = true};
 
-/* With more readers than this, testing them for each type costs more than it saves. */
-#define READERS_WORTH_TESTING 100
-
 static const unsigned findings_taken[] = {
     [SINSP_PASSING_EVENTS] = FOUND_PASSING | FOUND_PASSING_TRANSFER,
     [SINSP_ANY_SIDE] = FOUND_PASSING | FOUND_PASSING_TRANSFER | FOUND_READ_SIDE | FOUND_WRITE_SIDE,
@@ -131,8 +128,7 @@ static bool reads_type(const struct sinsp_consumer *consumer, unsigned type)
 {
     if (!consumer->calls.event)
         return false;
-    if (consumer->pipeline->options.no_pushdown || consumer->copies_raw ||
-        consumer->reader_count > READERS_WORTH_TESTING)
+    if (consumer->pipeline->options.no_pushdown || consumer->copies_raw)
         return true;
     const struct sinsp_reader *reader = consumer->readers;
     for (size_t i = 0; i < consumer->reader_count; i++, reader = reader->next)

@@ -41,7 +41,7 @@ static bool prepare(struct sinsp_pipeline *pipeline, bool is_live, struct scap_e
 {
     pipeline->source = NULL;
     pipeline->is_live = is_live;
-    pipeline->is_stopping = pipeline->has_failed = false;
+    pipeline->is_stopping = pipeline->is_timed = pipeline->has_failed = false;
     pipeline->accepted = pipeline->suppressed = 0;
     pipeline->events_left = pipeline->options.event_limit ? pipeline->options.event_limit : UINT64_MAX;
     pipeline->end_time = UINT64_MAX;
