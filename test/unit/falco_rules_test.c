@@ -4,6 +4,7 @@
 #include "support/transcript.h"
 
 #include <scap/schema.h>
+#include <sinsp/filter.h>
 #include <sinsp/rules.h>
 
 #include <netdb.h>
@@ -24,6 +25,7 @@ static struct sinsp_text text, hosts_asked;
 static struct scap_error error;
 
 /* Takes the place of the C library's, so that no query leaves this program. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *wanted, struct addrinfo **found)
 {
     (void)service, (void)wanted, (void)found;
@@ -141,7 +143,7 @@ TEST(what_is_disabled_looks_up_no_host_and_gives_no_notice)
     assert_true(
         bytes_equal((struct scap_bytes){hosts_asked.data, hosts_asked.size}, bytes_of("both.invalid ")));
     assert_has_text(script_notices(script), "cannot find the host both.invalid");
-    assert_lacks_text(script_notices(script), "zzz");
+    assert_int_equal(strlen(strchr(script_notices(script), '\n')), 1);
 }
 
 TEST(an_item_names_only_a_list_that_is_already_there)
@@ -168,6 +170,61 @@ TEST(an_item_with_commas_is_several_values)
                                  "sh']]]}]\n");
     assert_string_equal(fired(VI), "AE");
     assert_string_equal(fired(BOXED), "BD");
+}
+
+TEST(a_list_of_one_item_is_a_value)
+{
+    load("- {list: editor, items: [vi]}\n- {list: sh, items: [a, b]}\n" RULE("A", "proc.name = editor") RULE(
+        "B", "proc.name startswith editor") RULE("C", "proc.name = \"editor\"") RULE("D", "proc.name=sh")
+             RULE("E", "fd.num=3") "  exceptions: [{name: e, fields: [proc.name], values: [[editor]]}]\n");
+    assert_string_equal(fired(VI), "AB");
+    assert_string_equal(fired(BOXED), "DE");
+    assert_has_text(script_notices(script), "rule 'D': = takes one value, so sh is taken as a word");
+}
+
+TEST(what_a_typed_filter_may_not_say_gets_a_notice_in_a_rule)
+{
+    static const struct {
+        const char *condition, *fired, *notice;
+    } cases[] = {
+        {"evt.res != -1", "A", "evt.res is never \"-1\""},
+        {"evt.res = 0", "", "evt.res is never \"0\""},
+        {"evt.type in (nosuchcall, open)", "A", "evt.type is never \"nosuchcall\""},
+        {"evt.type startswith zzz", "", "no event type's name passes"},
+        {"fd.type in (ip, file) and evt.category != network", "A", "evt.category is never"},
+        {"user.uid != -1", "A", "user.uid is never negative"},
+        {"fd.sip.name in (*.pool.invalid)", "", "is not a host name"},
+        {"evt.arg.cmdline != x or evt.rawarg.zzz not in (1)", "", "no event has evt.arg.cmdline"},
+        {"not evt.arg.cmdline exists and fd.num=3", "A", "no event has evt.arg.cmdline"},
+        {"not k8s.deployment.label[app] = x", "A", "no event has k8s.deployment.label[app],"},
+        {"not k8s.ns.label.a.io/b-c = x", "A", "no event has k8s.ns.label.a.io/b-c,"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char yaml[256];
+        snprintf(yaml, sizeof yaml, RULE("A", "%s"), cases[i].condition);
+        size_t told = strlen(script_notices(script));
+        load(yaml);
+        assert_string_equal(fired(VI), cases[i].fired);
+        assert_has_text(script_notices(script) + told, cases[i].notice);
+        assert_null(sinsp_filter_new(script_handle(script), cases[i].condition, &error));
+    }
+}
+
+TEST(a_macro_that_no_rule_uses_needs_only_syntax)
+{
+    load("- {macro: a, condition: fd.num=x}\n- {macro: b, condition: fd.num contains 1}\n" RULE("A",
+                                                                                                "fd.num=3"));
+    assert_string_equal(fired(VI), "A");
+    assert_string_equal(script_notices(script), "");
+}
+
+TEST(hosts_with_no_address_share_one_notice)
+{
+    load(RULE("A", "fd.sip.name in (a.invalid, b.invalid)") RULE("B", "fd.rip.name=c.invalid"));
+    assert_int_equal(hosts_asked.size, 0);
+    assert_same_lines(script_notices(script),
+                      "a.yaml:2: rule 'A': the host a.invalid is looked up only for a live capture, "
+                      "so here no address equals it (and 2 more like it)\n");
 }
 
 TEST(two_exceptions_may_share_a_name)
@@ -225,6 +282,10 @@ int main(void)
         CASE(what_is_disabled_looks_up_no_host_and_gives_no_notice),
         CASE(an_item_names_only_a_list_that_is_already_there),
         CASE(an_item_with_commas_is_several_values),
+        CASE(a_list_of_one_item_is_a_value),
+        CASE(what_a_typed_filter_may_not_say_gets_a_notice_in_a_rule),
+        CASE(a_macro_that_no_rule_uses_needs_only_syntax),
+        CASE(hosts_with_no_address_share_one_notice),
         CASE(two_exceptions_may_share_a_name),
         CASE(replacing_what_is_not_there_defines_it),
         CASE(an_output_may_start_with_a_star_and_name_any_argument),

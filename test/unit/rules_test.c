@@ -326,6 +326,8 @@ TEST(runaway_expansion_is_refused)
                    "more than 100 levels");
     expect_runaway("", "- {list: l#, items: []}\n", 100001, "limited to 100000 lists");
     expect_runaway("- &a0 [x]\n", "- &a# [*a@, *a@, *a@, *a@, *a@, *a@]\n", 60, "more than 1000000 values");
+    expect_runaway("- rule: A\n  output: o\n  priority: info\n  condition: fd.num>0",
+                   " and (fd.num=# or proc.pid=#)", 2001, "more than 2000 groups");
     expect_runaway("", "[", 100000, "more than 16 levels");
 }
 

@@ -4,41 +4,29 @@
 #include "ground/text/append.h"
 #include "model/handle.h"
 #include "questions/filter/ascii.h"
+#include "questions/filter/leniency.h"
 #include "questions/format/pieces.h"
 
 #include <stdlib.h>
 
 #define CONTAINER_INFO "%container.info"
 #define CONTAINER_INFO_FIELDS "container_id=%container.id container_name=%container.name"
-#define ARGUMENT_PREFIX "%evt.arg."
 #define TIME_FIELD "%evt.outputtime"
 #define UTC_OFFSET "+0000"
-
-/* Falco takes any name after %evt.arg, and shows one that the event lacks as absent. */
-static size_t unknown_argument_size(struct sinsp *sinsp, struct scap_bytes text)
-{
-    if (!bytes_start_with(text, bytes_of(ARGUMENT_PREFIX)))
-        return 0;
-    size_t size = strlen(ARGUMENT_PREFIX), used;
-    while (size < text.size &&
-           (is_letter(text.data[size]) || is_digit(text.data[size]) || text.data[size] == '_'))
-        size++;
-    struct scap_error ignored;
-    return size > strlen(ARGUMENT_PREFIX) && !field_parse(sinsp, bytes_after(text, 1), &used, &ignored) ? size
-                                                                                                        : 0;
-}
 
 /* An alert is one line, however its output was folded. */
 static void append_output(struct sinsp_text *format, struct sinsp_rule *rule, const struct node *output,
                           struct definitions *definitions)
 {
     for (struct scap_bytes rest = bytes_trimmed(output->text); rest.size;) {
-        size_t taken = 1, unknown_size = unknown_argument_size(definitions->sinsp, rest);
-        if (unknown_size) {
+        size_t taken = 1, absent_size = rest.data[0] == '%'
+                                            ? absent_field_size(definitions->sinsp, bytes_after(rest, 1))
+                                            : 0;
+        if (absent_size) {
             notices_add(&definitions->notices, NULL, output, rule->definition->subject,
-                        "no event has %.*s, so it is shown as <NA>", (int)unknown_size - 1, rest.data + 1);
+                        "no event has %.*s, so it is shown as <NA>", (int)absent_size, rest.data + 1);
             text_string(format, "<NA>");
-            taken = unknown_size;
+            taken += absent_size;
         } else if (bytes_start_with(rest, bytes_of(CONTAINER_INFO))) {
             rule->names_container = true;
             text_string(format, CONTAINER_INFO_FIELDS);

@@ -53,6 +53,14 @@ static void place_error(struct compiler *compiler, const struct scanner *scanner
     scanner_show_place(scanner);
     compiler->placed = true;
     compiler->unknown_field = scanner->unknown_field;
+    compiler->wrong_type = scanner->wrong_type;
+}
+
+static void take_notice(struct parser *parser, const char *kind, const char *message)
+{
+    struct compiler *compiler = parser->names->context;
+    notices_add(&compiler->definitions->notices, kind, compiler->origin.nodes[0], compiler->subject, "%s",
+                message);
 }
 
 struct expr *compile_text(struct compiler *compiler, struct scap_bytes text, struct pieces origin)
@@ -61,7 +69,7 @@ struct expr *compile_text(struct compiler *compiler, struct scap_bytes text, str
         scap_fail(compiler->error, "out of memory");
         return NULL;
     }
-    struct parser_names names = {resolve_macro, resolve_list, compiler};
+    struct parser_names names = {resolve_macro, resolve_list, take_notice, compiler};
     struct parser parser = {.scanner = {.sinsp = compiler->definitions->sinsp,
                                         .text = text,
                                         .nesting = compiler->nesting,

@@ -17,6 +17,7 @@ struct compiler {
     size_t names_compared;  /* in search of mistyped lists */
     bool placed;            /* the error already says where it is */
     bool unknown_field;     /* and it is about a field's name */
+    bool wrong_type;        /* or about what does not suit a field */
 };
 
 /* NULL if there is none. */

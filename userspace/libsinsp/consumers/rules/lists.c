@@ -1,6 +1,7 @@
 /* The values that a list's name stands for. */
 #include "consumers/rules/conditions.h"
 #include "questions/filter/ascii.h"
+#include "questions/filter/leniency.h"
 
 /* The farthest that a word may be from the name of a list for a notice to say so. */
 #define LIST_NAME_EDITS 2
@@ -133,8 +134,9 @@ bool compile_list(struct compiler *compiler, struct definition *list)
 }
 
 /* The mistyped name of a list is a valid value, so it gets only a notice. */
-static void warn_if_near_a_list(struct compiler *compiler, struct scap_bytes word)
+static void warn_if_near_a_list(struct parser *parser, struct scap_bytes word)
 {
+    struct compiler *compiler = parser->names->context;
     const struct definition_table *lists = &compiler->definitions->tables[DEFINES_LIST];
     if (bytes_before(word, '_').size == word.size || compiler->names_compared > NAME_COMPARISON_LIMIT)
         return;
@@ -148,8 +150,8 @@ static void warn_if_near_a_list(struct compiler *compiler, struct scap_bytes wor
     }
     if (!suggestion.best || suggestion.distance > LIST_NAME_EDITS)
         return;
-    notices_add(&compiler->definitions->notices, NULL, compiler->origin.nodes[0], compiler->subject,
-                "%.*s names no list and is taken as a value; did you mean %s?", SHOWN(word), suggestion.best);
+    parser_notice(parser, NULL, "%.*s names no list and is taken as a value; did you mean %s?", SHOWN(word),
+                  suggestion.best);
 }
 
 bool resolve_list(struct parser *parser, struct scap_bytes name, const struct literal **items, size_t *count)
@@ -157,7 +159,7 @@ bool resolve_list(struct parser *parser, struct scap_bytes name, const struct li
     struct compiler *compiler = parser->names->context;
     struct definition *list = compiler_find(compiler, DEFINES_LIST, name);
     if (!list) {
-        warn_if_near_a_list(compiler, name);
+        warn_if_near_a_list(parser, name);
         return true;
     }
     if (!compile_list(compiler, list))

@@ -92,15 +92,16 @@ static bool add_rule(struct sinsp_rules *rules, struct compiler *compiler,
                      "the rules expand to more than %d terms in all", RULES_WEIGHT_LIMIT);
 }
 
-/* A macro that no rule uses may be meant for another event source, whose fields are unknown here. */
+/* A macro that no rule uses needs only the right syntax, as in Falco: it may be meant for another event
+ * source. */
 static bool compile_definition(struct sinsp_rules *rules, struct compiler *compiler,
                                enum definition_kind kind, struct definition *definition)
 {
-    compiler->placed = compiler->unknown_field = false;
+    compiler->placed = compiler->unknown_field = compiler->wrong_type = false;
     if (kind == DEFINES_RULE)
         return add_rule(rules, compiler, definition);
     if (kind == DEFINES_MACRO)
-        return compile_macro(compiler, definition) || compiler->unknown_field;
+        return compile_macro(compiler, definition) || compiler->unknown_field || compiler->wrong_type;
     return compile_list(compiler, definition);
 }
 

@@ -1,7 +1,7 @@
 #include "questions/filter/address.h"
 
-#include "model/handle.h"
 #include "questions/filter/ascii.h"
+#include "questions/filter/leniency.h"
 #include "questions/filter/number.h"
 
 #ifdef _WIN32
@@ -93,8 +93,9 @@ static bool resolve_host(struct parser *parser, struct check *check, struct scap
         return scanner_fail(&parser->scanner, at, "cannot find the host %s (%s); test its address with fd.ip",
                             name.data, gai_strerror(problem));
     if (problem) {
-        sinsp_notice(parser->scanner.sinsp, "cannot find the host %s (%s), so no address equals it",
-                     name.data, gai_strerror(problem));
+        parser_notice(parser, "a host that is not found",
+                      "cannot find the host %s (%s), so no address equals it", name.data,
+                      gai_strerror(problem));
         return true;
     }
     bool added = true;
@@ -117,15 +118,18 @@ static bool is_host_name(struct scap_bytes name)
 static bool add_host(struct parser *parser, struct check *check, struct scap_bytes name, size_t at)
 {
     static const uint8_t ipv4_loopback[IPV4_SIZE] = {127, 0, 0, 1}, ipv6_loopback[IPV6_SIZE] = {[15] = 1};
+    size_t resume_at = parser->scanner.at;
     if (!is_host_name(name))
-        return scanner_fail(&parser->scanner, at, "%.*s is not a host name", SHOWN(name));
+        return scanner_fail(&parser->scanner, at, "%.*s is not a host name", SHOWN(name)) ||
+               parser_forgive(parser, resume_at);
     if (bytes_equal_in_any_case(name, bytes_of("localhost")))
         return add_address(parser, check, ipv4_loopback, IPV4_SIZE) &&
                add_address(parser, check, ipv6_loopback, IPV6_SIZE);
     if (parser->hosts != HOSTS_LOCAL_ONLY)
         return resolve_host(parser, check, name, at);
-    sinsp_notice(parser->scanner.sinsp,
-                 "the host %s is looked up only for a live capture, so here no address equals it", name.data);
+    parser_notice(parser, "a host that is not looked up",
+                  "the host %s is looked up only for a live capture, so here no address equals it",
+                  name.data);
     return true;
 }
 

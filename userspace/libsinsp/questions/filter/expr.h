@@ -71,8 +71,9 @@ struct expr {
     uint32_t child_count;
     struct expr **children;
     struct check check;
-    uint32_t id;     /* from 0, within its pool */
-    uint32_t weight; /* nodes, were it written out as a tree */
+    uint32_t id;      /* from 0, within its pool */
+    uint32_t weight;  /* nodes, were it written out as a tree */
+    uint32_t choices; /* of those nodes, the ors that are parts of an and */
     uint16_t depth;
     bool stateful;       /* it reads a FIELD_STATEFUL field, so it must see every event, in written order */
     bool uses_direction; /* it mentions evt.dir */

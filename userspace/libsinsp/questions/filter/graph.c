@@ -9,6 +9,11 @@
 #define CROWDING_LIMIT 128
 #define CROWDING_EVENTS 32768
 
+/* An automaton that is full after so few events cost more than it saved, and the pause before the next
+ * doubles. */
+#define WORTHWHILE_WALKS 256
+#define LONGEST_PAUSE (1U << 20)
+
 struct graph *graph_new(const struct pool *pool, const struct expr *const *roots, size_t root_count,
                         size_t budget)
 {
@@ -125,7 +130,16 @@ static struct residue *pass_stage(struct graph *graph, struct residue *residue, 
     return residue_step(graph->store, residue, event);
 }
 
-/* The store is full. This event is decided the plain way, and the next starts a new automaton. */
+static __attribute__((noinline)) size_t match_plainly(struct graph *graph, struct sinsp_event *event)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < graph->root_count; i++)
+        if (expr_holds(graph->roots[i], event))
+            graph->matches[count++] = i;
+    return count;
+}
+
+/* The store is full. This event is decided the plain way, and a later one starts a new automaton. */
 static __attribute__((noinline)) size_t start_again(struct graph *graph, struct sinsp_event *event)
 {
     residue_store_clear(graph->store);
@@ -133,11 +147,13 @@ static __attribute__((noinline)) size_t start_again(struct graph *graph, struct 
     memset(graph->jumps, 0, (graph->jump_mask + 1) * sizeof *graph->jumps);
     graph->epoch = 0;
     graph->outcome = NULL;
-    size_t count = 0;
-    for (uint32_t i = 0; i < graph->root_count; i++)
-        if (expr_holds(graph->roots[i], event))
-            graph->matches[count++] = i;
-    return count;
+    if (graph->walks >= WORTHWHILE_WALKS)
+        graph->pause = 0;
+    else if (graph->pause < LONGEST_PAUSE)
+        graph->pause = 2 * graph->pause + 1;
+    graph->pause_left = graph->pause;
+    graph->walks = 0;
+    return match_plainly(graph, event);
 }
 
 static __attribute__((noinline)) size_t add_stateful(struct graph *graph, size_t count,
@@ -160,10 +176,15 @@ __attribute__((noinline)) size_t graph_match_from(struct graph *graph, struct re
                                                   struct sinsp_event *event)
 {
     if (!residue) {
+        if (graph->pause_left) {
+            graph->pause_left--;
+            return match_plainly(graph, event);
+        }
         if (!graph->epoch)
             graph->epoch = next_serial(event->sinsp);
         residue = graph->of_type[event->raw->type] = residue_of_type(graph->store, event->raw->type);
     }
+    graph->walks++;
     while (residue && residue->stage != STAGE_SETTLED)
         residue = pass_stage(graph, residue, event);
     if (!residue)

@@ -39,6 +39,8 @@ struct graph {
     struct arena arena;
     uint64_t crowding_start; /* the event since which `crowding` counts */
     uint32_t crowding;
+    uint64_t walks;             /* events that took a step of the automaton since it was started */
+    uint32_t pause, pause_left; /* events that are decided the plain way before it is started again */
 
     struct residue *of_type[SCAP_TYPE_LIMIT]; /* NULL until an event of the type has come */
 };

@@ -2,6 +2,7 @@
 #include "questions/filter/ascii.h"
 #include "questions/filter/call.h"
 #include "questions/filter/check.h"
+#include "questions/filter/leniency.h"
 #include "questions/filter/transform.h"
 #include "questions/filter/written.h"
 
@@ -90,6 +91,7 @@ static bool check_applies(struct scanner *scanner, const struct written_check *w
         kind = SINSP_SIGNED;
     if (strchr(written->spelling->applies_to, kinds[kind].letter))
         return true;
+    scanner->wrong_type = true;
     return scanner_fail(scanner, at, "%s is %s, which %s does not apply to; use %s", written->field->text,
                         kinds[kind].noun, written->spelling->text, kinds[kind].remedy);
 }
@@ -124,6 +126,22 @@ static bool add_member(struct parser *parser, struct arena *arena, struct writte
             return false;
     }
     return true;
+}
+
+/* Falco pastes a list wherever its name stands, so a list of one item can be the value of any operator. */
+static bool add_lone_value(struct parser *parser, struct arena *arena, struct written_check *written,
+                           struct literal value)
+{
+    if (!add_member(parser, arena, written, value))
+        return false;
+    if (written->literal_count == 1)
+        return true;
+    parser_notice(
+        parser, NULL,
+        "%s takes one value, so %.*s is taken as a word and not as the list; did you mean in (%.*s)?",
+        written->spelling->text, SHOWN(value.text), SHOWN(value.text));
+    written->literal_count = 0;
+    return add_literal(parser, arena, written, value);
 }
 
 static bool parse_list(struct parser *parser, struct arena *arena, struct written_check *written)
@@ -180,7 +198,7 @@ static bool parse_value(struct parser *parser, struct arena *arena, struct writt
                             written->spelling->text);
     if (!value.quote && value.text.data[0] == '=')
         return scanner_fail(scanner, value.at, "a value that starts with = needs quotes");
-    return add_literal(parser, arena, written, value);
+    return add_lone_value(parser, arena, written, value);
 }
 
 static struct sinsp_field *parse_owned_operand(struct parser *parser)
@@ -246,6 +264,7 @@ static struct expr *parse_right_side(struct parser *parser, struct written_check
     bool is_list = shape == TAKES_LIST || take_quantifier(scanner, &written->quantifier);
     bool parsed = is_list ? parse_list(parser, &arena, written) : parse_value(parser, &arena, written);
     struct expr *expr = parsed ? type_check(parser, written) : NULL;
+    scanner->wrong_type = parsed && !expr;
     arena_free(&arena);
     return expr;
 }
@@ -259,12 +278,12 @@ static struct expr *not_in(struct parser *parser, struct sinsp_field *field, str
     return parser_accept(parser, in->stateful ? parts[1] : expr_joining(parser->pool, EXPR_AND, parts, 2));
 }
 
-struct expr *parse_check(struct parser *parser)
+/* From the operator on. */
+static struct expr *parse_test(struct parser *parser, struct sinsp_field *field, size_t field_at)
 {
     struct scanner *scanner = &parser->scanner;
-    size_t field_at = scanner->at;
-    struct written_check written = {.field = parse_owned_operand(parser)};
-    if (!written.field)
+    struct written_check written = {.field = field};
+    if (!field)
         return NULL;
     bool negated = scanner_take_word(scanner, "not");
     scanner_rest(scanner);
@@ -283,8 +302,31 @@ struct expr *parse_check(struct parser *parser)
         return NULL;
     written.quantifier = written.spelling->op == OP_DIFFERENT ? ALL_OF : ANY_OF;
     struct expr *expr = parse_right_side(parser, &written, field_at);
-    if (expr && negated)
-        expr = not_in(parser, written.field, expr);
+    return expr && negated ? not_in(parser, field, expr) : expr;
+}
+
+/* The test is read as one of a text, which takes every operator. An empty set, which never holds, replaces
+ * it. */
+static struct expr *parse_absent(struct parser *parser, struct scap_bytes name)
+{
+    struct scanner *scanner = &parser->scanner;
+    size_t field_at = scanner->at;
+    scanner->at += name.size;
+    parser_notice(parser, NULL, "no event has %.*s, so every test of it is false", SHOWN(name));
+    if (!parse_test(parser, sinsp_field(scanner->sinsp, "proc.cmdline", scanner->error), field_at))
+        return NULL;
+    struct check never = {.field = sinsp_field(scanner->sinsp, "evt.type", scanner->error), .op = OP_EQUAL};
+    return parser_accept(parser, never.field ? expr_of_check(parser->pool, &never) : NULL);
+}
+
+struct expr *parse_check(struct parser *parser)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct scap_bytes name = scanner_rest(scanner);
+    size_t field_at = scanner->at;
+    name.size = parser->names ? absent_field_size(scanner->sinsp, name) : 0;
+    struct expr *expr =
+        name.size ? parse_absent(parser, name) : parse_test(parser, parse_owned_operand(parser), field_at);
     struct scap_bytes text = {scanner->text.data + field_at, scanner->at - field_at};
     return expr ? pool_share(parser->pool, text, expr) : NULL;
 }

@@ -13,6 +13,10 @@ struct expr *parser_accept(struct parser *parser, struct expr *expr)
     else if (expr->weight > EXPR_WEIGHT_LIMIT)
         scanner_fail(scanner, scanner->at, "this expands to more than %d terms; use sets, as in a in (b, c)",
                      EXPR_WEIGHT_LIMIT);
+    else if (expr->choices > EXPR_CHOICE_LIMIT)
+        scanner_fail(scanner, scanner->at,
+                     "this joins more than %d groups like (a or b) with and; use sets, as in a in (b, c)",
+                     EXPR_CHOICE_LIMIT);
     else if (expr->depth > EXPR_DEPTH_LIMIT)
         scanner_fail(scanner, scanner->at, "this expands to more than %d levels; make it flatter",
                      EXPR_DEPTH_LIMIT);

@@ -8,6 +8,8 @@
 /* Of one expression with its macros written out, and of one pool. */
 #define EXPR_WEIGHT_LIMIT 100000
 #define EXPR_DEPTH_LIMIT 400
+/* Each may stay open until the last field is read, so past this no state of the automaton is small. */
+#define EXPR_CHOICE_LIMIT 2000
 #define POOL_CONSTANT_LIMIT 500000
 
 struct parser;
@@ -18,6 +20,8 @@ struct parser_names {
     struct expr *(*macro)(struct parser *parser, struct scap_bytes name);
     /* Gives the values of a list; or leaves `items` NULL if no list has the name. False on failure. */
     bool (*list)(struct parser *parser, struct scap_bytes name, const struct literal **items, size_t *count);
+    /* Takes what parser_notice() has to tell. */
+    void (*notice)(struct parser *parser, const char *kind, const char *message);
     void *context;
 };
 

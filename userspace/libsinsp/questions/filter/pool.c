@@ -69,6 +69,7 @@ static void add_child(struct expr *parent, struct expr *child)
     parent->children[parent->child_count++] = child;
     parent->weight =
         child->weight < UINT32_MAX - parent->weight ? parent->weight + child->weight : UINT32_MAX;
+    parent->choices += child->choices + (parent->kind == EXPR_AND && child->kind == EXPR_OR);
     if (parent->depth <= child->depth)
         parent->depth = child->depth + 1;
     parent->stateful |= child->stateful;

@@ -17,6 +17,7 @@ struct scanner {
     size_t at; /* after a failure, where the mistake is */
     unsigned nesting;
     bool unknown_field; /* the failure was a field's name */
+    bool wrong_type;    /* the failure was an operator or a value that does not suit its field */
     struct scap_error *error;
 };
 

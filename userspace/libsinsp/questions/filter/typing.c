@@ -4,6 +4,7 @@
 #include "questions/filter/address.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/check.h"
+#include "questions/filter/leniency.h"
 #include "questions/filter/number.h"
 #include "questions/filter/regex.h"
 #include "questions/filter/written.h"
@@ -62,9 +63,13 @@ static bool add_number(struct parser *parser, struct check *check, const struct 
     struct constant constant = {0};
     if (!number_parse(literal->text, style_of(check->field), &constant.value, parser->scanner.error))
         return refuse_number(parser, check->field, literal);
+    size_t resume_at = parser->scanner.at;
     if (check->field->kind == SINSP_UNSIGNED && constant.value.kind == SINSP_SIGNED &&
-        constant.value.number < 0)
-        return scanner_fail(&parser->scanner, literal->at, "%s is never negative", check->field->text);
+        constant.value.number < 0) {
+        scanner_fail(&parser->scanner, literal->at, "%s is never negative", check->field->text);
+        if (!parser_forgive(parser, resume_at))
+            return false;
+    }
     return add_constant(parser, check, constant);
 }
 

@@ -3,6 +3,7 @@
 #include "model/handle.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/check.h"
+#include "questions/filter/leniency.h"
 #include "questions/filter/written.h"
 
 #include <scap/schema.h>
@@ -68,9 +69,11 @@ bool check_vocabulary(struct parser *parser, const struct sinsp_field *field, co
     if (bytes_are(value, "<NA>"))
         return true;
     const struct vocabulary *vocabulary = field->row->vocabulary;
+    size_t resume_at = parser->scanner.at;
     if (vocabulary)
         return find_word(vocabulary, value) < vocabulary->count ||
-               refuse_word(&parser->scanner, field->row, value, literal->at);
+               refuse_word(&parser->scanner, field->row, value, literal->at) ||
+               parser_forgive(parser, resume_at);
     warn_if_unlikely(parser, field, literal, value);
     return true;
 }
@@ -123,6 +126,9 @@ bool resolve_event_types(struct parser *parser, const struct written_check *writ
             return false;
     }
     *check = set;
-    return set.constant_count || scanner_fail(&parser->scanner, written->literals[0].at,
-                                              "no event type's name passes this test; -L lists them");
+    size_t resume_at = parser->scanner.at;
+    return set.constant_count ||
+           scanner_fail(&parser->scanner, written->literals[0].at,
+                        "no event type's name passes this test; -L lists them") ||
+           parser_forgive(parser, resume_at);
 }
