@@ -328,6 +328,9 @@ TEST(runaway_expansion_is_refused)
     expect_runaway("- &a0 [x]\n", "- &a# [*a@, *a@, *a@, *a@, *a@, *a@]\n", 60, "more than 1000000 values");
     expect_runaway("- rule: A\n  output: o\n  priority: info\n  condition: fd.num>0",
                    " and (fd.num=# or proc.pid=#)", 2001, "more than 2000 groups");
+    expect_runaway("- {list: l0, items: [a]}\n",
+                   "- {list: l#, items: [l@, l@]}\n- {macro: m#, condition: 'fd.name in (l#, l#, l#)'}\n", 17,
+                   "more than 500000 values");
     expect_runaway("", "[", 100000, "more than 16 levels");
 }
 

@@ -264,7 +264,7 @@ static struct expr *parse_right_side(struct parser *parser, struct written_check
     bool is_list = shape == TAKES_LIST || take_quantifier(scanner, &written->quantifier);
     bool parsed = is_list ? parse_list(parser, &arena, written) : parse_value(parser, &arena, written);
     struct expr *expr = parsed ? type_check(parser, written) : NULL;
-    scanner->wrong_type = parsed && !expr;
+    scanner->wrong_type = parsed && !expr && parser->pool->constant_count <= POOL_CONSTANT_LIMIT;
     arena_free(&arena);
     return expr;
 }
