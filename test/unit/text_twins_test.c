@@ -312,22 +312,25 @@ TEST(lines_equal_their_fields_printed_one_by_one)
 }
 
 /* The twins decode UTF-8 with mbrtowc(). */
-static int use_utf8(void **state)
+static int set_up(void **state)
 {
     (void)state;
+    fast.size = plain.size = 0;
     return !setlocale(LC_CTYPE, "C.UTF-8");
 }
+
+#define CASE(name) cmocka_unit_test_setup(name, set_up)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_equal_printf),
-        cmocka_unit_test(addresses_equal_inet_ntop),
-        cmocka_unit_test(the_cached_clock_equals_strftime),
-        cmocka_unit_test(printable_text_equals_a_walk_by_characters),
-        cmocka_unit_test(json_strings_equal_a_walk_by_characters),
-        cmocka_unit_test(buffers_equal_their_plain_forms),
-        cmocka_unit_test(lines_equal_their_fields_printed_one_by_one),
+        CASE(numbers_equal_printf),
+        CASE(addresses_equal_inet_ntop),
+        CASE(the_cached_clock_equals_strftime),
+        CASE(printable_text_equals_a_walk_by_characters),
+        CASE(json_strings_equal_a_walk_by_characters),
+        CASE(buffers_equal_their_plain_forms),
+        CASE(lines_equal_their_fields_printed_one_by_one),
     };
-    return cmocka_run_group_tests(tests, use_utf8, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
