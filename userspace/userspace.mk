@@ -22,11 +22,11 @@ PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread $(if $(FOR_WINDOWS),-lws2_32)
 
-# A layer sees its own private headers and the public ones of the layer below, so it cannot skip one.
+# A layer sees its own private headers, and only the public ones of the layers below.
 SCAP_PUBLIC := -Iuserspace/libscap/include -I$(GENERATED)/include
 SINSP_PUBLIC := -Iuserspace/libsinsp/include $(SCAP_PUBLIC)
 SCAP_INCLUDES := -Iuserspace/libscap $(SCAP_PUBLIC) -Idriver -I$(GENERATED)
-SINSP_INCLUDES := -Iuserspace/libsinsp $(SINSP_PUBLIC)
+SINSP_INCLUDES := -Iuserspace/libsinsp -I$(GENERATED)/internal $(SINSP_PUBLIC)
 CLI_INCLUDES := -Iuserspace/cli $(SINSP_PUBLIC)
 # The same objects make the shared libraries.
 $(SCAP_OBJECTS) $(SINSP_OBJECTS): LIBRARY_FLAGS = $(if $(FOR_WINDOWS),,-fPIC -fno-semantic-interposition)

@@ -4,8 +4,6 @@ SCHEMA_STAMP := $(GENERATED)/schema.stamp
 SCHEMA_HEADERS := $(addprefix $(GENERATED)/,include/scap/names.h internal/param_lists.h flag_translations.h)
 SCHEMA_SOURCES := $(addprefix $(GENERATED)/,schema_tables.c $(if $(filter 1,$(LIVE)),call_decoders.c other_decoders.c))
 
-# What libsinsp needs, and other programs do not get: everything in include/ is installed.
-DEFINES += -I$(GENERATED)/internal
 GENERATED_HEADERS += $(SCHEMA_HEADERS)
 SCAP_GENERATED_SOURCES += $(SCHEMA_SOURCES)
 

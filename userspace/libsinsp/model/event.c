@@ -19,7 +19,7 @@ uint64_t sinsp_event_number(const struct sinsp_event *event)
  */
 static __attribute__((noinline)) bool subjects_differ(const struct sinsp_event *event)
 {
-    const struct scap_type_info *enter_info = event->sinsp->rules[event->enter->type].info;
+    const struct scap_type_info *enter_info = event->sinsp->handling[event->enter->type].info;
     int64_t before, after;
     return raw_integer(event->enter, enter_info->fd_param, &before) &&
            raw_integer(event->raw, event->info->fd_param, &after) && before != after;
@@ -77,7 +77,7 @@ static inline unsigned param_index(struct sinsp *sinsp, unsigned type, unsigned 
 {
     uint8_t *entry = &sinsp->param_indexes[type][name_id];
     if (!*entry)
-        *entry = (uint8_t)(scap_param_index(sinsp->rules[type].info, name_id) + 2);
+        *entry = (uint8_t)(scap_param_index(sinsp->handling[type].info, name_id) + 2);
     return (uint8_t)(*entry - 2);
 }
 
@@ -125,7 +125,7 @@ bool event_subject(const struct sinsp_event *event, int64_t *number)
     const struct scap_event *enter = own_enter(event);
     if (!enter)
         return false;
-    const struct scap_type_info *info = event->sinsp->rules[enter->type].info;
+    const struct scap_type_info *info = event->sinsp->handling[enter->type].info;
     return raw_integer(enter, info->fd_param, number);
 }
 

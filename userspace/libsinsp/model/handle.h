@@ -55,7 +55,7 @@ struct sinsp {
     uint16_t recorder_bits; /* one for each recorder that is open */
     size_t idle_containers;
     struct container_lookup *lookup; /* NULL unless the source is live */
-    struct type_rule rules[SCAP_TYPE_LIMIT];
+    struct type_handling handling[SCAP_TYPE_LIMIT];
     uint8_t param_indexes[SCAP_TYPE_LIMIT][SCAP_PARAM_NAME_COUNT]; /* filled on demand */
 };
 

@@ -59,7 +59,7 @@ static void fetch_fds(const struct sinsp *sinsp, const struct turn *turns, size_
     size_t use_count = 0;
     for (const struct turn *turn = turns; turn < turns + turn_count; turn++) {
         for (const struct scap_event *event = turn->first; event < turn->end; event++) {
-            const struct scap_type_info *info = sinsp->rules[event->type].info;
+            const struct scap_type_info *info = sinsp->handling[event->type].info;
             if (!raw_integer(event, info->fd_param, &uses[use_count].number))
                 continue;
             fetch_entry(&turn->thread->fds->slots->map, uses[use_count].number);

@@ -27,7 +27,7 @@ struct sinsp *sinsp_new(const struct sinsp_options *options, struct scap_error *
         return NULL;
     }
     sinsp->ancestry_generation = next_serial(sinsp);
-    stream_make_rules(sinsp->rules);
+    stream_prepare_handling(sinsp->handling);
     stream_reset(sinsp);
     if (sinsp_configure(sinsp, options, error))
         return sinsp;

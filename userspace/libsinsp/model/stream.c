@@ -11,22 +11,22 @@
 #define IDLE_CONTAINER_LIMIT 2048
 #define FIRST_LOOKUP_MILLISECONDS 2000
 
-void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT])
+void stream_prepare_handling(struct type_handling handling[SCAP_TYPE_LIMIT])
 {
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
         const struct scap_type_info *info = scap_type_info(type);
         if (!info)
             continue;
-        rules[type] = (struct type_rule){info,
-                                         parser_for(type),
-                                         PAIRING_NONE,
-                                         SCAP_NO_PARAM,
-                                         (uint8_t)scap_param_index(info, SCAP_P_tuple),
-                                         false};
+        handling[type] = (struct type_handling){info,
+                                                parser_for(type),
+                                                PAIRING_NONE,
+                                                SCAP_NO_PARAM,
+                                                (uint8_t)scap_param_index(info, SCAP_P_tuple),
+                                                false};
         if (info->flags & SCAP_TYPE_SYSCALL)
-            rules[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
+            handling[type].pairing = scap_type_is_exit(type) ? PAIRING_EXIT : PAIRING_ENTER;
         if (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD))
-            rules[type].data_param = (uint8_t)scap_param_index(info, SCAP_P_data);
+            handling[type].data_param = (uint8_t)scap_param_index(info, SCAP_P_data);
     }
 }
 
@@ -36,8 +36,8 @@ void stream_follow_descriptors(struct sinsp *sinsp, bool follows)
         return;
     sinsp->stream.ignores_descriptors = !follows;
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
-        if (sinsp->rules[type].info)
-            sinsp->rules[type].parse = follows ? parser_for(type) : thread_parser_for(type);
+        if (sinsp->handling[type].info)
+            sinsp->handling[type].parse = follows ? parser_for(type) : thread_parser_for(type);
     if (follows)
         sinsp_request_rescan(sinsp);
 }
@@ -53,17 +53,17 @@ static void forget_descriptors(struct sinsp *sinsp)
 
 bool stream_parses(const struct sinsp *sinsp, unsigned type)
 {
-    return sinsp->rules[type].parse != NULL;
+    return sinsp->handling[type].parse != NULL;
 }
 
 void stream_allow_skipping(struct sinsp *sinsp, unsigned enter_type, bool allowed)
 {
-    sinsp->rules[enter_type].may_skip = allowed && !stream_parses(sinsp, enter_type + 1);
+    sinsp->handling[enter_type].may_skip = allowed && !stream_parses(sinsp, enter_type + 1);
 }
 
 bool stream_lacks_enter(const struct sinsp_event *event)
 {
-    return event->sinsp->rules[event->raw->type].pairing == PAIRING_EXIT &&
+    return event->sinsp->handling[event->raw->type].pairing == PAIRING_EXIT &&
            (!event_enter(event) || event->thread->enter_number <= event->sinsp->stream.tables_number);
 }
 
@@ -104,7 +104,7 @@ void stream_end_thread(struct sinsp *sinsp, struct sinsp_thread *thread, int64_t
 static __attribute__((noinline)) struct sinsp_thread *add_unknown_thread(struct sinsp *sinsp,
                                                                          const struct scap_event *raw)
 {
-    bool is_call = sinsp->rules[raw->type].pairing != PAIRING_NONE;
+    bool is_call = sinsp->handling[raw->type].pairing != PAIRING_NONE;
     return is_call && raw->tid > 0 ? thread_new(sinsp->tables, raw->tid, NULL, NULL, 0) : NULL;
 }
 
@@ -127,19 +127,19 @@ static inline struct sinsp_thread *thread_of(struct sinsp *sinsp, const struct s
 static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, const struct scap_event *raw)
 {
     struct sinsp_event *event = &sinsp->event;
-    const struct type_rule *rule = &sinsp->rules[raw->type];
+    const struct type_handling *handling = &sinsp->handling[raw->type];
     struct sinsp_thread *thread = thread_of(sinsp, raw);
 
     event->raw = raw;
-    event->info = rule->info;
+    event->info = handling->info;
     event->thread = thread;
     event->enter = NULL;
     event->stamp = next_serial(sinsp);
     event->marks = 0;
-    if (rule->pairing != PAIRING_NONE) {
+    if (handling->pairing != PAIRING_NONE) {
         if (!thread)
             return;
-        if (rule->pairing == PAIRING_ENTER) {
+        if (handling->pairing == PAIRING_ENTER) {
             thread->enter = raw;
             thread->enter_number = event->number;
             return;
@@ -147,8 +147,8 @@ static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, con
         event->enter = thread->enter;
         thread->enter = NULL;
     }
-    if (rule->parse)
-        rule->parse(event);
+    if (handling->parse)
+        handling->parse(event);
 }
 
 static inline __attribute__((always_inline)) void count_and_apply(struct sinsp *sinsp,
@@ -178,7 +178,7 @@ bool stream_skip_call(struct sinsp *sinsp, const struct scap_event *enter)
 {
     struct stream *stream = &sinsp->stream;
     const struct scap_event *exit = enter + 1;
-    if (!sinsp->rules[enter->type].may_skip || exit == stream->stop || exit->type != enter->type + 1 ||
+    if (!sinsp->handling[enter->type].may_skip || exit == stream->stop || exit->type != enter->type + 1 ||
         exit->tid != enter->tid || (exit->flags & HIDDEN))
         return false;
     struct sinsp_thread *thread = thread_of(sinsp, enter);
@@ -193,7 +193,7 @@ bool stream_skip_call(struct sinsp *sinsp, const struct scap_event *enter)
 /* An invented event is not counted. It restates what a writer knew, or stands in for a missing enter. */
 static void apply_invented(struct sinsp *sinsp, const struct scap_event *raw)
 {
-    if (sinsp->rules[raw->type].pairing == PAIRING_NONE) {
+    if (sinsp->handling[raw->type].pairing == PAIRING_NONE) {
         apply(sinsp, raw);
         return;
     }

@@ -21,7 +21,8 @@ static inline bool event_bears_on_tables(const struct sinsp_event *event)
     return (event->marks & EVENT_CHANGED_STATE) || (event->info->flags & SCAP_TYPE_INTERNAL);
 }
 
-struct type_rule {
+/* What the stream does with one type of event. */
+struct type_handling {
     const struct scap_type_info *info;
     event_parser *parse; /* or NULL */
     uint8_t pairing;     /* enum pairing */
@@ -68,7 +69,7 @@ struct stream {
     struct scap_event batch[BATCH_CAPACITY];
 };
 
-void stream_make_rules(struct type_rule rules[SCAP_TYPE_LIMIT]);
+void stream_prepare_handling(struct type_handling handling[SCAP_TYPE_LIMIT]);
 /* Without them, the parsers that change only descriptors or counters are left out. */
 void stream_follow_descriptors(struct sinsp *sinsp, bool follows);
 /* Whether such an event can change the tables. */

@@ -42,6 +42,7 @@ static void declare(struct sinsp_consumer *consumer)
     for (struct sinsp_reader *reader = *first; reader; reader = reader->next) {
         if (consumer->intake != SINSP_UNFILTERED_EVENTS)
             reader_put_filter_first(reader, consumer->pipeline->filter);
+        reader->only_asks = consumer->pipeline->options.no_pushdown;
         consumer->reader_count++;
     }
 }
@@ -61,25 +62,24 @@ bool pipeline_declare(struct sinsp_pipeline *pipeline)
     struct sinsp_plan *plan = pipeline->plan = sinsp_plan_new(pipeline->sinsp);
     if (!plan)
         return false;
+    if (options->no_pushdown)
+        sinsp_reader_anything(sinsp_plan_reader(plan, "--no-pushdown"));
     for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next)
         declare(consumer);
     pipeline->must_replan = false;
     pipeline->has_limits = options->event_limit || (options->seconds_limit && !pipeline->is_live);
 
     pipeline->counting_reader = NULL;
-    if (options->no_pushdown) {
-        sinsp_plan_free(plan);
-        plan = pipeline->plan = sinsp_plan_new(pipeline->sinsp);
-        sinsp_reader_anything(sinsp_plan_reader(plan, "--no-pushdown"));
-    } else if (pipeline->has_limits || (options->exact_counts && !pipeline->is_live) ||
-               takes_no_events(pipeline)) {
+    if (options->no_pushdown)
+        return !plan->out_of_memory;
+    if (pipeline->has_limits || (options->exact_counts && !pipeline->is_live) || takes_no_events(pipeline)) {
         struct sinsp_reader *reader = sinsp_plan_reader(plan, "the count of events");
         sinsp_reader_filter(reader, options->limits_ignore_filter ? NULL : pipeline->filter);
         pipeline->counting_reader = reader;
     }
-    if (!options->no_pushdown && !options->exact_counts)
+    if (!options->exact_counts)
         sinsp_plan_filter(plan, pipeline->unsuppressed);
-    return plan && !plan->out_of_memory;
+    return !plan->out_of_memory;
 }
 
 static struct audience *new_audience(const struct sinsp_pipeline *pipeline)
@@ -124,11 +124,17 @@ bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error)
     return sinsp_plan_apply(pipeline->plan, error);
 }
 
+/* Without push-down everything is offered, but for the private types, which still have to be asked for. */
+static bool offers_to_all(const struct sinsp_pipeline *pipeline, unsigned type)
+{
+    return pipeline->options.no_pushdown && !(scap_type_info(type)->flags & SCAP_TYPE_PRIVATE);
+}
+
 static bool reads_type(const struct sinsp_consumer *consumer, unsigned type)
 {
     if (!consumer->calls.event)
         return false;
-    if (consumer->pipeline->options.no_pushdown || consumer->copies_raw)
+    if (offers_to_all(consumer->pipeline, type) || consumer->copies_raw)
         return true;
     const struct sinsp_reader *reader = consumer->readers;
     for (size_t i = 0; i < consumer->reader_count; i++, reader = reader->next)
@@ -140,7 +146,7 @@ static bool reads_type(const struct sinsp_consumer *consumer, unsigned type)
 /* Whether the pipeline has to look at such events even if no consumer does. */
 static bool counts_type(const struct sinsp_pipeline *pipeline, unsigned type)
 {
-    return pipeline->options.no_pushdown || (pipeline->unsuppressed && pipeline->options.exact_counts) ||
+    return offers_to_all(pipeline, type) || (pipeline->unsuppressed && pipeline->options.exact_counts) ||
            (pipeline->counting_reader && !pipeline->copiers &&
             reader_may_see(pipeline->counting_reader, type));
 }

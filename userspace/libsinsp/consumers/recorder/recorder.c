@@ -108,7 +108,7 @@ static __attribute__((noinline)) bool write_hidden(struct sinsp_recorder *record
 {
     struct scap_event hidden = *raw;
     struct built_event *emptied = NULL;
-    unsigned data_param = recorder->sinsp->rules[raw->type].data_param;
+    unsigned data_param = recorder->sinsp->handling[raw->type].data_param;
     if (scap_event_param(raw, data_param).size) {
         struct scap_bytes values[SCAP_PARAM_LIMIT];
         for (unsigned i = 0; i < raw->param_count; i++)

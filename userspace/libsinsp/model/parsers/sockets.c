@@ -317,7 +317,7 @@ static void follow_datagram(struct sinsp_event *event, struct scap_bytes value, 
 
 void parse_message(struct sinsp_event *event)
 {
-    struct scap_bytes tuple = event_param(event, event->sinsp->rules[event->raw->type].tuple_param);
+    struct scap_bytes tuple = event_param(event, event->sinsp->handling[event->raw->type].tuple_param);
     if (tuple.size)
         follow_datagram(event, tuple, event->info->effect == SCAP_EFFECT_RECEIVE);
     parse_plain_io(event);

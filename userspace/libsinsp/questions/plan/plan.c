@@ -2,6 +2,7 @@
 #include "questions/plan/plan.h"
 
 #include "questions/format/format.h"
+#include "questions/plan/asking.h"
 
 #include <stdlib.h>
 
@@ -87,8 +88,25 @@ void reader_put_filter_first(struct sinsp_reader *reader, const struct sinsp_fil
     filters->items[0] = filter_expr(filter);
 }
 
+static bool any_asks_for(const struct pointers *filters, unsigned type)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (filter_asks_for(filters->items[i], type))
+            return true;
+    return false;
+}
+
+bool reader_covers(const struct sinsp_reader *reader, unsigned type)
+{
+    if (!(scap_type_info(type)->flags & SCAP_TYPE_PRIVATE))
+        return !reader->only_asks;
+    return any_asks_for(&reader->plan->filters, type) || any_asks_for(&reader->filters, type);
+}
+
 bool reader_may_see(const struct sinsp_reader *reader, unsigned type)
 {
+    if (!reader_covers(reader, type))
+        return false;
     const struct pointers *in_order[] = {&reader->plan->filters, &reader->filters};
     for (size_t list = 0; list < sizeof in_order / sizeof(struct pointers *); list++) {
         for (size_t i = 0; i < in_order[list]->count; i++) {

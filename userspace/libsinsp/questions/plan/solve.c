@@ -2,7 +2,6 @@
 #include "model/handle.h"
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
-#include "questions/plan/asking.h"
 #include "questions/plan/plan.h"
 
 #include <stdlib.h>
@@ -185,19 +184,10 @@ static void meet_filters(struct interest *interest, const struct pointers *filte
         meet_expr(interest, filters->items[i]);
 }
 
-static bool any_asks_for(const struct pointers *filters, unsigned type)
-{
-    for (size_t i = 0; i < filters->count; i++)
-        if (filter_asks_for(filters->items[i], type))
-            return true;
-    return false;
-}
-
 static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reader, unsigned type)
 {
     struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
-    if (interest.info->flags & SCAP_TYPE_PRIVATE && !any_asks_for(&plan->filters, type) &&
-        !any_asks_for(&reader->filters, type))
+    if (!reader_covers(reader, type))
         return;
     bool is_plain = narrow_by(&interest, &plan->filters) && narrow_by(&interest, &reader->filters);
     if (!interest.condition.count ||
