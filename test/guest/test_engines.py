@@ -7,6 +7,7 @@ import tarfile
 from capturing import CAPTURING, lines_by_thread
 from harness import BUILD, ROOT, GuestTest, slow
 
+DKMS_SKIPPED = 77
 WITHOUT_MODULE = """
 [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
 unshare --mount sh -c 'mount -t tmpfs none /lib/modules; {}'
@@ -126,15 +127,58 @@ class Loading(GuestTest):
         self.assertNotEqual(result.status, 0)
         self.assertRegex(result.stderr, r"kmod: the module is not installed.*\n *bpf: .*CONFIG_DEBUG_INFO_BTF")
 
+
+class FallingBack(GuestTest):
+    engines = ("bpf",)
+
     def test_auto_falls_back_on_ebpf(self):
         result = self.guest.run(WITHOUT_MODULE.format("sysdrill --engine auto --log-level info --run true"))
         self.assertIn("capturing with the bpf engine", result.stderr)
         self.assertIn("> exit_group", result.stdout)
 
 
+class Features:
+    engines = ("bpf",)
+
+    def loaded(self, wrapper=""):
+        """The name and the checksum of the program on sys_exit, and the size of a ring."""
+        self.guest.write("look.sh", "bpftool prog show; bpftool map show name rings")
+        shown = self.guest.check(f"{wrapper} sysdrill -q --run sh look.sh")
+        return re.search(r"(?s)name (on_exit|on_perf_exit) +tag (\w+).* value (\d+)B", shown).groups()
+
+
+class FalseVersion(Features, GuestTest):
+    def test_the_version_that_the_kernel_claims_changes_nothing(self):
+        self.assertRegex(self.guest.check("setarch --uname-2.6 uname -r"), r"^2\.6\.")
+        program, _, ring_size = truthful = self.loaded()
+        self.assertEqual(self.loaded("setarch --uname-2.6"), truthful)
+        self.assertEqual(program, "on_perf_exit" if self.guest.setup.kernel == "7.x" else "on_exit")
+        self.assertGreater(int(ring_size), 8 << 20)
+
+
+@slow
+class WithoutJit(Features, GuestTest):
+    kernels = ("6.12",)
+
+    def test_casts_are_used_only_where_a_program_can_call_the_kernel(self):
+        compiled = self.loaded()
+        self.addCleanup(self.guest.check, "echo 1 > /proc/sys/net/core/bpf_jit_enable")
+        self.assertNotEqual(self.loaded("echo 0 > /proc/sys/net/core/bpf_jit_enable;"), compiled)
+
+
+class BeforeOurBpf(GuestTest):
+    engines = ("kmod",)
+    kernels = ("5.10",)
+
+    def test_ebpf_names_what_the_kernel_lacks(self):
+        result = self.guest.run("sysdrill --engine bpf --run true")
+        self.assertNotEqual(result.status, 0)
+        self.assertRegex(result.stderr, r"eBPF lacks bpf_task_pt_regs.*: use the module")
+
+
 class TimeNamespace(GuestTest):
     engines = ("kmod",)
-    kernels = ("6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel is built without them
+    kernels = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel is built without them
 
     def test_a_time_namespace_does_not_shift_the_clock(self):
         before, event, after = self.guest.check("""
@@ -158,6 +202,9 @@ class Lockdown(GuestTest):
             sysdrill --engine auto --run true""")
         self.assertNotEqual(result.status, 0)
         self.assertRegex(result.stderr, r"kmod: .*only signed modules.*mokutil.*\n *bpf: kernel lockdown")
+        self.assertIn("--import /var/lib/dkms/mok.pub`", result.stderr)
+        as_on_ubuntu = self.guest.run("install -D /dev/null /var/lib/shim-signed/mok/MOK.der; sysdrill --run true")
+        self.assertIn("--import /var/lib/shim-signed/mok/MOK.der`", as_on_ubuntu.stderr)
 
 
 @slow
@@ -166,19 +213,36 @@ class Dkms(GuestTest):
     kernels = ("6.1", "6.12")
     spoils_guest = True
 
-    def test_dkms_builds_a_module_that_captures(self):
+    def unpack_source(self):
+        """Returns its name for DKMS."""
         made = self.command("make", "-C", ROOT, f"BUILD={BUILD}", "dkms-source")
         self.assertEqual(made.status, 0, made)
         source = max((BUILD / "dkms").iterdir(), key=lambda folder: folder.stat().st_mtime)
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w") as archive:
             archive.add(source, source.name)
+        self.guest.check("tar -x -m -C /usr/src", stdin=packed.getvalue())
+        return source.name.replace("-", "/", 1)
+
+    def test_dkms_skips_a_kernel_that_the_module_does_not_support(self):
+        """These headers can build nothing, so DKMS fails where it does not skip."""
+        module, needed = self.unpack_source(), "TRACEPOINTS CGROUPS NET"
+        for release, machine, options, is_skipped in [
+                ("4.19.0-27", "x86_64", needed, True), ("5.4.0-200", "x86_64", needed, True),
+                ("6.2.0", "riscv64", needed, True), ("6.3.0", "x86_64", "CGROUPS NET", True),
+                ("5.10.0-46", "x86_64", needed, False), ("10.0.1", "aarch64", needed, False)]:
+            with self.subTest(release):
+                result = self.guest.run(f"""mkdir -p headers/include; printf 'CONFIG_%s=y\\n' {options} > headers/.config
+                    dkms build {module} -k {release} -a {machine} --kernelsourcedir /tmp/headers""", timeout=600)
+                self.assertEqual(result.status == DKMS_SKIPPED, is_skipped, result)
+                self.assertEqual("Building module" in result.stdout, not is_skipped, result)
+
+    def test_dkms_builds_a_module_that_captures(self):
         output = self.guest.check(f"""set -e
             [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
             rm "$(modinfo -n sysdrill)"
-            tar -x -m -C /usr/src
-            dkms install {source.name.replace("-", "/", 1)} || {{ cat /var/lib/dkms/sysdrill/*/build/make.log; false; }}
+            dkms install {self.unpack_source()} || {{ cat /var/lib/dkms/sysdrill/*/build/make.log; false; }}
             modinfo -n sysdrill
-            sysdrill --run true""", stdin=packed.getvalue(), timeout=1800)
+            sysdrill --run true""", timeout=1800)
         self.assertIn("/updates/dkms/sysdrill.ko", output)
         self.assertTrue(re.search(r"true \(\d+\) > exit_group", output), output)

@@ -14,6 +14,7 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
 
 #else
 
+#include "bpf_features.h"
 #include "host.h"
 #include "trace_event.h"
 
@@ -40,7 +41,6 @@ EMBED(scap_bpf_preemptible, "preemptible.o");
 #define PROGRAM_LIMIT 16
 #define LOG_SIZE (16U << 20)
 #define LOG_EXCERPT 600
-#define OLD_RING_SIZE_MAX (2U << 20) /* before Linux 6.0 a map's value holds at most 4 MiB */
 
 struct mapping {
     void *address;
@@ -62,7 +62,7 @@ struct bpf {
     struct ring_buffer *doorbell;
     struct mapping mappings[3];
     size_t mapping_count;
-    bool is_preemptible;
+    struct bpf_features features;
 };
 
 /*
@@ -162,7 +162,7 @@ static uint64_t bpf_missed(struct driver *driver)
     struct bpf *bpf = (struct bpf *)driver;
     uint64_t misses = 0;
     struct bpf_program *program;
-    if (!bpf->is_preemptible)
+    if (!bpf->features.is_preemptible)
         return 0;
     bpf_object__for_each_program(program, bpf->object)
     {
@@ -187,15 +187,11 @@ static const struct driver_operations operations = {
 static bool check_kernel(const struct driver_request *request, struct scap_error *error)
 {
 #ifdef __aarch64__
-    const unsigned oldest_minor = 18; /* for atomic exchange */
     if (request->page_faults)
         return scap_fail(error, "arm64 has no page-fault tracepoints: capture without --page-faults");
 #else
-    const unsigned oldest_minor = 15; /* for bpf_task_pt_regs() */
     (void)request;
 #endif
-    if (!host_kernel_is_at_least(5, oldest_minor))
-        return scap_fail(error, "the eBPF engine needs Linux 5.%u or later: use the module", oldest_minor);
     if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
         return scap_fail(error,
                          "/sys/kernel/btf/vmlinux is missing: the eBPF engine needs /sys, and a kernel "
@@ -329,12 +325,23 @@ static struct scap_bytes between(const char *start, const char *end)
     return (struct scap_bytes){start, (uintptr_t)end - (uintptr_t)start};
 }
 
-/* Only compiled programs can call the kernel's functions. */
+static bool fit_to_kernel(struct bpf *bpf, struct scap_error *error)
+{
+    if (!bpf_find_features(&bpf->features))
+        return explain_refusal(errno, "", error);
+    if (bpf->features.missing)
+        return scap_fail(error, "this kernel's eBPF lacks %s: use the module", bpf->features.missing);
+    uint32_t *size = &bpf->driver.rings.size;
+    while (*size > SD_RING_SIZE_MIN && bpf_value_is_too_large(SD_RING_STRIDE(*size)))
+        *size /= 2;
+    return true;
+}
+
 static struct scap_bytes choose_object(const struct bpf *bpf)
 {
-    if (bpf->is_preemptible)
+    if (bpf->features.is_preemptible)
         return between(scap_bpf_preemptible, scap_bpf_preemptible_end);
-    if (host_kernel_is_at_least(6, 2) && host_compiles_bpf())
+    if (bpf->features.has_casts)
         return between(scap_bpf_casting, scap_bpf_casting_end);
     return between(scap_bpf_plain, scap_bpf_plain_end);
 }
@@ -398,12 +405,9 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
     }
     bpf->driver.operations = &operations;
     bpf->driver.rings = (struct ring_memory){.count = host_cpu_limit(), .size = request->ring_size};
-    if (request->ring_size > OLD_RING_SIZE_MAX && !host_kernel_is_at_least(6, 0))
-        bpf->driver.rings.size = OLD_RING_SIZE_MAX;
-    bpf->is_preemptible = host_kernel_is_at_least(7, 0);
 
     libbpf_print_fn_t printer = start_listening();
-    bool opened = load(bpf, request, error) && share_memory(bpf, request, error);
+    bool opened = fit_to_kernel(bpf, error) && load(bpf, request, error) && share_memory(bpf, request, error);
     libbpf_set_print(printer);
     if (opened)
         return &bpf->driver;

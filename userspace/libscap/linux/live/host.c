@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,23 +17,6 @@ enum lockdown host_lockdown(void)
     if (strstr(modes, "[confidentiality]"))
         return LOCKDOWN_CONFIDENTIALITY;
     return strstr(modes, "[integrity]") ? LOCKDOWN_INTEGRITY : LOCKDOWN_NONE;
-}
-
-bool host_kernel_is_at_least(unsigned major, unsigned minor)
-{
-    struct utsname kernel;
-    uname(&kernel);
-    char *dot;
-    unsigned long running = strtoul(kernel.release, &dot, 10);
-    return running > major || (running == major && *dot == '.' && strtoul(dot + 1, NULL, 10) >= minor);
-}
-
-/* The setting is missing in a network namespace, and compiling is the default. */
-bool host_compiles_bpf(void)
-{
-    char setting[8];
-    proc_read_text(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable", setting, sizeof setting);
-    return setting[0] != '0';
 }
 
 uint32_t host_cpu_limit(void)

@@ -11,8 +11,6 @@ enum lockdown {
 };
 
 enum lockdown host_lockdown(void);
-bool host_kernel_is_at_least(unsigned major, unsigned minor);
-bool host_compiles_bpf(void);
 /* One more than the highest number that a CPU can ever have. */
 uint32_t host_cpu_limit(void);
 bool host_is_in_pid_namespace(void);

@@ -15,9 +15,17 @@
 
 #include "abi/device.h"
 
-#define SIGNATURE_REMEDY                                                                                     \
-    "this kernel loads only signed modules (Secure Boot or lockdown): enrol DKMS's key with "                \
-    "`mokutil --import /var/lib/dkms/mok.pub` and reboot, or use --engine bpf"
+/* The keys with which DKMS signs: Ubuntu's packages choose the first, and the second is its own default. */
+#define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
+#define DKMS_KEY "/var/lib/dkms/mok.pub"
+
+static bool explain_signing(const char *module, struct scap_error *error)
+{
+    return scap_fail(error,
+                     "cannot load %s: this kernel loads only signed modules (Secure Boot or lockdown): enrol "
+                     "DKMS's key with `mokutil --import %s` and reboot, or use --engine bpf",
+                     module, access(UBUNTU_KEY, F_OK) == 0 ? UBUNTU_KEY : DKMS_KEY);
+}
 
 static bool may_load_modules(struct scap_error *error)
 {
@@ -36,7 +44,7 @@ static bool may_load_modules(struct scap_error *error)
 static bool explain_refusal(const char *path, int number, struct scap_error *error)
 {
     if (number == EKEYREJECTED || number == ENOKEY || (number == EPERM && host_lockdown() != LOCKDOWN_NONE))
-        return scap_fail(error, "cannot load %s: " SIGNATURE_REMEDY, path);
+        return explain_signing(path, error);
     if (number == EPERM)
         return scap_fail(error, "cannot load %s without CAP_SYS_MODULE: load it on the host", path);
     if (number == ENOEXEC || number == EINVAL || number == ENOENT)
@@ -135,7 +143,7 @@ static bool load_installed(struct scap_error *error)
     if (access("/sys/module/" SD_DEVICE_NAME, F_OK) == 0 || access("/dev/" SD_DEVICE_NAME, F_OK) == 0)
         return true;
     if (strstr(said, "Key was rejected") || strstr(said, "Required key") || host_lockdown() != LOCKDOWN_NONE)
-        return scap_fail(error, "cannot load the module: " SIGNATURE_REMEDY);
+        return explain_signing("the module", error);
     return scap_fail(error, "the installed module does not load (%s): dmesg may say why", said);
 }
 

@@ -1,0 +1,99 @@
+#include "bpf_features.h"
+
+#ifdef SCAP_BPF_FOLDER
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <unistd.h>
+
+#define SET(to, value)                                                                                       \
+    {                                                                                                        \
+        .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = (to), .imm = (value)                                 \
+    }
+#define COPY(to, from)                                                                                       \
+    {                                                                                                        \
+        .code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = (to), .src_reg = (from)                              \
+    }
+#define CALL(kind, function)                                                                                 \
+    {                                                                                                        \
+        .code = BPF_JMP | BPF_CALL, .src_reg = (kind), .imm = (function)                                     \
+    }
+#define ON_STACK(operation, from, detail)                                                                    \
+    {                                                                                                        \
+        .code = BPF_STX | BPF_DW | (operation), .dst_reg = BPF_REG_10, .src_reg = (from), .off = -8,         \
+        .imm = (detail)                                                                                      \
+    }
+#define RETURN                                                                                               \
+    SET(BPF_REG_0, 0),                                                                                       \
+    {                                                                                                        \
+        .code = BPF_JMP | BPF_EXIT                                                                           \
+    }
+#define HELPER 0
+
+/* The program is never attached. */
+static bool loads(const struct bpf_insn *program, size_t size)
+{
+    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", program, size / sizeof *program, NULL);
+    return fd >= 0 && close(fd) == 0;
+}
+
+static const char *find_missing(void)
+{
+    const struct bpf_insn registers[] = {CALL(HELPER, BPF_FUNC_get_current_task_btf),
+                                         COPY(BPF_REG_1, BPF_REG_0), CALL(HELPER, BPF_FUNC_task_pt_regs),
+                                         RETURN};
+    const struct bpf_insn exchange[] = {SET(BPF_REG_1, 0), ON_STACK(BPF_MEM, BPF_REG_1, 0),
+                                        ON_STACK(BPF_ATOMIC, BPF_REG_1, BPF_XCHG), RETURN};
+    if (!loads(registers, sizeof registers))
+        return "bpf_task_pt_regs(), which came with Linux 5.15";
+    return loads(exchange, sizeof exchange) ? NULL : "atomic exchange, which came to arm64 with Linux 5.18";
+}
+
+/* Even a kernel that has the function refuses the call while its JIT compiler is off. */
+static bool has_casts(const struct btf *types)
+{
+    int function = btf__find_by_name_kind(types, "bpf_rdonly_cast", BTF_KIND_FUNC);
+    int type = btf__find_by_name_kind(types, "timespec64", BTF_KIND_STRUCT);
+    const struct bpf_insn cast[] = {SET(BPF_REG_1, 0), SET(BPF_REG_2, type),
+                                    CALL(BPF_PSEUDO_KFUNC_CALL, function), RETURN};
+    return function > 0 && loads(cast, sizeof cast);
+}
+
+/*
+ * No program can show this, but the kernel's types do. Since Linux 7.0 tracepoints are guarded by SRCU-fast,
+ * whose counters are a struct srcu_ctr, in place of turning preemption off. Kernels up to 6.12 have a
+ * tracepoint_srcu too, for the idle loop alone, but no SRCU-fast.
+ */
+static bool is_preemptible(const struct btf *types)
+{
+    return btf__find_by_name_kind(types, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
+           btf__find_by_name_kind(types, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) > 0 &&
+           btf__find_by_name_kind(types, "bpf_preempt_disable", BTF_KIND_FUNC) > 0;
+}
+
+bool bpf_find_features(struct bpf_features *features)
+{
+    const struct bpf_insn nothing[] = {RETURN};
+    if (!loads(nothing, sizeof nothing))
+        return false;
+    struct btf *types = btf__load_vmlinux_btf();
+    if (libbpf_get_error(types))
+        return false;
+    *features = (struct bpf_features){find_missing(), has_casts(types), is_preemptible(types)};
+    btf__free(types);
+    return true;
+}
+
+bool bpf_value_is_too_large(uint32_t size)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(uint32_t), size, 1, &options);
+    if (fd < 0)
+        return errno == E2BIG;
+    close(fd);
+    return false;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* What the running kernel's eBPF offers. Vendors backport, so its version number is never consulted. */
+#ifndef SCAP_LIVE_BPF_FEATURES_H
+#define SCAP_LIVE_BPF_FEATURES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct bpf_features {
+    const char *missing; /* something that every one of our objects needs; NULL if nothing is */
+    bool has_casts;      /* a program can call bpf_rdonly_cast() */
+    bool is_preemptible; /* a tracepoint's program can be preempted */
+};
+
+/* False, with errno set, if no program can be loaded at all. */
+bool bpf_find_features(struct bpf_features *features);
+
+/* Before Linux 6.0, the value of an array map holds at most 4 MiB. */
+bool bpf_value_is_too_large(uint32_t size);
+
+#endif
