@@ -15,6 +15,7 @@
 #define CAP_FOWNER 3
 #define ENOSYS 38
 #define FMODE_CREATED 0x100000
+#define IPPROTO_MPTCP 262
 #define MSG_FASTOPEN 0x20000000
 #define NR_OPEN_DEFAULT 64
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
@@ -189,6 +190,10 @@ struct socket {
 
 struct inet_sock {
     __be16 inet_sport;
+};
+
+struct mptcp_sock {
+    struct sock *first;
 };
 
 struct sockaddr_un {

@@ -103,6 +103,18 @@ SD_INLINE void sd_store_release(__u64 *word, __u64 value)
 #endif
 }
 
+/* eBPF has no fence, but an atomic exchange is one. x86 keeps loads in order by itself. */
+SD_INLINE void sd_order_reads(void)
+{
+#ifndef SD_X86_64
+    __u64 unused = 0;
+
+    SD_OPAQUE(unused);
+    __sync_lock_test_and_set((volatile __u64 *)&unused, 0);
+#endif
+    asm volatile("" ::: "memory");
+}
+
 /* As much as the default snap length. */
 struct sd_small_buffer {
     __u64 words[10];
@@ -150,26 +162,7 @@ SD_INLINE __u64 sd_read_name(char *to, const char *name, __u32 room)
     return size < 0 ? 0 : size;
 }
 
-/* A long name is measured in pieces, because all the frames of a program share 512 bytes of stack. */
-SD_FILLER __u64 sd_measure_name(__u64 name)
-{
-    char piece[65];
-    __u64 length = 0;
-
-    SD_LOOP
-    for (int index = 0; index < 4; index++) {
-        long size = bpf_probe_read_kernel_str(piece, sizeof piece, (const char *)(name + length));
-
-        if (size <= 0)
-            break;
-        length += size - 1;
-        if (size < sizeof piece)
-            break;
-    }
-    return length;
-}
-
-#define sd_name_length(name) sd_measure_name((__u64)(name))
+#define sd_peek_string sd_read_name
 
 /* The verifier allows a wide load from an array of chars. */
 SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)
@@ -233,6 +226,13 @@ SD_INLINE void sd_ipv6_addresses(struct sock *sock, __u8 *local, __u8 *peer)
         return;
     bpf_probe_read_kernel(local, 16, &sock->__sk_common.skc_v6_rcv_saddr);
     bpf_probe_read_kernel(peer, 16, &sock->__sk_common.skc_v6_daddr);
+}
+
+SD_INLINE struct sock *sd_first_subflow(struct sock *listener)
+{
+    struct mptcp_sock *whole = (struct mptcp_sock *)listener;
+
+    return bpf_core_field_exists(whole->first) ? SD_PEEK(whole, first) : NULL;
 }
 
 SD_INLINE __u32 sd_login_uid(struct task_struct *task)

@@ -6,6 +6,7 @@
 #define SD_COMPAT_STRUCTURES_H
 
 #include <linux/mount.h>
+#include <net/inet_connection_sock.h>
 
 #include "detected.h"
 
@@ -73,6 +74,36 @@ SD_INLINE struct vfsmount *sd_parent_mount(struct vfsmount *mount, struct dentry
         return NULL;
     *mount_point = READ_ONCE(whole->mount_point);
     return &READ_ONCE(whole->parent)->mount;
+}
+
+/* sk_state is volatile, which SD_PEEK's copy cannot be. */
+SD_INLINE __u8 sd_peek_state(struct sock *sock)
+{
+    __u8 state;
+
+    sd_peek(&state, (const void *)&sock->sk_state, sizeof(state));
+    return state;
+}
+
+/*
+ * struct mptcp_sock is private to net/mptcp/, and its member `first` has moved in most releases. So this
+ * looks through the listener's private part for the one pointer to a TCP socket that listens on the same
+ * port.
+ */
+SD_SUBROUTINE struct sock *sd_first_subflow(struct sock *listener)
+{
+    struct sock **word = (struct sock **)(inet_csk(listener) + 1);
+    struct sock **end = (struct sock **)((char *)listener + listener->sk_prot_creator->obj_size);
+
+    for (; word + 1 <= end; word++) {
+        struct sock *other = READ_ONCE(*word);
+
+        if (virt_addr_valid(other) && SD_PEEK(other, sk_protocol) == IPPROTO_TCP &&
+            SD_PEEK(other, sk_num) == ntohs(inet_sk(listener)->inet_sport) &&
+            sd_peek_state(other) == TCP_LISTEN)
+            return other;
+    }
+    return NULL;
 }
 
 #endif

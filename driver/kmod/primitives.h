@@ -73,6 +73,7 @@
 #define sd_page_kb() (PAGE_SIZE / 1024)
 #define sd_is_subreaper(signal) ((signal)->is_child_subreaper)
 #define sd_is_in_exec(task) ((task)->in_execve)
+#define sd_order_reads() smp_rmb()
 #define sd_store_release(pointer, value) smp_store_release(pointer, value)
 
 SD_INLINE bool sd_peek(void *to, const void *from, size_t size)
@@ -92,9 +93,24 @@ SD_INLINE __u64 sd_read_name(char *to, const char *name, size_t room)
     return length < 0 ? room : length + 1;
 }
 
-SD_INLINE __u64 sd_name_length(const char *name)
+/* In aligned pieces, none of which reaches into a page that the string does not. */
+SD_INLINE __u64 sd_peek_string(char *to, const char *from, size_t room)
 {
-    return strnlen(name, NAME_MAX);
+    const size_t piece = 64;
+    size_t used = 0;
+
+    while (used < room) {
+        size_t size = min(room - used, piece - (unsigned long)(from + used) % piece), length;
+
+        if (!sd_peek(to + used, from + used, size))
+            return 0;
+        length = strnlen(to + used, size);
+        used += length;
+        if (length < size)
+            return used + 1;
+    }
+    to[room - 1] = '\0';
+    return room;
 }
 
 SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)

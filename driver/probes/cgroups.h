@@ -29,16 +29,31 @@ SD_FILLER __u64 sd_cgroup_node(__u64 set_address, __u64 state_address)
     return (__u64)SD_READ(group, kn);
 }
 
-/* Adds a group's name. Returns the address of its parent, or 0 once the path is finished. */
+/*
+ * Before Linux 6.15, renaming a v1 group frees its old name with no grace period, under a lock that a probe
+ * cannot take. So a name is only ever peeked at, and what was read counts only if this then returns false.
+ */
+SD_INLINE bool sd_was_renamed(struct kernfs_node *node, const char *name)
+{
+    sd_order_reads(); /* pairs with the unlock between kernfs_rename_ns()'s store of the name and its free */
+    return sd_kernfs_name(node) != name;
+}
+
+/* Adds a group's name. Returns the address of the group to go on with, or 0 once the path is finished. */
 SD_FILLER __u64 sd_climb_cgroup(sd_place place, __u64 node_address)
 {
     struct kernfs_node *node = (struct kernfs_node *)node_address;
     struct kernfs_node *parent = sd_kernfs_parent(node);
+    const char *name = sd_kernfs_name(node);
     struct sd_item *item = sd_memory_at(place);
+    __u64 size;
 
-    if (!sd_exists(item) || !parent || !sd_append_name(item, sd_kernfs_name(node), SD_CGROUP_PATH_LIMIT))
+    if (!sd_exists(item) || !parent)
         return 0;
-    return (__u64)parent;
+    size = sd_peek_string(sd_end_of_path(item), name, SD_NAME_LIMIT);
+    if (sd_was_renamed(node, name))
+        return node_address;
+    return sd_extend_path(item, size, SD_CGROUP_PATH_LIMIT) ? (__u64)parent : 0;
 }
 
 /* For a v1 controller's state, or with 0 for the v2 hierarchy. */

@@ -7,7 +7,7 @@
 #define SD_PROBES_CONTAINERS_H
 
 #include "cgroups.h"
-#include "tables.h"
+#include "thread_tests.h"
 
 #define SD_CONTAINER_ID_LENGTH 64
 #define SD_SHORT_ID_LENGTH 12
@@ -16,6 +16,21 @@
     ((__u64)(text)[0] | (__u64)(text)[1] << 8 | (__u64)(text)[2] << 16 | (__u64)(text)[3] << 24 |            \
      (__u64)(text)[4] << 32 | (__u64)(text)[5] << 40 | (__u64)(text)[6] << 48)
 
+/* In pieces, because all the frames of an eBPF program share 512 bytes of stack. */
+SD_FILLER __u64 sd_name_length(__u64 name)
+{
+    char piece[64 + 1];
+    __u64 length = 0, size = sizeof piece;
+    int index;
+
+    SD_LOOP
+    for (index = 0; index < SD_NAME_LIMIT / (sizeof piece - 1) && size == sizeof piece; index++) {
+        size = sd_peek_string(piece, (const char *)(name + length), sizeof piece);
+        length += size ? size - 1 : 0;
+    }
+    return length;
+}
+
 /*
  * The clauses that a container id in this group's name would satisfy. Runtimes put the id last, or before
  * ".scope". Userspace decides whether those characters really are an id.
@@ -23,36 +38,41 @@
 SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
 {
     const char *name = sd_kernfs_name((struct kernfs_node *)node);
-    __u64 key[2] = {0, 0}, length = sd_name_length(name);
+    __u64 key[2] = {0, 0}, length = sd_name_length((__u64)name);
     char dot = 0;
 
-    if (length < SD_CONTAINER_ID_LENGTH)
-        return 0;
-    if (sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1) && dot == '.')
+    if (length >= SD_CONTAINER_ID_LENGTH && sd_peek(&dot, name + length - (sizeof ".scope" - 1), 1) &&
+        dot == '.')
         length -= sizeof ".scope" - 1;
-    if (length < SD_CONTAINER_ID_LENGTH ||
+    if (length >= SD_CONTAINER_ID_LENGTH &&
         !sd_peek(key, name + length - SD_CONTAINER_ID_LENGTH, SD_SHORT_ID_LENGTH))
-        return 0;
-    return SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
+        length = 0;
+    if (sd_was_renamed((struct kernfs_node *)node, name))
+        return ~0U;
+    return length < SD_CONTAINER_ID_LENGTH
+               ? 0
+               : SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
 }
 
-/*
- * Whether a path that starts with these two groups may belong to a container whose id is a name, as in LXC.
- */
+/* Whether a path that starts with these two groups may be a container's whose id is a name, as in LXC. */
 SD_FILLER int sd_may_name_container(__u64 top, __u64 second)
 {
+    const char *name = sd_kernfs_name((struct kernfs_node *)top);
     union {
         __u64 word;
         char text[sizeof(__u64)];
-    } name = {0};
+    } start = {0};
 
-    sd_read_name(name.text, sd_kernfs_name((struct kernfs_node *)top), sizeof name.text);
-    if (name.word == SD_WORD("lxc.pay"))
+    sd_peek_string(start.text, name, sizeof start.text);
+    start.word = sd_bytes_before_nul(start.word);
+    if (start.word == SD_WORD("lxc.pay") || sd_was_renamed((struct kernfs_node *)top, name))
         return true;
-    return second &&
-           (name.word == SD_WORD("lxc\0\0\0\0") || name.word == SD_WORD("default") ||
-            name.word == SD_WORD("k8s.io\0")) &&
-           sd_name_length(sd_kernfs_name((struct kernfs_node *)second)) != SD_CONTAINER_ID_LENGTH;
+    if (!second || (start.word != SD_WORD("lxc\0\0\0\0") && start.word != SD_WORD("default") &&
+                    start.word != SD_WORD("k8s.io\0")))
+        return false;
+    name = sd_kernfs_name((struct kernfs_node *)second);
+    return sd_name_length((__u64)name) != SD_CONTAINER_ID_LENGTH ||
+           sd_was_renamed((struct kernfs_node *)second, name);
 }
 
 /* The clauses for one hierarchy. A container whose id is a name passes them all, and userspace decides. */

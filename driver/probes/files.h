@@ -8,18 +8,29 @@
 #define SD_NAME_LIMIT 256 /* of one name in a path, with its NUL */
 #define SD_PATH_DEPTH_LIMIT 64
 
-/* Adds one name to a path. False, and marked, if the path has reached `limit`. */
-SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limit)
+SD_INLINE char *sd_end_of_path(struct sd_item *item)
 {
-    __u64 used = sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
-    __u64 size = used + sd_read_name(sd_bytes(item) + used, name, SD_NAME_LIMIT);
+    return sd_bytes(item) + sd_bounded(sd_size_of(item), SD_TEXT_LIMIT);
+}
 
-    if (size == used || size > limit) {
+/*
+ * Takes in the name just written at the path's end. False, and marked, if there is none or it passes `limit`.
+ */
+SD_INLINE bool sd_extend_path(struct sd_item *item, __u64 name_size, __u64 limit)
+{
+    __u64 size = item->size + name_size;
+
+    if (!name_size || size > limit) {
         item->marks |= SD_TRUNCATED;
         return false;
     }
     item->size = size;
     return true;
+}
+
+SD_INLINE bool sd_append_name(struct sd_item *item, const char *name, __u64 limit)
+{
+    return sd_extend_path(item, sd_read_name(sd_end_of_path(item), name, SD_NAME_LIMIT), limit);
 }
 
 /* Unused bytes of the ring, as scratch space for a view. */

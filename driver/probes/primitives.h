@@ -17,6 +17,8 @@
  *   SD_VIEW, SD_SEE           the same for several fields. eBPF may copy those from `first` to `last` at once
  *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
+ *   sd_peek_string            the same, of one that may be freed meanwhile; it may write past the NUL
+ *   sd_order_reads            a read barrier
  * The verifier (the module ignores these)
  *   SD_LOOP, SD_UNROLL        keep the next loop as one, or unroll it
  *   SD_OPAQUE                 hides a value from the compiler, which would rewrite the test that bounds it

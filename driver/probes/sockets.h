@@ -67,6 +67,17 @@ SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
     return sd_peek(facts + 1, (char *)address + SD_OFFSET_OF(struct unix_address, name) + 2, size) ? size : 0;
 }
 
+/* An MPTCP listener's connections wait at its first subflow, a TCP socket to which we have no reference. */
+SD_INLINE void sd_describe_mptcp_queue(struct sd_socket *facts, struct sock *sock)
+{
+    struct sock *subflow = sd_first_subflow(sock);
+
+    if (!subflow)
+        return;
+    facts->queue_length = SD_PEEK(subflow, sk_ack_backlog);
+    facts->queue_limit = SD_PEEK(subflow, sk_max_ack_backlog);
+}
+
 /* Returns the size of the facts; 0 if the file is no socket. */
 SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *facts)
 {
@@ -84,7 +95,9 @@ SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *f
     facts->state = SD_SEE(view, sock, __sk_common.skc_state);
     if (facts->family == AF_INET || facts->family == AF_INET6)
         sd_describe_ip(facts, sock, view);
-    if (facts->state == TCP_LISTEN) {
+    if (facts->state == TCP_LISTEN && SD_RARELY(facts->protocol == IPPROTO_MPTCP)) {
+        sd_describe_mptcp_queue(facts, sock);
+    } else if (facts->state == TCP_LISTEN) {
         view = SD_VIEW(held.is_typed, facts + 1, SD_VIEW_ROOM, sock, sk_ack_backlog, sk_max_ack_backlog);
         facts->queue_length = SD_SEE(view, sock, sk_ack_backlog);
         facts->queue_limit = SD_SEE(view, sock, sk_max_ack_backlog);
