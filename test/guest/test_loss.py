@@ -2,10 +2,11 @@
 
 import re
 
-from capturing import CAPTURING
+from capturing import CAPTURING, lines_by_thread
 from harness import GuestTest, slow
 
 CALLS_PER_CPU = 6000
+SCHED_SETAFFINITY = {"amd64": 203, "arm64": 122}
 
 
 class Overload:
@@ -68,7 +69,34 @@ class OverloadOnTwoCpus(Overload, GuestTest):
 
 @slow
 class OverloadOnFourCpus(Overload, GuestTest):
+    """These CPUs really run at once, even under emulation."""
+
     cpus = 4
+
+    def test_threads_that_hop_between_wrapping_rings_keep_their_order(self):
+        calls = 20000
+        self.guest.write("hop.pl", f"""
+            open my $file, "<", "/etc/passwd" or die;
+            for my $worker (1 .. {self.cpus}) {{
+                next if fork;
+                for my $n (1 .. {calls}) {{
+                    my $mask = pack "Q", 1 << ($n / 50 + $worker) % {self.cpus};
+                    syscall({SCHED_SETAFFINITY[self.guest.architecture]}, 0, 8, $mask) == 0 or die if $n % 50 == 0;
+                    sysseek $file, 1e6 + $n, 0;
+                }}
+                exit;
+            }}
+            1 while wait > 0""")
+        result = self.guest.run("nice -n -20 sysdrill -v --buffer-size 1M -p '%thread.tid %evt.cpu %evt.rawres' "
+                                "'evt.type=lseek and evt.rawres>1000000' --run nice -n 39 perl hop.pl", timeout=600)
+        dropped = int(re.search(r"Driver Drops:(\d+)", result.stderr)[1])
+        threads = [[tuple(map(int, line.split())) for line in lines] for lines in lines_by_thread(result.stdout).values()]
+        self.assertEqual(len(threads), self.cpus, result.stderr)
+        for seeks in threads:
+            offsets = [offset for _, offset in seeks]
+            self.assertEqual(offsets, sorted(set(offsets)))
+            self.assertEqual({cpu for cpu, _ in seeks}, set(range(self.cpus)))
+        self.assertLessEqual(calls * self.cpus - sum(map(len, threads)), dropped)
 
 
 @slow

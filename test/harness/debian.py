@@ -10,6 +10,7 @@ from typing import Sequence
 from . import cache
 
 RELEASE = "bookworm"
+OLD_RELEASE = "bullseye"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 QUICK_INSTALL = ["--dpkgopt=force-unsafe-io", "--dpkgopt=path-exclude=/usr/share/locale/*"]
 

@@ -62,8 +62,8 @@ class Kernel:
 
 def unpack_packages(source: Source, tree: Path) -> None:
     with debian.Archive(source.suite, source.architecture) as archive:
-        packages = {name for part in ("image", "headers")
-                    for name in archive.with_dependencies(f"linux-{part}-{source.flavour}", "linux-")}
+        meta_packages = {f"linux-{part}-{source.flavour}" for part in ("image", "headers")}  # they hold no files
+        packages = {name for meta in meta_packages for name in archive.with_dependencies(meta, "linux-")} - meta_packages
         archive.unpack(sorted(packages), tree)
     if not (tree / "lib/modules").exists():
         (tree / "lib").symlink_to("usr/lib")
@@ -101,6 +101,9 @@ def suit_headers_to_host(kernel: Kernel) -> None:
     tree = kernel.folder / "tree"
     makefile = kernel.headers / "Makefile"
     makefile.write_text(re.sub(r"(?<=[\s=])/usr/src/", f"{tree}/usr/src/", makefile.read_text()))
+    if kernel.source.suite == debian.OLD_RELEASE:  # they ask for gcc-10, and the host's compiler does as well
+        variables = kernel.headers / ".kernelvariables"
+        variables.write_text(re.sub(r"gcc-\d+", "gcc", variables.read_text()))
     if kernel.source.architecture != "amd64":
         with debian.Archive(kernel.source.suite) as archive:
             archive.unpack([path.name for path in tree.glob("usr/lib/linux-kbuild-*")], tree)

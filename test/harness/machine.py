@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
-from . import cache, images, initramfs, kernels
+from . import cache, debian, images, initramfs, kernels
 from .channel import Channel, Operation, Silence
 
 BOOT_SECONDS = 600
@@ -20,12 +20,13 @@ KERNEL_ARGUMENTS = "loglevel=5 panic=-1 oops=panic mitigations=off cryptomgr.not
 X86_ARGUMENTS = "console=ttyS0 tsc=reliable clocksource=tsc no_timer_check i8042.noaux i8042.nokbd"
 # Emulating the wide vector instructions of `max` is slower than doing without them.
 EMULATED_X86 = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+rdtscp,+smep,+smap"
+BACKPORTED_QEMU = ["qemu-system-x86", "qemu-system-data", "seabios"]
 
 
 @dataclass(frozen=True)
 class Setup:
     kernel: str = "6.1"
-    cpus: int = 2
+    cpus: int = 2  # under emulation two take turns, and more run in parallel
     memory_mib: int = 2048
     kernel_arguments: str = ""
     image: str = "base"
@@ -42,16 +43,32 @@ class GuestError(Exception):
     """A guest hung, died, or did not finish a command in time."""
 
 
+def parallel_qemu() -> list[str]:
+    """The emulator for CPUs that really run at once, each on a thread of the host.
+
+    Debian 12's QEMU 7.2 then runs breakpoints that the kernel has already patched out, and the guest hangs or panics
+    when a capture starts. QEMU 10 nearly never does, and its backport runs unpacked, on Debian 12's libraries.
+    """
+    if platform.freedesktop_os_release().get("VERSION_CODENAME") != debian.RELEASE:
+        return ["qemu-system-x86_64"]
+
+    def unpack(folder: Path) -> None:
+        with debian.Archive(f"{debian.RELEASE}-backports") as archive:
+            archive.unpack(BACKPORTED_QEMU, folder)
+
+    root = cache.entry("qemu-backport", BACKPORTED_QEMU, unpack) / "usr"
+    return [f"{root}/bin/qemu-system-x86_64", "-L", f"{root}/share/qemu", "-L", f"{root}/share/seabios"]
+
+
 def processor_options(setup: Setup, architecture: str, kvm: bool) -> list[str]:
     if architecture == "arm64":
         return ["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72", "-smp", str(setup.cpus)]
     if kvm:
         return ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "host", "-smp", str(setup.cpus)]
+    if setup.cpus > 2 and not setup.icount:
+        return [*parallel_qemu(), "-accel", "tcg,thread=multi", "-cpu", EMULATED_X86, "-smp", str(setup.cpus)]
     timing = ["-icount", "shift=0,sleep=off", "-smp", "1"] if setup.icount else ["-smp", str(setup.cpus)]
-    # With a thread for each CPU, QEMU 7.2 can run a breakpoint that the kernel has already patched out again, and the
-    # guest panics with "Oops: int3". Every capture's start patches code, so only tests of parallelism take that risk.
-    threads = "multi" if setup.cpus > 2 else "single"
-    return ["qemu-system-x86_64", "-accel", f"tcg,thread={threads}", "-cpu", EMULATED_X86, *timing]
+    return ["qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", EMULATED_X86, *timing]
 
 
 def qemu_command(setup: Setup, folder: Path, kvm: bool) -> list[str]:

@@ -20,7 +20,7 @@ def host_compiler() -> list[str]:
 
 def needed_for(kernel: str) -> bool:
     source = kernels.SOURCES[kernel]
-    return source.suite != debian.RELEASE or source.architecture != "amd64"
+    return source.suite not in (debian.RELEASE, debian.OLD_RELEASE) or source.architecture != "amd64"
 
 
 def root_for(source: kernels.Source) -> Path:
