@@ -12,7 +12,7 @@ SD_INLINE __u64 sd_bytes_before_nul(__u64 word)
 {
     __u64 nuls = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
 
-    return word & ((nuls - 1) & ~nuls);
+    return word & (nuls ^ (nuls - 1));
 }
 
 /* Before Linux 5.17, the end of a thread's former name can remain after the NUL of a shorter one. */
