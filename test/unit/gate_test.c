@@ -309,6 +309,20 @@ static void state_takes_only_the_calls_that_can_change_a_descriptor(void **state
     expect(RECORDED, SCAP_SENDTO_ENTER, CALL(0, 1, TCP_FD, 0, 0, MSG_FASTOPEN, 0x2000));
 }
 
+static void the_exit_of_a_close_has_the_class_that_its_enter_saw(void **state)
+{
+    (void)state;
+    select_for("evt.type=close and fd.type=ipv4", NULL);
+    struct host_thread thread = threads[0];
+    struct host_call call = {&thread, slot_of(SCAP_CLOSE_ENTER, 0), {TCP_FD}, 0};
+    host_gate(&settings, &call, false);
+    thread.classes[TCP_FD] = SD_CLASS_NOT_SOCKET;
+    assert_int_equal(host_gate(&settings, &call, true), RECORDED);
+    host_gate(&settings, &call, false);
+    thread.classes[TCP_FD] = 0;
+    assert_int_equal(host_gate(&settings, &call, true), REJECTED);
+}
+
 static void a_close_whose_stash_was_overwritten_passes(void **state)
 {
     (void)state;
@@ -329,6 +343,7 @@ int main(void)
         MACHINE_TEST(each_test_of_a_thread_rejects_the_others),
         MACHINE_TEST(outcomes_and_classes_are_tested_by_every_abi),
         MACHINE_TEST(state_takes_only_the_calls_that_can_change_a_descriptor),
+        MACHINE_TEST(the_exit_of_a_close_has_the_class_that_its_enter_saw),
         MACHINE_TEST(a_close_whose_stash_was_overwritten_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
