@@ -21,7 +21,7 @@ shared_name = libsysdrill-$(1).so.$(SO_VERSION)
 packages_of_scap = $(SCAP_PACKAGES)
 packages_of_sinsp = $(SINSP_PACKAGES)
 $(PUBLISHED)/lib/libsinsp.so: $(PUBLISHED)/lib/libscap.so
-$(PUBLISHED)/lib/libsinsp.so: BELOW = -L$(@D) -lscap -Wl,-rpath,'$$ORIGIN'
+$(PUBLISHED)/lib/libsinsp.so: private BELOW = -L$(@D) -lscap -Wl,-rpath,'$$ORIGIN'
 $(PUBLISHED)/lib/lib%.so: $(PUBLISHED)/%.o packaging/library/%.map
 	@echo "  LD  $@"
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(call shared_name,$*) -Wl,-z,defs -Wl,--as-needed \

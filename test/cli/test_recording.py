@@ -5,6 +5,7 @@ import shutil
 import time
 
 from harness import HostTest, reads_shared
+from harness.scap_blocks import blocks, event_head
 
 NAMES = ("*%evt.rawtime %proc.name %proc.pid %proc.pname %proc.cwd %user.name %container.name %evt.dir %evt.type "
          "%evt.res %evt.latency %fd.name %fd.type %fd.name_changed")
@@ -53,15 +54,15 @@ class Filtering(Recording):
         self.assert_same(self.lines(self.record(), fields=fields), self.lines([self.source], fields=fields))
 
     def test_saving_everything_writes_what_saving_each_event_does(self):
-        """A filter that passes all takes the slow way. The captures have exits with no enter, and hidden events."""
+        """--no-pushdown takes the slow way. The captures have exits with no enter, and hidden events."""
         for source in [self.source, self.capture("servers", "sysflow-alpine")]:
             for condition in ["evt.num>0", "evt.dir=<", "evt.type!=read or evt.dir=>"]:
                 with self.subTest(source=source, condition=condition):
                     self.source = self.scratch / "source.scap"
                     self.run_well("-r", source, "-w", self.source, condition)
-                    self.assertEqual(self.record()[0].read_bytes(), self.record("evt.num>0")[0].read_bytes())
+                    self.assertEqual(self.record()[0].read_bytes(), self.record("--no-pushdown")[0].read_bytes())
             self.source = source
-            self.assertEqual(self.record()[0].read_bytes(), self.record("evt.num>0")[0].read_bytes())
+            self.assertEqual(self.record()[0].read_bytes(), self.record("--no-pushdown")[0].read_bytes())
 
     def test_kept_events_keep_their_names_and_latencies(self):
         for names in [("shell", "sysflow-namespaces-setns"), ("servers", "sysflow-mpm-event-cold_start_capture"),
@@ -81,8 +82,10 @@ class Filtering(Recording):
         self.assert_same(self.lines(self.record("-r", other)), self.lines([self.source, other]))
 
     def test_the_process_table_can_be_filtered(self):
-        threads = self.lines(self.record("--filter-proclist", "proc.name=bash"), "-c", "ps")
-        self.assertEqual({"bash" in line for line in threads[1:]}, {True})
+        files = self.record("--filter-proclist", "proc.name=bash")
+        self.assert_same(self.lines(files), self.lines([self.source], "proc.name=bash"))
+        others = self.lines(files, "-c", "lsof", "proc.name!=bash")
+        self.assertEqual((len(others), len(self.lines(files, "-c", "lsof")) > 1), (1, True))
 
 
 class Rotation(Recording):
@@ -107,7 +110,8 @@ class Rotation(Recording):
         files = self.record("-C", "1", "-W", "99")
         self.assertEqual([path.name for path in files[:2]], ["x00", "x01"])
         for path in files[:-1]:
-            self.assertAlmostEqual(path.stat().st_size, 1_000_000, delta=10_000)
+            tables = next(offset for offset, kind, body in blocks(path.read_bytes()) if event_head(kind, body))
+            self.assertAlmostEqual(path.stat().st_size - tables, 1_000_000, delta=10_000)
         self.assert_same(self.lines(files), self.lines([self.source]))
 
     def test_a_ring_holds_the_latest_events(self):

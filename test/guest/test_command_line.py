@@ -91,3 +91,64 @@ class Reporting(GuestTest):
         totals = {name: int(events) for name, events in re.findall(r"^(\d+|all) +(\d+) +\d+ +0$", stderr, re.M)}
         self.assertEqual(totals.pop("all"), sum(totals.values()))
         self.assertIn(f"Driver Events:{sum(totals.values())}\n", stderr)
+
+
+class Stalls(GuestTest):
+    costly = True
+    WRITES = "dd if=/dev/zero of=written bs=80 count=60000 status=none"
+
+    def recorded_writes(self):
+        return int(self.guest.check("sysdrill -r x.scap evt.type=write and evt.dir=\\< | wc -l"))
+
+    def test_a_pipe_that_is_not_read_costs_the_recording_nothing(self):
+        result = self.guest.run(f"""
+            rm -f pipe; mkfifo pipe; exec 7<> pipe
+            sysdrill --buffer-size 64M -w x.scap -c echo_fds fd.name=/tmp/written --run {self.WRITES} > pipe""")
+        self.assertEqual((result.status, self.recorded_writes()), (1, 60000), result)
+        self.assertRegex(result.stderr, r"\d+ bytes for standard output were lost")
+
+    def test_a_reader_that_comes_back_gets_whole_lines_and_the_rest_is_counted(self):
+        result = self.guest.run(f"""
+            rm -f err; echo 'args = {{}} function on_event() print(("x"):rep(99)) return true end' > lines.lua
+            sysdrill --buffer-size 64M -c ./lines.lua -w x.scap fd.name=/tmp/written --run {self.WRITES} 2> err |
+                {{ until grep -qs 'not being read' err; do sleep 0.1; done; uniq -c; }}
+            cat err""")
+        found = re.fullmatch(r" *(\d+) x{99}\n.*\n.*: (\d+) bytes for standard output were lost.*\n", result.stdout)
+        self.assertTrue(found, result)
+        events = int(self.guest.check("sysdrill -r x.scap | wc -l"))
+        self.assertEqual(int(found[1]) * 100 + int(found[2]), events * 100)
+
+    def test_a_signal_ends_a_run_whose_outputs_are_not_read(self):
+        result = self.guest.run("""
+            rm -f pipe; mkfifo pipe; exec 7<> pipe; set -m
+            (while :; do cat /dev/null; done) &
+            sysdrill proc.name=cat > pipe 2>&1 & tracer=$!
+            until grep -qs pipe_write /proc/$tracer/task/*/wchan; do sleep 0.1; done
+            kill -INT $tracer; wait $tracer; echo $?; kill %1""")
+        self.assertEqual(result.stdout, "1\n")
+
+    def test_a_stalled_syslog_daemon_costs_the_recording_nothing(self):
+        self.guest.write("rules.yaml", b"- {rule: r, desc: d, output: o, priority: INFO, "
+                                       b"condition: evt.type=write and fd.name=/tmp/written}")
+        result = self.guest.run(f"""
+            rm -f /dev/log; socat -u UNIX-RECV:/dev/log /dev/null & daemon=$!
+            until [ -S /dev/log ]; do sleep 0.1; done; kill -STOP $daemon
+            sysdrill --buffer-size 64M -q --syslog --rules rules.yaml -w x.scap --run {self.WRITES}
+            status=$?; kill -KILL $daemon; rm /dev/log; exit $status""")
+        self.assertEqual((result.status, self.recorded_writes()), (1, 60000), result)
+        self.assertRegex(result.stderr, r"\d+ bytes for syslog were lost")
+
+    def test_intervals_rotation_and_the_time_limit_outlive_a_clock_that_is_set(self):
+        self.guest.write("tick.lua", b"""args = {} function on_init() chisel.set_interval_s(1) return true end
+                                        function on_interval(second) print(second) return true end""")
+        result = self.guest.run(TRACE + """
+            rm -f part*; (while sleep 0.1; do cat /dev/null; done) &
+            ticks() { local wanted=$(($(wc -l < out) + 2)); until [ $(wc -l < out) -ge $wanted ]; do sleep 0.1; done; }
+            trace -M 1800 -c ./tick.lua -G 1 -w part proc.name=cat
+            for step in -1 +2 -1; do
+                ticks; date -s "$step hour" > /dev/null
+                before=$(ls part* | wc -l); ticks; until [ $(ls part* | wc -l) -gt $((before + 1)) ]; do sleep 0.1; done
+            done
+            kill $tracer %1; wait $tracer; cat err""")
+        hours = [round(int(seconds) / 3600) for seconds in re.findall(r"steps by ([-+]\d+) s", result.stdout)]
+        self.assertEqual((result.status, hours), (0, [-1, 2, -1]), result)

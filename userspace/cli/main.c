@@ -2,6 +2,7 @@
 #include "consumers/consumers.h"
 #include "help.h"
 #include "output.h"
+#include "streams.h"
 
 #include <sinsp/field.h>
 
@@ -73,6 +74,7 @@ static int run(char *const *words, struct word_list *next_run)
     if (succeeded && output_finish(&error))
         return status;
     output_message("%s", error.message);
+    streams_drain(NULL);
     return status ? status : EXIT_FAILURE;
 }
 

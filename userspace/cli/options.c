@@ -201,7 +201,7 @@ static void settle(struct options *options, bool has_chisels)
         else if (options->compress)
             recording->compression = SCAP_GZIP;
         recording->inputs = options->inputs.items;
-        options->progress |= !options_are_live(options);
+        options->progress |= !options_are_live(options) && platform_is_terminal(STDERR_FILENO);
     }
     if (options->debug && options->display.log_level == LOG_LEVEL_OFF)
         options->display.log_level = LOG_LEVEL_DEBUG;
@@ -222,7 +222,7 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
         .recording.size = sizeof options->recording,
         .snap_length = SCAP_DEFAULT_SNAP_LENGTH,
         .display.log_level = LOG_LEVEL_OFF,
-        .display.is_terminal = platform_is_terminal(stdout),
+        .display.is_terminal = platform_is_terminal(STDOUT_FILENO),
     };
     struct parser parser = {words, options, chisels, error};
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||

@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include "platform.h"
+#include "streams.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -19,6 +20,7 @@ static void note_failure(void)
 void output_open(void)
 {
     static char buffer[1 << 16];
+    streams_open();
     platform_prepare_streams();
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 }
@@ -52,7 +54,7 @@ bool output_flush(void)
 bool output_finish(struct scap_error *error)
 {
     if (output_flush() || write_failure == EPIPE)
-        return true;
+        return streams_drain(error);
     return scap_fail(error, "cannot write the output: %s; what was written is incomplete",
                      strerror(write_failure));
 }

@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* The first SIGINT, SIGTERM or SIGHUP since platform_catch_signals(), or 0. */
 extern volatile sig_atomic_t platform_stop_signal;
@@ -19,7 +20,8 @@ void platform_catch_signals(void);
 /* Makes the standard streams carry bytes unchanged, and a terminal take UTF-8 and colour. */
 void platform_prepare_streams(void);
 
-bool platform_is_terminal(FILE *stream);
+/* `descriptor` is STDOUT_FILENO or STDERR_FILENO. */
+bool platform_is_terminal(int descriptor);
 /* Whether stdout is a pipe that nobody reads any more. */
 bool platform_reader_has_gone(void);
 /* False if stdout is no terminal. */

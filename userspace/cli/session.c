@@ -4,6 +4,7 @@
 #include "consumers/consumers.h"
 #include "output.h"
 #include "platform.h"
+#include "streams.h"
 
 static void show_notice(void *context, const char *message)
 {
@@ -107,6 +108,7 @@ static bool run_live(struct session *session, struct scap_error *error)
     char module_path[FILENAME_MAX];
     snprintf(module_path, sizeof module_path, "%s/driver/sysdrill.ko", platform_program_folder());
     live.module_path = module_path;
+    streams_guard(session->options.recording.path || session->options.syslog);
     return sinsp_pipeline_run_live(session->pipeline, &live, error);
 }
 

@@ -4,8 +4,9 @@
 #include "output.h"
 
 #define EXEC_LIMIT 32
-/* A damaged time could otherwise call for billions of empty periods. */
-#define CATCH_UP_LIMIT 1000000
+/* Two captures that were joined could otherwise call for an empty period for each moment between them. */
+#define CATCH_UP_PERIODS 1000000
+#define CATCH_UP_NS (3600 * SCAP_NS_PER_SECOND)
 
 static struct script *script_at(void *place)
 {
@@ -178,9 +179,10 @@ static bool tick_precise(struct script *script, uint64_t now, uint64_t time, str
     struct script_interval *interval = &script->interval;
     if (interval->due == 0)
         interval->due = later_by(now, interval->period);
-    if (now > interval->due && (now - interval->due) / interval->period > CATCH_UP_LIMIT) {
-        output_message("chisel %s: time jumps by more than a million intervals; they are skipped",
-                       script->name);
+    uint64_t late = now > interval->due ? now - interval->due : 0;
+    if (late / interval->period > CATCH_UP_PERIODS || (late > CATCH_UP_NS && late / interval->period > 1)) {
+        output_message("chisel %s: no event for %.0f s; the intervals in that time are skipped", script->name,
+                       (double)late / SCAP_NS_PER_SECOND);
         interval->due = now - (now - interval->due) % interval->period;
     }
     /* The callback may set another interval, which makes `due` 0. */

@@ -2,6 +2,7 @@
 #include "consumers.h"
 #include "output.h"
 #include "platform.h"
+#include "streams.h"
 
 #include <sinsp/alerts.h>
 
@@ -29,7 +30,7 @@ static void raise_alert(void *context, struct sinsp_rule *rule, struct sinsp_eve
     line.size = 0;
     sinsp_rule_alert(rule, event, options->display.json, &line);
     if (options->syslog)
-        platform_syslog((int)sinsp_rule_severity(rule), (struct scap_bytes){line.data, line.size});
+        streams_syslog((int)sinsp_rule_severity(rule), (struct scap_bytes){line.data, line.size});
     if (!options->quiet) {
         sinsp_text_append(&line, "\n", 1);
         output_text(&line);

@@ -64,9 +64,9 @@ void platform_prepare_streams(void)
     /* They already do. */
 }
 
-bool platform_is_terminal(FILE *stream)
+bool platform_is_terminal(int descriptor)
 {
-    return isatty(fileno(stream));
+    return isatty(descriptor);
 }
 
 bool platform_reader_has_gone(void)

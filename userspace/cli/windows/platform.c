@@ -36,10 +36,10 @@ void platform_prepare_streams(void)
 }
 
 /* _isatty() would take NUL for one. */
-bool platform_is_terminal(FILE *stream)
+bool platform_is_terminal(int descriptor)
 {
     DWORD mode;
-    return GetConsoleMode(handle_of(stream), &mode);
+    return GetConsoleMode((HANDLE)_get_osfhandle(descriptor), &mode);
 }
 
 bool platform_reader_has_gone(void)

@@ -214,7 +214,10 @@ static enum file_input_status read_compressed(struct file_input *input, uint8_t 
         return failed(error,
                       is_gzip ? "its gzip data cannot be unpacked" : "its zstd data cannot be unpacked",
                       input->reason);
-    *size = is_gzip ? expand_gzip(input, to, capacity) : expand_zstd(input, to, capacity);
+    /* zstd takes many calls in a row that get nowhere for an error, so it is left alone while a pipe is
+     * empty. */
+    if (!input->waiting)
+        *size = is_gzip ? expand_gzip(input, to, capacity) : expand_zstd(input, to, capacity);
     if (*size || raw_size(input) || input->broken || input->part == PART_UNKNOWN)
         return FILE_INPUT_DATA;
     enum file_input_status status = read_raw(input, error);

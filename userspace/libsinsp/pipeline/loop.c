@@ -39,8 +39,7 @@ static void advance_clock(struct sinsp_pipeline *pipeline, uint64_t time)
                      (double)step / SCAP_NS_PER_SECOND, pipeline->sinsp->event.number);
 }
 
-/* `event` is NULL when a live source's time has moved with none. */
-static bool run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct sinsp_event *event)
+bool pipeline_run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct sinsp_event *event)
 {
     advance_clock(pipeline, time);
     uint64_t now = pipeline->clock.now;
@@ -231,8 +230,10 @@ static enum scap_status take_events(struct sinsp_pipeline *pipeline)
     enum scap_status status = sinsp_next(pipeline->sinsp, &event, pipeline->error);
     if (status != SCAP_EVENTS)
         return status;
+    if (pipeline->is_stopping)
+        return SCAP_EVENTS;
     if (pipeline->has_failed || (!steady_clock_covers(&pipeline->clock, event->raw->time) &&
-                                 !run_timers(pipeline, event->raw->time, event)))
+                                 !pipeline_run_timers(pipeline, event->raw->time, event)))
         return SCAP_ERROR;
     if (pipeline->is_stopping)
         return SCAP_EVENTS;
@@ -265,7 +266,7 @@ static bool do_chores(struct sinsp_pipeline *pipeline, bool is_idle)
         else
             sinsp_pipeline_stop(pipeline);
     }
-    if (is_idle && pipeline->is_live && !run_timers(pipeline, sinsp_clock(sinsp), NULL))
+    if (is_idle && pipeline->is_live && !pipeline_run_timers(pipeline, sinsp_clock(sinsp), NULL))
         return false;
 
     uint64_t now = monotonic_clock();

@@ -13,6 +13,8 @@ static void note_outcome(struct sinsp_pipeline *pipeline, bool succeeded)
 static void on_hidden_event(void *context, struct sinsp_event *event)
 {
     struct sinsp_pipeline *pipeline = context;
+    if (event->raw->type == SCAP_SPAN_ENTER && !pipeline->has_failed && !pipeline->is_stopping)
+        note_outcome(pipeline, pipeline_run_timers(pipeline, event->raw->time, NULL));
     for (struct sinsp_consumer *each = pipeline->consumers; each && !pipeline->has_failed; each = each->next)
         if (each->calls.hidden_event)
             note_outcome(pipeline, each->calls.hidden_event(each->context, event, pipeline->error));

@@ -2,9 +2,16 @@
 #include "consumers/recorder/recorder.h"
 #include "pipeline/pipeline.h"
 
+#include <sinsp/tables.h>
+
 static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
-    const struct sinsp_recorder *recorder = context;
+    struct sinsp_recorder *recorder = context;
+    struct sinsp_pipeline *pipeline = recorder->consumer->pipeline;
+    recorder->is_selective |= pipeline->unsuppressed || recorder->intake == SINSP_MARKED_EVENTS ||
+                              (pipeline->filter && recorder->intake != SINSP_UNFILTERED_EVENTS);
+    recorder->filter =
+        recorder->intake == SINSP_ANY_SIDE && !pipeline->unsuppressed ? &pipeline->filter : NULL;
     if (recorder->intake != SINSP_MARKED_EVENTS)
         sinsp_plan_reader(plan, "the recording");
     sinsp_plan_recording(plan);
@@ -14,6 +21,27 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 static bool on_tables(void *context, struct scap_error *error)
 {
     return recorder_save_tables(context, error);
+}
+
+/* A recorder that leaves events out would also lose when the source began and ended, on which rates depend.
+ */
+static bool on_span_limit(void *context, uint64_t now, struct sinsp_event *event, struct scap_error *error)
+{
+    struct sinsp_recorder *recorder = context;
+    (void)now;
+    return !recorder->is_selective || recorder_save_span(recorder, event->raw->time, error);
+}
+
+static bool on_start(void *context, struct scap_error *error)
+{
+    struct sinsp_recorder *recorder = context;
+    if (!recorder_save_tables(recorder, error))
+        return false;
+    if (sinsp_is_live(recorder->sinsp))
+        return on_span_limit(recorder, 0, sinsp_time_row(recorder->sinsp, sinsp_first_time(recorder->sinsp)),
+                             error);
+    sinsp_consumer_set_timer(recorder->consumer, 0);
+    return true;
 }
 
 static __attribute__((flatten)) bool on_event(void *context, struct sinsp_event *event,
@@ -62,17 +90,20 @@ struct sinsp_consumer *sinsp_pipeline_add_recorder(struct sinsp_pipeline *pipeli
     const struct sinsp_consumer_calls calls = {
         .size = sizeof calls,
         .declare = declare,
-        .start = on_tables,
+        .start = on_start,
         .event = on_event,
         .hidden_event = on_hidden_event,
         /* Each rotated file starts from the tables, so those have to be kept whole. */
         .raw_events = recorder->rotates ? NULL : on_raw_events,
         .end_of_batch = on_end_of_batch,
         .new_tables = on_tables,
+        .tick = on_span_limit,
+        .end = on_span_limit,
         .flush = on_flush,
         .close = on_close,
     };
-    struct sinsp_consumer *consumer = sinsp_pipeline_add(pipeline, &calls, recorder, NULL, error);
+    struct sinsp_consumer *consumer = recorder->consumer =
+        sinsp_pipeline_add(pipeline, &calls, recorder, NULL, error);
     if (!consumer)
         sinsp_recorder_close(recorder, NULL);
     return consumer;

@@ -16,6 +16,12 @@ struct file_names;
 struct file_names *file_names_new(const struct sinsp_recorder_options *options, struct scap_error *error);
 void file_names_free(struct file_names *names);
 
+/*
+ * Before the first name. A ring, and any rotation of a live capture, goes on after the files that an earlier
+ * run left, and a ring of dated names takes those in.
+ */
+void file_names_resume(struct file_names *names, bool is_live);
+
 /* False if a new period would only get the name of the present one, whose file must then go on. */
 bool file_names_would_differ(const struct file_names *names, uint64_t time);
 

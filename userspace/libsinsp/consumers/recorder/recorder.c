@@ -1,9 +1,9 @@
 /* Chooses what to save of each event, and when to start a new file. */
 #include "consumers/recorder/recorder.h"
 
+#include "consumers/recorder/bystanders.h"
 #include "consumers/recorder/file_names.h"
 #include "consumers/recorder/section.h"
-#include "model/built_event.h"
 
 #include <stdlib.h>
 
@@ -42,12 +42,19 @@ static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap
 static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event)
 {
     struct sinsp *sinsp = recorder->sinsp;
-    struct section section = {sinsp,
-                              recorder->writer,
-                              recorder->options.thread_filter,
-                              time,
-                              first_event ? 0 : sinsp->stream.initial_count,
-                              first_event};
+    struct sinsp_filter *filter = recorder->filter ? *recorder->filter : NULL;
+    struct section section = {
+        .sinsp = sinsp,
+        .writer = recorder->writer,
+        .thread_filter = recorder->options.thread_filter,
+        .hides_environments = recorder->is_selective,
+        /* Other readers skip the event that gives an environment later, so they find only these. */
+        .known_matches = filter && !sinsp_filter_event_field(filter) ? filter : NULL,
+        .recorder_bit = recorder->bit,
+        .time = time,
+        .hidden_count = first_event ? 0 : sinsp->stream.initial_count,
+        .first_event = first_event,
+    };
     recorder->section_number = sinsp->event.number - (first_event != NULL);
     recorder->last_raw_number = 0;
     return write_run(recorder) && section_write(&section, &recorder->failure);
@@ -56,6 +63,7 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
 static void start_period(struct sinsp_recorder *recorder, uint64_t time)
 {
     uint64_t start = time / SCAP_NS_PER_SECOND, length = recorder->options.rotate_seconds;
+    recorder->period_start = start;
     recorder->period_end = length && length < UINT64_MAX - start ? start + length : UINT64_MAX;
 }
 
@@ -72,10 +80,29 @@ static bool start_file(struct sinsp_recorder *recorder, enum rotation cause, uin
     if (!name ||
         !(recorder->writer = scap_writer_open(name, recorder->options.compression, &recorder->failure)))
         return false;
-    recorder->kept_count = 0;
+    recorder->kept_count = recorder->size_limit = 0;
+    recorder->has_event = false;
     if (cause != ROTATION_FULL)
         start_period(recorder, time);
     return start_section(recorder, time, first_event);
+}
+
+/* A clock that was set back also ends a period. Events that are a moment out of order do not. */
+static bool is_outside_period(const struct sinsp_recorder *recorder, uint64_t time)
+{
+    uint64_t second = time / SCAP_NS_PER_SECOND;
+    return recorder->options.rotate_seconds &&
+           (second >= recorder->period_end || second + 1 < recorder->period_start);
+}
+
+/* The tables do not count, or on a host where they pass the limit each file would get a single event. */
+static bool is_past_size_limit(struct sinsp_recorder *recorder)
+{
+    uint64_t size = scap_writer_size(recorder->writer);
+    /* The writer holds them back until the first event. */
+    if (!recorder->size_limit && recorder->has_event)
+        recorder->size_limit = size + recorder->options.rotate_bytes;
+    return recorder->size_limit && size > recorder->size_limit;
 }
 
 static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recorder,
@@ -84,7 +111,7 @@ static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recor
     const struct sinsp_recorder_options *options = &recorder->options;
     uint64_t time = event->raw->time;
     enum rotation cause = ROTATION_NONE;
-    if (time / SCAP_NS_PER_SECOND >= recorder->period_end) {
+    if (is_outside_period(recorder, time)) {
         if (file_names_would_differ(recorder->names, time))
             cause = ROTATION_TIME;
         else
@@ -93,37 +120,35 @@ static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recor
     if (options->rotate_bytes && !write_run(recorder))
         return false;
     if (!cause && ((keep && options->rotate_events && recorder->kept_count >= options->rotate_events) ||
-                   (options->rotate_bytes && scap_writer_size(recorder->writer) > options->rotate_bytes &&
-                    recorder->section_number + 1 < event->number)))
+                   (options->rotate_bytes && is_past_size_limit(recorder))))
         cause = ROTATION_FULL;
     if (cause && !start_file(recorder, cause, time, event))
         return false;
     recorder->kept_count += keep;
+    recorder->has_event = true;
     return true;
 }
 
-/* What a rejected event read or wrote is no part of state, and stays out of the file. */
+/* Frees the event. NULL means that memory ran out. */
+static bool write_built(struct sinsp_recorder *recorder, struct built_event *built)
+{
+    bool written =
+        built ? write_run(recorder) && scap_writer_event(recorder->writer, &built->event, &recorder->failure)
+              : scap_fail(&recorder->failure, "out of memory");
+    free(built);
+    return written;
+}
+
 static __attribute__((noinline)) bool write_hidden(struct sinsp_recorder *recorder,
                                                    const struct scap_event *raw, int64_t tid)
 {
     struct scap_event hidden = *raw;
-    struct built_event *emptied = NULL;
-    unsigned data_param = recorder->sinsp->handling[raw->type].data_param;
-    if (scap_event_param(raw, data_param).size) {
-        struct scap_bytes values[SCAP_PARAM_LIMIT];
-        for (unsigned i = 0; i < raw->param_count; i++)
-            values[i] = i == data_param ? NO_BYTES : scap_event_param(raw, i);
-        if (!(emptied = built_event_new(raw->type, values, raw->param_count)))
-            return scap_fail(&recorder->failure, "out of memory");
-        hidden.params = emptied->event.params;
-        hidden.params_size = emptied->event.params_size;
-        hidden.flags = (hidden.flags & ~SCAP_EVENT_WIDE) | emptied->event.flags;
-    }
     hidden.tid = tid;
     hidden.flags |= SCAP_EVENT_STATE_ONLY;
-    bool written = write_run(recorder) && scap_writer_event(recorder->writer, &hidden, &recorder->failure);
-    free(emptied);
-    return written;
+    struct built_event *copy;
+    if (!event_without_secrets(recorder->sinsp, &hidden, recorder->is_selective, &copy) || copy)
+        return write_built(recorder, copy);
+    return write_run(recorder) && scap_writer_event(recorder->writer, &hidden, &recorder->failure);
 }
 
 static inline bool has_saved_enter(const struct sinsp_recorder *recorder, const struct sinsp_thread *thread)
@@ -161,16 +186,69 @@ static inline bool lacks_enter(const struct sinsp_recorder *recorder, struct sin
     return false;
 }
 
-static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
+static inline bool write_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
 {
     const struct scap_event *raw = event->raw;
     /* Internal events are not printed anyway, and chisels such as topprocs_cpu live on them. */
     bool is_shown =
         keep || ((event->info->flags & SCAP_TYPE_INTERNAL) && !(raw->flags & SCAP_EVENT_STATE_ONLY));
-    if ((recorder->rotates && !rotate_if_due(recorder, event, keep)) ||
-        (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown)))
+    if (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown))
         return false;
     return is_shown ? add_to_run(recorder, raw, 1) : write_hidden(recorder, raw, raw->tid);
+}
+
+static bool give_environment(struct sinsp_recorder *recorder, const struct sinsp_event *event)
+{
+    const struct sinsp_thread *thread = event->thread, *parent = thread_parent(thread);
+    thread->process->environment_saved_by |= recorder->bit;
+    if (!thread->program->env.size ||
+        (event->info->effect == SCAP_EFFECT_EXEC && (event->marks & EVENT_CHANGED_STATE)))
+        return true;
+    /* A replay may make the thread only now, at its own return from clone, and then copies its parent's. */
+    if (event->info->effect == SCAP_EFFECT_CLONE && parent &&
+        bytes_equal(parent->program->env, thread->program->env) && scap_type_is_exit(event->raw->type) &&
+        !write_built(recorder, environment_event(parent, event->raw->time)))
+        return false;
+    return write_built(recorder, environment_event(thread, event->raw->time));
+}
+
+/* Of a process that the thread filter has not matched, only the end is saved, where a replay knows of it. */
+static bool ends_known_process(const struct sinsp_recorder *recorder, const struct sinsp_event *event)
+{
+    const struct sinsp_process *process = event->thread->process;
+    return event->info->effect == SCAP_EFFECT_PROCEXIT &&
+           ((process->named_by | (process->parent ? process->parent->matched_by : 0)) & recorder->bit);
+}
+
+/* For an event that may change what the file holds of its process. */
+static __attribute__((noinline)) bool save_with_care(struct sinsp_recorder *recorder,
+                                                     struct sinsp_event *event, bool keep)
+{
+    struct sinsp_process *process = event->thread->process;
+    bool is_new_match = recorder->options.thread_filter && !(process->matched_by & recorder->bit);
+    if (is_new_match && !keep)
+        return !ends_known_process(recorder, event) || write_event(recorder, event, false);
+    if (is_new_match) {
+        process->matched_by |= recorder->bit;
+        process->environment_saved_by |= recorder->bit;
+    } else if (!keep && type_sets_environment(event->info) && (event->marks & EVENT_CHANGED_STATE)) {
+        process->environment_saved_by &= (uint16_t)~recorder->bit;
+    }
+    if (recorder->rotates && !rotate_if_due(recorder, event, keep))
+        return false;
+    /* Only a section can bring in a whole process, with its descriptors. */
+    if (is_new_match && !start_section(recorder, event->raw->time, event))
+        return false;
+    return (!keep || (process->environment_saved_by & recorder->bit) || give_environment(recorder, event)) &&
+           write_event(recorder, event, keep);
+}
+
+static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
+{
+    if (recorder->is_selective && event->thread && event->raw->tid > 0 &&
+        !(keep && (event->thread->process->environment_saved_by & recorder->bit)))
+        return save_with_care(recorder, event, keep);
+    return (!recorder->rotates || rotate_if_due(recorder, event, keep)) && write_event(recorder, event, keep);
 }
 
 bool recorder_save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
@@ -184,6 +262,12 @@ bool recorder_save_raw(struct sinsp_recorder *recorder, const struct scap_event 
 {
     recorder->last_raw_number = recorder->sinsp->event.number;
     return (recorder->writer && add_to_run(recorder, events, count)) || fail(recorder, error);
+}
+
+bool recorder_save_span(struct sinsp_recorder *recorder, uint64_t time, struct scap_error *error)
+{
+    const struct scap_event span = {.time = time, .tid = -1, .type = SCAP_SPAN_ENTER};
+    return (recorder->writer && write_hidden(recorder, &span, span.tid)) || fail(recorder, error);
 }
 
 bool recorder_end_batch(struct sinsp_recorder *recorder, struct scap_error *error)
@@ -202,6 +286,7 @@ bool recorder_save_tables(struct sinsp_recorder *recorder, struct scap_error *er
     uint64_t time = section_time(recorder->sinsp);
     if (recorder->writer)
         return start_section(recorder, time, NULL) || fail(recorder, error);
+    file_names_resume(recorder->names, sinsp_is_live(recorder->sinsp));
     return (!recorder->has_failed && start_file(recorder, ROTATION_NONE, time, NULL)) ||
            fail(recorder, error);
 }
@@ -234,6 +319,7 @@ struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_reco
     }
     recorder->sinsp = sinsp;
     recorder->options = options;
+    recorder->is_selective = options.thread_filter != NULL;
     recorder->rotates = options.rotate_bytes || options.rotate_seconds || options.rotate_events;
     recorder->bit = (uint16_t)(1U << __builtin_ctz(~(unsigned)sinsp->recorder_bits));
     sinsp->recorder_bits |= recorder->bit;
@@ -247,12 +333,26 @@ bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *er
            fail(recorder, error);
 }
 
+/* A later recorder may get the same bit. */
+static void forget_processes(const struct sinsp_recorder *recorder)
+{
+    uint16_t others = (uint16_t)~recorder->bit;
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&recorder->sinsp->tables->threads, &cursor));) {
+        struct sinsp_process *process = ((struct sinsp_thread *)entry->value)->process;
+        process->environment_saved_by &= others;
+        process->matched_by &= others;
+        process->named_by &= others;
+    }
+}
+
 bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *error)
 {
     if (!recorder)
         return true;
     bool closed = recorder_end_batch(recorder, error) &&
                   (!recorder->writer || scap_writer_close(recorder->writer, error));
+    forget_processes(recorder);
     stream_remove_observer(recorder->sinsp, &recorder->observer);
     recorder->sinsp->recorder_bits &= (uint16_t)~recorder->bit;
     file_names_free(recorder->names);

@@ -18,13 +18,18 @@ struct sinsp_recorder {
     const struct scap_event *run, *run_end;
 
     bool rotates;
-    uint16_t bit;             /* its own among the handle's recorder_bits */
-    uint64_t kept_count;      /* in this file */
-    uint64_t period_end;      /* in whole seconds */
+    bool is_selective;                  /* it leaves events out; see bystanders.h */
+    struct sinsp_filter *const *filter; /* where to find what chooses its events, if that is a filter alone */
+    uint16_t bit;                       /* its own among the handle's recorder_bits */
+    bool has_event;                     /* in this file */
+    uint64_t kept_count;                /* in this file */
+    uint64_t period_start, period_end;  /* in whole seconds */
+    uint64_t size_limit; /* of this file: rotate_bytes past its tables. 0 until the tables' size is known */
     uint64_t section_number;  /* of the last event before this section */
     uint64_t last_raw_number; /* every event of the section up to this one has been saved */
 
-    enum sinsp_intake intake; /* in a pipeline */
+    struct sinsp_consumer *consumer; /* in a pipeline */
+    enum sinsp_intake intake;
     struct observer observer; /* outside one */
 };
 
@@ -42,6 +47,8 @@ bool recorder_save(struct sinsp_recorder *recorder, struct sinsp_event *event, b
 /* For a recorder that keeps every event and does not rotate. Each exit's enter has come in this section. */
 bool recorder_save_raw(struct sinsp_recorder *recorder, const struct scap_event *events, size_t count,
                        struct scap_error *error);
+/* Marks that the source ran at this time, so that a replay spans what it did. */
+bool recorder_save_span(struct sinsp_recorder *recorder, uint64_t time, struct scap_error *error);
 /* Has to come while the batch's events are still there. */
 bool recorder_end_batch(struct sinsp_recorder *recorder, struct scap_error *error);
 

@@ -1,10 +1,11 @@
 #include "consumers/recorder/section.h"
 
-#include "model/built_event.h"
+#include "consumers/recorder/bystanders.h"
 #include "model/state/snapshot.h"
 
 #include <sinsp/tables.h>
 
+#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,13 +43,28 @@ static bool test_row(void *context, struct sinsp_event *row)
     return !walk->matched;
 }
 
-static bool is_wanted(struct walk *walk, struct sinsp_event *row)
+static bool find_match(void *context, struct sinsp_event *row)
 {
-    if (!walk->section->thread_filter)
-        return true;
-    if (test_row(walk, row))
+    struct walk *walk = context;
+    const struct section *section = walk->section;
+    struct sinsp_process *process = row->thread->process;
+    walk->matched = false;
+    if (section->thread_filter && !(process->matched_by & section->recorder_bit) && test_row(walk, row))
         check(walk, sinsp_each_fd(row, test_row, walk));
-    return walk->matched;
+    if (walk->matched)
+        process->matched_by |= section->recorder_bit;
+    if (walk->matched || (section->known_matches && sinsp_filter_matches(section->known_matches, row)))
+        process->environment_saved_by |= section->recorder_bit;
+    if (process->matched_by & section->recorder_bit)
+        for (int up = 0; up < ANCESTRY_LIMIT && (process = process->parent); up++)
+            process->named_by |= section->recorder_bit;
+    return !walk->failed;
+}
+
+/* A replay must take the first event for one that the tables may already show, as it does those during a scan. */
+static bool moves_scan_end(const struct section *section)
+{
+    return section->first_event && section->first_event->raw->time > section->sinsp->tables->scan_end;
 }
 
 static bool moves_directories(const struct sinsp_event *event, const struct sinsp_thread *thread)
@@ -60,23 +76,28 @@ static bool moves_directories(const struct sinsp_event *event, const struct sins
 static bool give_thread(void *context, struct sinsp_event *row)
 {
     struct walk *walk = context;
-    if (!row->thread->tid || !is_wanted(walk, row))
-        return !walk->failed;
-    const struct sinsp_thread *thread = row->thread;
+    const struct sinsp_thread *thread = row->thread, *leader = thread->process->leader;
+    uint16_t bit = walk->section->recorder_bit;
+    if (!thread->tid)
+        return true;
     struct scap_thread item;
     thread_describe(thread, &item);
-    if (walk->section->first_event) /* it moves the end of the scan, which a lead is counted from */
+    if (walk->section->thread_filter && !(thread->process->matched_by & bit)) {
+        thread_item_reduce_to_name(&item);
+        return thread != leader || !(thread->process->named_by & bit) ||
+               check(walk, walk->visitor->thread(walk->visitor->context, &item));
+    }
+    if (walk->section->hides_environments && !(thread->process->environment_saved_by & bit))
+        thread_item_hide_environment(&item);
+    if (moves_scan_end(walk->section)) /* a lead is counted from there */
         item.marks |= NO_SCAN_LEAD << SCAN_LEAD_SHIFT;
     if (moves_directories(walk->section->first_event, thread))
         item.marks |= THREAD_MARK_SCANNED_DIRECTORIES;
     if (!check(walk, walk->visitor->thread(walk->visitor->context, &item)))
         return false;
 
-    struct sinsp_event leader_row = *row;
-    leader_row.thread = thread->process->leader;
-    leader_row.stamp = next_serial(row->sinsp);
-    if (thread != leader_row.thread && thread->fds == leader_row.thread->fds && is_wanted(walk, &leader_row))
-        return !walk->failed;
+    if (thread != leader && thread->fds == leader->fds)
+        return true;
     struct sinsp_event *first = walk->section->first_event;
     if (first && first->info->effect == SCAP_EFFECT_CLOSE && first->thread &&
         first->thread->fds == thread->fds && event_fd(first) &&
@@ -107,6 +128,8 @@ static bool write_snapshot(const struct section *section)
     for (size_t i = 0; i < tables->interface_count; i++)
         check(&walk, walk.visitor->interface(walk.visitor->context, &tables->interfaces[i]));
     give_accounts(&walk, &tables->accounts);
+    if (section->hides_environments)
+        check(&walk, sinsp_each_thread(section->sinsp, find_match, &walk));
     return check(&walk, sinsp_each_thread(section->sinsp, give_thread, &walk));
 }
 
@@ -134,12 +157,21 @@ static struct scap_bytes id_value(const uint32_t *id)
     return (struct scap_bytes){(const char *)id, sizeof *id};
 }
 
+static bool restate_description(const struct section *section, struct scap_bytes json,
+                                struct scap_error *error)
+{
+    char *shorter = section->hides_environments ? description_without_environment(json) : NULL;
+    json = with_nul(shorter ? bytes_of(shorter) : json);
+    bool written = write_built(section, SCAP_CONTAINER_ENTER, SCAP_EVENT_INVENTED, &json, 1, error);
+    cJSON_free(shorter);
+    return written;
+}
+
 static bool restate_container(const struct section *section, const struct sinsp_container *container,
                               struct scap_error *error)
 {
-    struct scap_bytes json = with_nul(container->details.json), id = with_nul(container->id);
-    if (container->described &&
-        !write_built(section, SCAP_CONTAINER_ENTER, SCAP_EVENT_INVENTED, &json, 1, error))
+    struct scap_bytes id = with_nul(container->id);
+    if (container->described && !restate_description(section, container->details.json, error))
         return false;
     const struct id_entry *entry;
     for (size_t cursor = 0; (entry = id_map_next(&container->accounts.users, &cursor));) {
@@ -160,9 +192,7 @@ static bool restate_container(const struct section *section, const struct sinsp_
 
 static bool write_scan_end(const struct section *section, unsigned flags, struct scap_error *error)
 {
-    uint64_t scan_end = section->sinsp->tables->scan_end;
-    if (section->first_event && section->first_event->raw->time > scan_end)
-        scan_end = section->first_event->raw->time;
+    uint64_t scan_end = moves_scan_end(section) ? section->first_event->raw->time : section->sinsp->tables->scan_end;
     if (!scan_end && (flags & SCAP_EVENT_INVENTED))
         return true;
     char digits[24];

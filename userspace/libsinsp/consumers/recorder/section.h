@@ -10,8 +10,11 @@ struct section {
     struct sinsp *sinsp;
     struct scap_writer *writer;
     struct sinsp_filter *thread_filter; /* or NULL */
-    uint64_t time;                      /* for the events that restate what a snapshot cannot hold */
-    uint64_t hidden_count;              /* events that a replay has to count here */
+    bool hides_environments;            /* see bystanders.h */
+    struct sinsp_filter *known_matches; /* the threads that pass this keep their environments; or NULL */
+    uint16_t recorder_bit;
+    uint64_t time;         /* for the events that restate what a snapshot cannot hold */
+    uint64_t hidden_count; /* events that a replay has to count here */
     /* NULL, or the event that comes first. The tables already show what it did, and it must replay the same.
      */
     struct sinsp_event *first_event;

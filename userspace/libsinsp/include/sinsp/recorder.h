@@ -13,7 +13,7 @@ struct sinsp_recorder_options {
     uint32_t compression; /* enum scap_compression */
     uint32_t file_limit;  /* keep a ring of this many rotated files */
     uint64_t rotate_bytes, rotate_seconds, rotate_events;
-    struct sinsp_filter *thread_filter; /* save only the threads that match it */
+    struct sinsp_filter *thread_filter; /* save only the processes that match it or have an event kept */
     const char *const *inputs;          /* files being read, which no output may overwrite; ends in NULL */
 };
 

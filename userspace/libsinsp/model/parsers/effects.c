@@ -81,6 +81,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_GROUP_DELETED] = {parse_account, ALWAYS},
     [SCAP_EFFECT_DROP] = {parse_drop, ALWAYS},
     [SCAP_EFFECT_RENAME] = {parse_rename, ALWAYS},
+    [SCAP_EFFECT_ENVIRONMENT] = {parse_environment, ALWAYS},
 };
 
 /* Types that do more than their effect says. A type's effect is public, so they cannot be given a new one. */

@@ -36,6 +36,7 @@ static void take_over_from(struct sinsp_event *event, struct sinsp_thread *leade
     leader->enter = caller->enter;
     leader->enter_number = caller->enter_number;
     leader->recorded_enter_number = caller->recorded_enter_number;
+    leader->recorded_by = caller->recorded_by;
     thread_keep_enter(tables, leader);
     event->enter = leader->enter;
     leader->enter = NULL;
@@ -124,4 +125,19 @@ void parse_exec(struct sinsp_event *event)
         thread->origin = THREAD_ESTABLISHED;
     read_identity(event, thread);
     event->marks |= EVENT_CHANGED_STATE;
+}
+
+void parse_environment(struct sinsp_event *event)
+{
+    struct sinsp_thread *thread = event->thread;
+    if (!thread)
+        return;
+    do {
+        struct program program = *thread->program;
+        program.env = event_named_param(event, SCAP_P_env);
+        program.facts = (program.facts & ~(uint32_t)SCAP_THREAD_ENV_IS_CUT) | read_cuts(event);
+        thread_set_program(event_tables(event), thread, &program);
+    } while ((thread = thread->next_in_process) != event->thread);
+    process_changed(event_tables(event), thread->process);
+    note_change(event, true);
 }

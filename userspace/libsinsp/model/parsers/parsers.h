@@ -16,7 +16,7 @@ event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl,
 event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
     parse_getsockopt, parse_message, parse_recvmsg, parse_plain_io;
 /* births.c, exec.c */
-event_parser parse_clone, parse_procexit, parse_exec;
+event_parser parse_clone, parse_procexit, parse_exec, parse_environment;
 /* attributes.c */
 event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
     parse_setpgid, parse_rlimit, parse_prctl, parse_rename;

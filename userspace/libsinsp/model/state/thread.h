@@ -54,6 +54,10 @@ struct sinsp_process {
     int64_t fd_limit;
     uint64_t start_time, exec_time, pidns_start_time; /* ns since the epoch; 0 if unknown */
 
+    /* The bits of the recorders that hold its environment, that it has matched, and that name it as a parent.
+     */
+    uint16_t environment_saved_by, matched_by, named_by;
+
     struct sinsp_process *first_child, *next_sibling, *previous_sibling;
 };
 
