@@ -73,8 +73,10 @@ def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, st
     chosen_kernels = [kernel for kernel in arguments.kernel if case.suits(kernel)]
     engines = [engine for engine in arguments.engine if engine in case.engines]
     if case.costly and not arguments.slow and len(chosen_kernels) >= len(engines):
-        return list(zip(chosen_kernels, itertools.cycle(engines)))
-    return list(itertools.product(chosen_kernels, engines))
+        pairs = list(zip(chosen_kernels, itertools.cycle(engines)))
+    else:
+        pairs = list(itertools.product(chosen_kernels, engines))
+    return [(kernel, engine) for kernel, engine in pairs if engine != kernels.SOURCES[kernel].lacks_engine]
 
 
 def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:

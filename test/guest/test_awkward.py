@@ -64,7 +64,7 @@ class Scenes(GuestTest):
 
     def test_scm_pidfd_brings_a_descriptor(self):
         is_supported = self.lines("credentials", "%evt.res", "evt.type=setsockopt and evt.dir=<") == ["SUCCESS"]
-        self.assertEqual(is_supported, not self.guest.check("uname -r").startswith("6.1."))
+        self.assertEqual(is_supported, not self.guest.check("uname -r").startswith(("5.10.", "6.1.")))
         self.assertEqual(self.lines("credentials", "%fd.type"), ["pidfd"] * is_supported)
 
     def test_a_passed_file_that_is_in_no_directory_gets_no_path(self):

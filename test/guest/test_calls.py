@@ -20,6 +20,7 @@ MAY_NOT_SUCCEED = {
 }
 # A kernel that is built without a call must refuse it, and the rest of its line stays as stated.
 LEFT_OUT = {
+    "5.10": {"epoll_pwait2", "landlock_create_ruleset", "mount_setattr"},
     "6.12-debug": {"fanotify_init", "fanotify_mark", "keyctl", "landlock_create_ruleset", "quotactl", "swapon", "swapoff"},
 }
 

@@ -12,7 +12,8 @@ from .channel import Operation, Reply, Silence
 from .machine import GuestError, Machine, Setup
 
 ENGINES = ("kmod", "bpf")
-ENVIRONMENT = "export HOME=/root LANG=C.UTF-8 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# Before Linux 5.16 a process may lock only 64 KiB, which is less than the test programs do.
+ENVIRONMENT = "ulimit -l 8192; export HOME=/root LANG=C.UTF-8 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 KERNEL_TROUBLE = re.compile(r"WARNING:|BUG:|\bBUG at|Oops|Call [Tt]race:|KASAN|UBSAN|INFO: |general protection fault"
                             r"|Kernel panic|self-detected stall|Unable to handle kernel")
 # A slow kernel gets this many times a command's time limit.

@@ -18,9 +18,11 @@ class Source:
     suite: str = debian.RELEASE
     architecture: str = "amd64"
     arguments: str = ""
+    lacks_engine: str = ""
 
 
 SOURCES = {
+    "5.10": Source("cloud-amd64", suite=debian.OLD_RELEASE, lacks_engine="bpf"),
     "6.1": Source("cloud-amd64"),
     "6.12": Source("6.12-cloud-amd64"),
     "6.12-rt": Source("6.12-rt-amd64"),

@@ -45,9 +45,10 @@ static void mapping(void)
         SHOWS("madvise addr=%lX length=%ld advice=16(MADV_DONTDUMP) < res=$", address, size);
         CALL(msync, address, size, MS_SYNC);
         SHOWS("msync addr=%lX length=%ld flags=4(MS_SYNC) < res=$", address, size);
-        CALL(mremap, address, size, 1, MREMAP_MAYMOVE);
-        SHOWS("mremap addr=%lX length=%ld new_length=1 flags=1(MREMAP_MAYMOVE) < res=%s", address, size,
-              i ? "-14(EFAULT)" : "*");
+        long new_size = i ? 2 * size : 1; /* Linux 5.10 lets a range that is not mapped shrink */
+        CALL(mremap, address, size, new_size, MREMAP_MAYMOVE);
+        SHOWS("mremap addr=%lX length=%ld new_length=%ld flags=1(MREMAP_MAYMOVE) < res=%s", address, size,
+              new_size, i ? "-14(EFAULT)" : "*");
         CALL(mlock, address, 1);
         SHOWS("mlock < res=$ addr=%lX len=1", address);
         CALL(mlock2, address, 2, MLOCK_ONFAULT);
