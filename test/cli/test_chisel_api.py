@@ -292,7 +292,7 @@ class Tables(ApiTest):
         self.assertEqual(thread, {
             "tid": 10, "pid": 10, "ptid": 1, "fdlimit": 1024, "uid": 0, "gid": 0, "nchilds": 1, "vmsize_kb": 2048,
             "vmrss_kb": 512, "vmswap_kb": 0, "pfmajor": 3, "pfminor": 4, "comm": "web", "exe": "web",
-            "username": "<NA>", "clone_ts": "0", "args": ["-g", "daemon off"], "env": ["TERM=dumb"]})
+            "username": "root", "clone_ts": "0", "args": ["-g", "daemon off"], "env": ["TERM=dumb"]})
 
     def test_descriptors_which_threads_share(self):
         self.assertEqual(self.table("{unpack(sysdig.get_thread_table()[11].fdtable, 3, 5)}"), [

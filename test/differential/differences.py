@@ -263,13 +263,26 @@ def never_captured(event, field, theirs, ours):
 
 # Users and containers
 
+IDS_OF_NAMES = {"user.name": "user.uid", "user.loginname": "user.loginuid", "group.name": "group.gid"}
+
+
+def goes_by_its_id(event, field, ours):
+    return field in IDS_OF_NAMES and ours == re.sub("^0$", "root", event.ours[IDS_OF_NAMES[field]])
+
+
+@difference("Ids with no name", *IDS_OF_NAMES)
+def nameless_id(event, field, theirs, ours):
+    return theirs in (ABSENT, "") and goes_by_its_id(event, field, ours)
+
+
 @difference("User names in containers", "user.name", "user.homedir", "user.shell", "user.loginname", "group.name",
             *ARGUMENT_FIELDS)
 def host_names_in_container(event, field, theirs, ours):
     if field in ("evt.args", "evt.info"):
         return event.theirs["container.id"] != "host" and re.sub(r"(id=\d+)\(\w+\)", rf"\1({ABSENT})", theirs) == ours
     names_an_id = field not in ARGUMENT_FIELDS or re.fullmatch(r"[gs]et\w*[ug]id", event.type)
-    return event.theirs["container.id"] != "host" and names_an_id and ours == ABSENT
+    return event.theirs["container.id"] != "host" and names_an_id and (
+        ours == ABSENT or goes_by_its_id(event, field, ours))
 
 
 @difference("Ids on a container event", "proc.ppid", "proc.vpid", "thread.vtid", "thread.ismain", "user.uid",

@@ -100,7 +100,10 @@ static void a_containers_uid_never_has_the_hosts_name(void **state)
 {
     (void)state;
     enters_container();
-    assert_thread(101, "%user.uid %user.name", "1000 <NA>");
+    assert_thread(101, "%user.uid %user.name", "1000 1000");
+    EXIT(101, SETUID, "res=0|uid=0");
+    assert_thread(101, "%user.name %user.homedir", "root <NA>");
+    EXIT(101, SETUID, "res=0|uid=1000");
     ENTER(-1, USERADDED, "uid=1000|gid=0|name=inner|home=/|shell=/|container_id=" SHORT);
     assert_thread(101, "%user.name", "inner");
     assert_thread(SHELL, "%user.name", "ada");

@@ -283,7 +283,7 @@ static void containers_and_pods(void **state)
                         "host host <NA>");
     assert_string_equal(
         printed(script_bare(script, BOXED, SCAP_GETUID_ENTER), "*%container.id %container.name %user.name"),
-        CONTAINER_ID " <NA> <NA>");
+        CONTAINER_ID " <NA> 33");
     script_event(script, -1, SCAP_CONTAINER_ENTER, "json=%s",
                  "{\"container\":{\"id\":\"" CONTAINER_ID
                  "\",\"type\":0,\"name\":\"web\",\"image\":\"nginx:1\",\"imagerepo\":\"nginx\","

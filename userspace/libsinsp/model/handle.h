@@ -54,7 +54,8 @@ struct sinsp {
     bool told_of_io_uring, told_of_eviction;
     uint16_t recorder_bits; /* one for each recorder that is open */
     size_t idle_containers;
-    struct container_lookup *lookup; /* NULL unless the source is live */
+    uint64_t account_waits_paid_until; /* see accounts/watch.c */
+    struct container_lookup *lookup;   /* NULL unless the source is live */
     struct type_handling handling[SCAP_TYPE_LIMIT];
     uint8_t param_indexes[SCAP_TYPE_LIMIT][SCAP_PARAM_NAME_COUNT]; /* filled on demand */
 };

@@ -1,3 +1,4 @@
+#include "model/accounts/watch.h"
 #include "model/built_event.h"
 #include "model/containers/lookup.h"
 #include "model/lookahead.h"
@@ -86,6 +87,24 @@ void stream_tell_of_hidden_event(struct sinsp *sinsp, struct sinsp_event *event)
 {
     for (const struct observer *observer = sinsp->stream.observers; observer; observer = observer->next)
         observer->hidden_event(observer->context, event);
+}
+
+void stream_insert(struct sinsp *sinsp, struct built_event *built, bool is_told)
+{
+    if (!built)
+        return;
+    built->event.time = sinsp->last_time;
+    built->event.flags |= SCAP_EVENT_STATE_ONLY;
+    sinsp->event.number += is_told;
+    struct sinsp_event event = {.raw = &built->event,
+                                .info = scap_type_info(built->event.type),
+                                .number = sinsp->event.number,
+                                .stamp = next_serial(sinsp),
+                                .sinsp = sinsp};
+    parser_for(built->event.type)(&event);
+    if (is_told)
+        stream_tell_of_hidden_event(sinsp, &event);
+    free(built);
 }
 
 void stream_hold_fd(struct sinsp *sinsp, struct sinsp_fd *fd)
@@ -339,9 +358,12 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
         struct tables *rescanned = gaps_attend(sinsp, status, reached);
         if (rescanned) {
             replace_tables(sinsp, rescanned);
+            accounts_check_all(sinsp);
             announce_tables(sinsp);
         }
     }
+    if (status == SCAP_IDLE && sinsp->lookup && sinsp->has_tables)
+        accounts_check_stalest(sinsp);
     look_ahead(sinsp, stream->batch, count);
     return status;
 }
@@ -381,6 +403,7 @@ static void await_containers(struct sinsp *sinsp)
     container_lookup_settle(sinsp->lookup, FIRST_LOOKUP_MILLISECONDS);
     for (char *json; (json = container_lookup_take(sinsp->lookup)); free(json))
         container_describe(sinsp, bytes_of(json));
+    accounts_check_all(sinsp);
 }
 
 static bool load_section(struct sinsp *sinsp, struct scap_error *error)

@@ -93,6 +93,11 @@ bool stream_lacks_enter(const struct sinsp_event *event);
 void stream_add_observer(struct sinsp *sinsp, struct observer *observer);
 void stream_remove_observer(struct sinsp *sinsp, struct observer *observer);
 void stream_tell_of_hidden_event(struct sinsp *sinsp, struct sinsp_event *event);
+/*
+ * Applies and frees a hidden event that a live capture has made up, which may be NULL. It comes before the
+ * event that is being parsed, if one is. Unless `is_told`, it is part of tables that are yet to be announced.
+ */
+void stream_insert(struct sinsp *sinsp, struct built_event *built, bool is_told);
 
 /* Loads the first tables of a source that has been started. */
 bool stream_begin(struct sinsp *sinsp, struct scap_error *error);

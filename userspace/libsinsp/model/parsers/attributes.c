@@ -1,4 +1,5 @@
 /* What a thread changes about itself: directories, credentials, session, limits and name. */
+#include "model/accounts/watch.h"
 #include "model/parsers/parsers.h"
 #include "model/state/path.h"
 
@@ -122,6 +123,7 @@ void parse_setid(struct sinsp_event *event)
     thread->gid = (uint32_t)integer_or(event, SCAP_P_new_gid, thread->gid);
     read_capabilities(event, thread);
     note_thread_change(event);
+    accounts_check_for(event);
 }
 
 void parse_capset(struct sinsp_event *event)

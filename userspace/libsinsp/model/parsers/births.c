@@ -2,6 +2,7 @@
  * Threads begin and end. A clone returns in both the parent and the child, in either order, and either return
  * may be missing. Where they differ, the child's is believed.
  */
+#include "model/accounts/watch.h"
 #include "model/parsers/identity.h"
 
 static int64_t *tombstone_of(struct tables *tables, int64_t tid)
@@ -173,6 +174,7 @@ void parse_clone(struct sinsp_event *event)
         parse_parent_return(event, result);
     else
         parse_child_return(event);
+    accounts_check_for(event);
 }
 
 /*
@@ -215,5 +217,6 @@ void parse_procexit(struct sinsp_event *event)
     thread->enter = NULL;
     thread->outlived_scan = !raced_scan(event);
     event->marks |= EVENT_CHANGED_STATE;
+    accounts_check_for(event);
     stream_end_thread(event->sinsp, thread, integer_or(event, SCAP_P_reaper_tid, 0));
 }

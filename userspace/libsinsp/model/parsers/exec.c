@@ -1,4 +1,5 @@
 /* A process runs another program. */
+#include "model/accounts/watch.h"
 #include "model/parsers/identity.h"
 #include "model/state/path.h"
 
@@ -124,6 +125,7 @@ void parse_exec(struct sinsp_event *event)
     if (thread->origin == THREAD_UNKNOWN)
         thread->origin = THREAD_ESTABLISHED;
     read_identity(event, thread);
+    accounts_check_for(event);
     event->marks |= EVENT_CHANGED_STATE;
 }
 

@@ -1,3 +1,5 @@
+#include "model/accounts/files.h"
+#include "model/built_event.h"
 #include "model/state/memory.h"
 
 static const struct accounts *accounts_of(const struct sinsp *sinsp, const struct sinsp_thread *thread)
@@ -74,4 +76,28 @@ void accounts_free(struct sinsp *sinsp, struct accounts *accounts)
 {
     free_entries(sinsp, &accounts->users);
     free_entries(sinsp, &accounts->groups);
+    account_reading_free(accounts->source.reading);
+    accounts->source = (struct account_source){0};
+}
+
+static struct scap_bytes with_nul(struct scap_bytes text)
+{
+    return (struct scap_bytes){text.data ? text.data : "", text.size + 1};
+}
+
+struct built_event *account_event_new(unsigned type, const struct scap_user *entry,
+                                      struct scap_bytes container_id)
+{
+    struct scap_bytes uid = {(const char *)&entry->uid, sizeof entry->uid},
+                      gid = {(const char *)&entry->gid, sizeof entry->gid};
+    const struct scap_bytes user[] = {uid,
+                                      gid,
+                                      with_nul(entry->name),
+                                      with_nul(entry->home),
+                                      with_nul(entry->shell),
+                                      with_nul(container_id)},
+                            group[] = {gid, with_nul(entry->name), with_nul(container_id)};
+    return type == SCAP_USERADDED_ENTER || type == SCAP_USERDELETED_ENTER
+               ? built_event_new(type, user, sizeof user / sizeof *user)
+               : built_event_new(type, group, sizeof group / sizeof *group);
 }
