@@ -129,7 +129,7 @@ struct sd_stash {
 
 struct sd_settings {
     __u64 call_gates[2][SD_SLOT_COUNT]; /* of enters, then of exits */
-    __u64 gates[SD_RECORD_KIND_COUNT];  /* of switches, signals and page faults */
+    __u64 gates[SD_RECORD_KIND_COUNT];  /* of switches, signals, page faults and CPU times */
     __u32 own_pid;                      /* the process to leave out, or SD_NO_PID */
     __u32 snap_length;
     __u32 fill_limit[2]; /* in bytes, past which a ring drops records; [1] is for state events */

@@ -24,6 +24,10 @@ enum sd_record_kind {
     SD_RECORD_THREAD_EXIT,
     SD_RECORD_PAGE_FAULT,
     SD_RECORD_RENAME,
+    SD_RECORD_CPU_TIME, /* after an exec, and before a THREAD_EXIT */
+    /* The same struct, each time that an exiting thread leaves its CPU. It makes no event: see cpu_records.c.
+     */
+    SD_RECORD_LATE_CPU_TIME,
     SD_RECORD_KIND_COUNT,
 };
 
@@ -181,6 +185,14 @@ struct sd_thread_exit_record {
     struct sd_record header;
     __u32 status;     /* as wait() gives it */
     __u32 reaper_tid; /* who inherits its children; 0 if it has none */
+};
+
+struct sd_cpu_time_record {
+    struct sd_record header;
+    __u64 runtime;      /* ns on a CPU, up to the last tick or switch */
+    __u64 user, system; /* ns, as ticks have sampled them; only their ratio is of use */
+    __u32 has_exited;   /* it is a zombie, or has been reaped */
+    __u32 is_exiting;
 };
 
 struct sd_page_fault_record {

@@ -319,11 +319,17 @@ struct thread_info {
     __u32 status;
 };
 
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
 struct task_struct {
     struct thread_info thread_info;
     unsigned int flags;
     struct mm_struct *mm;
-    int exit_code;
+    struct sched_entity se;
+    __u64 utime, stime;
+    int exit_state, exit_code;
     unsigned int in_execve : 1;
     int pid, tgid;
     struct task_struct *real_parent;

@@ -93,6 +93,24 @@ SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
     sd_commit(capture, &writer, end);
 }
 
+/* Every thread's is taken, whatever the gate would test: a later sample counts from this one. */
+SD_INLINE void sd_record_cpu_time(struct sd_capture *capture, struct task_struct *task, __u8 kind)
+{
+    struct sd_cpu_time_record *record;
+    struct sd_writer writer;
+
+    if (!SD_LOAD(sd_settings_of(capture)->gates[SD_RECORD_CPU_TIME]) || !sd_sees(capture, task) ||
+        !sd_begin(capture, &writer, kind, SD_FIELD(task, pid), true))
+        return;
+    record = (struct sd_cpu_time_record *)writer.record;
+    record->runtime = SD_FIELD(task, se.sum_exec_runtime);
+    record->user = SD_FIELD(task, utime);
+    record->system = SD_FIELD(task, stime);
+    record->has_exited = SD_FIELD(task, exit_state);
+    record->is_exiting = SD_FIELD(task, flags) & PF_EXITING;
+    sd_commit(capture, &writer, writer.start + sizeof *record);
+}
+
 /* The copies before PROCESS. The exec has unmapped what they point to, so only the file name is given. */
 SD_INLINE sd_place sd_fill_exec_copies(sd_place place, const struct sd_plan *plan, const char *file_name)
 {
@@ -134,6 +152,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     plan = sd_copy_plan_of(capture, writer.record->slot);
     end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, file_name);
     sd_commit(capture, &writer, sd_fill_process(end, task, old_tid, sd_process_flags(plan)));
+    sd_record_cpu_time(capture, task, SD_RECORD_CPU_TIME);
 }
 
 SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
@@ -143,6 +162,7 @@ SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
     struct sd_thread_exit_record *record;
     struct sd_writer writer;
 
+    sd_record_cpu_time(capture, task, SD_RECORD_CPU_TIME);
     if (!sd_sees(capture, task) ||
         !sd_begin(capture, &writer, SD_RECORD_THREAD_EXIT, SD_FIELD(task, pid), true))
         return;
@@ -178,6 +198,11 @@ SD_INLINE void sd_on_switch(struct sd_capture *capture, struct task_struct *next
     struct sd_writer writer;
     __u32 tid, next_tid;
 
+    if (SD_LOAD(sd_settings_of(capture)->gates[SD_RECORD_CPU_TIME])) {
+        task = sd_current();
+        if (SD_RARELY(SD_FIELD(task, flags) & PF_EXITING))
+            sd_record_cpu_time(capture, task, SD_RECORD_LATE_CPU_TIME);
+    }
     if (!gate)
         return;
     task = sd_current();

@@ -32,8 +32,9 @@ static inline bool scap_is_record_size(uint64_t size)
 bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event);
 
 /* Generated from the `make` lines of the schema. These set only the type, flags and parameters. */
-#define SCAP_DECODE_SMALL_ROOM 32
+#define SCAP_DECODE_SMALL_ROOM 64
 void scap_make_drop(uint64_t count, uint8_t *room, struct scap_event *event);
-void scap_make_procinfo(uint64_t user_ns, uint64_t system_ns, uint8_t *room, struct scap_event *event);
+void scap_make_procinfo(uint64_t user_ticks, uint64_t system_ticks, uint64_t runtime, uint8_t *room,
+                        struct scap_event *event);
 
 #endif

@@ -35,9 +35,16 @@ static bool read_thread(void *context, int folder, int64_t tid)
 {
     struct reading *reading = context;
     struct thread_time *thread = &reading->thread;
-    (void)folder;
     thread->tid = tid;
-    return !proc_cpu_time(reading->scope, thread->pid, tid, &thread->time) || append(&reading->fresh, thread);
+    if (!proc_cpu_time(reading->scope, thread->pid, tid, &thread->time))
+        return true;
+    char path[32], text[80];
+    snprintf(path, sizeof path, "%" PRId64 "/schedstat", tid);
+    thread->runtime = proc_number(proc_read_text(folder, path, text, sizeof text).data, 10, 0);
+    /* A thread that ended between the two reads would seem to have gone back in time. */
+    bool has_ended =
+        !thread->runtime && !text[0] && !proc_cpu_time(reading->scope, thread->pid, tid, &thread->time);
+    return has_ended || append(&reading->fresh, thread);
 }
 
 static bool read_process_clock(int64_t pid, uint64_t *ns)

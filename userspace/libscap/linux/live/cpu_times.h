@@ -8,6 +8,7 @@ struct thread_time {
     int64_t pid, tid;
     uint64_t process_ns; /* the CPU time of its whole process, when `time` was read */
     struct proc_cpu_time time;
+    uint64_t runtime; /* the same in ns; 0 if the kernel has no schedstat files */
 };
 
 /* All zero is an empty list. */

@@ -20,6 +20,9 @@
 /* A record is stamped before it is written. This much later, it has nearly always been published. */
 #define WRITING_TIME_NS 100000ULL
 #define NS_PER_MS 1000000ULL
+/* CPU times are read just before each whole second of the capture, so that a table of that second has them.
+ */
+#define CPU_TIMES_LEAD_NS (20 * NS_PER_MS)
 
 enum phase {
     PREPARED,
@@ -66,28 +69,18 @@ static void live_stop(struct scap *scap)
 static void wait_for_events(struct live *live)
 {
     struct driver *driver = live->driver;
-    uint64_t elapsed = host_clock_now(&live->clock) - live->round_time;
-    bool may_sleep = elapsed < ROUND_INTERVAL_NS && rings_ask_for_wake_up(&live->rings);
+    uint64_t now = host_clock_now(&live->clock), due = live->round_time + ROUND_INTERVAL_NS;
+    if (live->wants_cpu_times && live->round_time < live->cpu_times_due && live->cpu_times_due < due)
+        due = live->cpu_times_due + NS_PER_MS;
+    bool may_sleep = now < due && rings_ask_for_wake_up(&live->rings);
     struct pollfd watched[] = {{.fd = driver->wake_fd, .events = POLLIN},
                                {.fd = live->scope.root_fd, .events = POLLIN}};
-    if (poll(watched, 2, may_sleep ? (int)((ROUND_INTERVAL_NS - elapsed) / NS_PER_MS) : 0) <= 0)
+    if (poll(watched, 2, may_sleep ? (int)((due - now) / NS_PER_MS) : 0) <= 0)
         return;
     if (watched[0].revents && driver->operations->woken)
         driver->operations->woken(driver);
     if (watched[1].revents)
         live_stop(&live->scap);
-}
-
-static void read_cpu_times(struct live *live)
-{
-    struct proc_scope view;
-    if (scope_view(&live->scope, &view)) {
-        cpu_times_refresh(&live->cpu_times, &view);
-        live->cpu_times_left = live->cpu_times.count;
-    }
-    live->cpu_times_due += SCAP_NS_PER_SECOND;
-    if (live->cpu_times_due <= live->round_time)
-        live->cpu_times_due = live->round_time + SCAP_NS_PER_SECOND;
 }
 
 /* Nothing at all is delivered before the exec that a scope waits for. */
@@ -96,11 +89,18 @@ static bool is_waiting_for_exec(const struct live *live)
     return live->from_exec && live->scope.members[live->scope.root] == SD_INSIDE_FROM_EXEC;
 }
 
+static void read_cpu_times(struct live *live)
+{
+    struct proc_scope view;
+    if (live->wants_cpu_times && !is_waiting_for_exec(live) && scope_view(&live->scope, &view)) {
+        cpu_times_refresh(&live->cpu_times, &view);
+        live->cpu_times_left = live->cpu_times.count;
+    }
+}
+
 static void begin_round(struct live *live)
 {
     struct driver *driver = live->driver;
-    if (live->phase <= CAPTURING)
-        wait_for_events(live);
     live->round_time = host_clock_refresh(&live->clock);
     uint64_t horizon = live->round_time - (live->phase == STOPPED ? 0 : WRITING_TIME_NS);
     live->unreported_loss = rings_begin_round(&live->rings, horizon, live->clock.wall_offset);
@@ -111,9 +111,11 @@ static void begin_round(struct live *live)
     }
     if (live->phase == STOPPED)
         live->phase = LAST_ROUND;
-    if (live->phase == CAPTURING && live->wants_cpu_times && live->round_time >= live->cpu_times_due &&
-        !is_waiting_for_exec(live))
+    if (live->phase == LAST_ROUND || (live->phase == CAPTURING && live->round_time >= live->cpu_times_due)) {
         read_cpu_times(live);
+        while (live->cpu_times_due <= live->round_time)
+            live->cpu_times_due += SCAP_NS_PER_SECOND;
+    }
     live->in_round = true;
 }
 
@@ -136,7 +138,7 @@ static bool make_own_event(struct live *live, struct scap_event *event)
         return false;
     const struct thread_time *thread =
         &live->cpu_times.threads[live->cpu_times.count - live->cpu_times_left--];
-    scap_make_procinfo(thread->time.user, thread->time.system, live->room, event);
+    scap_make_procinfo(thread->time.user, thread->time.system, thread->runtime, live->room, event);
     event->tid = thread->tid;
     return true;
 }
@@ -152,8 +154,11 @@ static enum scap_status live_next(struct scap *scap, struct scap_event *events, 
     }
     if (capacity == 0)
         return SCAP_IDLE;
-    if (!live->in_round)
+    if (!live->in_round) {
+        if (live->phase <= CAPTURING)
+            wait_for_events(live);
         begin_round(live);
+    }
     *count = rings_drain(&live->rings, events, capacity);
     if (*count == 0)
         *count = make_own_event(live, events);
@@ -173,10 +178,18 @@ static bool live_start(struct scap *scap, struct scap_error *error)
     live->round_time = host_clock_refresh(&live->clock);
     live->delivered_until = live->round_time + live->clock.wall_offset;
     live->rings.latest = live->round_time;
+    live->cpu_times_due = live->round_time + SCAP_NS_PER_SECOND - CPU_TIMES_LEAD_NS;
     if (!live->driver->operations->start(live->driver, error))
         return false;
     live->phase = CAPTURING;
-    return scope_seed(&live->scope, live->from_exec, error);
+    if (!scope_seed(&live->scope, live->from_exec, error))
+        return false;
+    /* The first CPU times, from which the later ones count, must not wait for the caller's scan of /proc. */
+    if (live->wants_cpu_times && !live->from_exec) {
+        begin_round(live);
+        read_cpu_times(live);
+    }
+    return true;
 }
 
 static bool live_snapshot(struct scap *scap, const struct scap_snapshot_visitor *visitor,

@@ -1,4 +1,5 @@
 #include "rings.h"
+#include "cpu_records.h"
 #include "linux/decode/decode.h"
 
 #include <stdlib.h>
@@ -168,10 +169,11 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         rings->latest = greater(rings->latest, record->time);
         event->time = rings->latest + rings->wall_offset;
         event->cpu = (uint16_t)cpu;
-        if (SCAP_LIKELY(scap_decode_record(record, filling.room, event))) {
+        if (SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
+            cpu_record_decode(rings, reader, record, filling.room, event)) {
             filling.room = (uint8_t *)event->params + event->params_size;
             filling.next++;
-        } else {
+        } else if (record->kind != SD_RECORD_LATE_CPU_TIME) {
             reader->malformed++;
         }
         if (!SCAP_LIKELY(filling.room < filling.room_end) || !SCAP_LIKELY((uintptr_t)at < stop) ||
