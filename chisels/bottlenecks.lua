@@ -1,4 +1,5 @@
 local arguments = require "sysdrill.arguments"
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local fields = require "sysdrill.fields"
 local output = require "sysdrill.output"
@@ -14,7 +15,7 @@ local given = arguments.declare({calls.WITH_WAITS_ARGUMENT})
 local SHOWN = 10
 
 local read
-local enters = {}
+local enters = bounded.map({what = "threads", loss = "some calls lack their enter lines", owner = "thread"})
 local slowest = {}
 
 function on_init()
@@ -56,12 +57,11 @@ function on_event()
     if not tid then
         return
     elseif name == "procexit" then
-        enters[tid] = nil
+        enters:remove(tid)
     elseif read.direction() == ">" then
-        enters[tid] = {name = name, number = evt.get_num(), arguments = read.arguments()}
+        enters:put(tid, {name = name, number = evt.get_num(), arguments = read.arguments()})
     else
-        note_exit(tid, enters[tid])
-        enters[tid] = nil
+        note_exit(tid, enters:remove(tid))
     end
 end
 

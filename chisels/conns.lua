@@ -1,3 +1,4 @@
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local clock = require "sysdrill.clock"
 local columns = require "sysdrill.columns"
@@ -18,11 +19,15 @@ local BREAKS = calls.set({"ECONNREFUSED", "ECONNRESET", "ECONNABORTED", "EPIPE",
     "ENETUNREACH"})
 -- A copy of the descriptor, from dup or fork, may be used after a close.
 local GRACE = units.SECOND
+-- A server's UDP socket is never closed, so its exchange with a peer is over after this much silence.
+local DATAGRAM_TIMEOUT = 30 * units.SECOND
 
 local read, report
-local sockets -- by descriptor id, then by peer: an unconnected UDP socket has many
-local owned -- by pid: the set of connections
-local closed -- the set of those that wait out the grace time
+-- Each connection is in one of these two, as its own key. The closed ones wait out the grace time.
+local open, closed
+-- These only help to find them.
+local sockets = {} -- by descriptor id, then by peer: an unconnected UDP socket has many
+local owned = {} -- by pid: the set of connections
 
 local function lasted(ns, record)
     return (record.was_open and ">" or "") .. units.duration(ns) .. (record.is_open and "+" or "")
@@ -72,7 +77,6 @@ function on_init()
         "(evt.type=procexit and thread.ismain=true)", calls.ON_NETWORK,
         calls.named(calls.ACCEPTS, {"connect", "getsockopt", "close"})))
     chisel.set_interval_s(1)
-    sockets, owned, closed = {}, {}, {}
     return true
 end
 
@@ -98,6 +102,7 @@ local function disown(connection)
     local pid = connection.record["proc.pid"]
     if owned[pid] then
         owned[pid][connection] = nil
+        owned[pid] = next(owned[pid]) and owned[pid] or nil
     end
 end
 
@@ -120,6 +125,7 @@ end
 local function begin(id, outcome, start)
     local connection = {id = id, peer = peer_key(), number = evt.get_num(), last_used = clock.now()}
     connection.record = {start = start, outcome = outcome, received = 0, sent = 0}
+    open:put(connection, connection)
     sockets[id] = sockets[id] or {}
     sockets[id][connection.peer] = connection
     note_ends(connection.record)
@@ -128,8 +134,9 @@ local function begin(id, outcome, start)
 end
 
 local function close(connection)
-    if not closed[connection] then
-        connection.last_used, closed[connection] = clock.now(), true
+    if open:remove(connection) then
+        connection.last_used = clock.now()
+        closed:put(connection, connection)
     end
 end
 
@@ -186,7 +193,10 @@ local function on_io(id, connection)
         connection.record.was_open = is_stream or nil
     end
     local record, side = connection.record, read.direction() == "read" and "received" or "sent"
-    record[side], connection.last_used, closed[connection] = record[side] + bytes, clock.now(), nil
+    record[side], connection.last_used = record[side] + bytes, clock.now()
+    if closed:remove(connection) then
+        open:put(connection, connection)
+    end
     if record.outcome == "pending" and bytes > 0 then
         record.outcome = "connected"
     end
@@ -208,7 +218,6 @@ local function on_process_exit(pid)
     for connection in pairs(owned[pid] or {}) do
         close(connection)
     end
-    owned[pid] = nil
 end
 
 function on_event()
@@ -239,48 +248,61 @@ local function forget(connection)
         peers[connection.peer] = nil
         sockets[connection.id] = next(peers) and peers or nil
     end
-    closed[connection] = nil
+    open:remove(connection)
+    closed:remove(connection)
     disown(connection)
 end
 
-local function print_and_forget(list, now)
+-- `now` is for one that is still open.
+local function print_and_forget(connection, now)
+    local record = connection.record
+    record.is_open, record.duration = now ~= nil, math.max((now or connection.last_used) - record.start, 0)
+    forget(connection)
+    report:row(record, (record.error or record.outcome:find("^E")) and "red" or nil)
+end
+
+open = bounded.map({what = "open connections", loss = "the oldest are printed early, and may get a second row",
+    owner = "descriptor", owner_of = function(connection)
+        return connection.id
+    end,
+    release = function(connection, _, is_gone)
+        print_and_forget(connection, not is_gone and clock.now() or nil)
+    end})
+closed = bounded.map({what = "connections that have just closed", loss = "some may get a second row",
+    release = function(connection)
+        print_and_forget(connection)
+    end})
+
+local function in_order(list, more)
+    for _, connection in ipairs(more) do
+        list[#list + 1] = connection
+    end
     table.sort(list, function(a, b)
         return a.number < b.number
     end)
-    for _, connection in ipairs(list) do
-        local record = connection.record
-        record.is_open = not closed[connection]
-        record.duration = math.max((record.is_open and now or connection.last_used) - record.start, 0)
-        forget(connection)
-        report:row(record, (record.error or record.outcome:find("^E")) and "red" or nil)
-    end
-end
-
--- One that has moved no data may have gone to a child that has yet to speak, so it is given longer.
-local function is_over(connection, now)
-    local record = connection.record
-    local is_unused = record.outcome == "accepted" and record.received + record.sent == 0
-    return now - connection.last_used >= (is_unused and 60 * GRACE or GRACE)
+    return ipairs(list)
 end
 
 function on_interval(seconds, nanoseconds)
-    local now, over = clock.at(seconds, nanoseconds), {}
-    for connection in pairs(closed) do
-        over[#over + 1] = is_over(connection, now) and connection or nil
+    local now = clock.at(seconds, nanoseconds)
+    -- One that has moved no data may have gone to a child that has yet to speak, so it is given longer.
+    local over = closed:values(function(connection)
+        local record = connection.record
+        local is_unused = record.outcome == "accepted" and record.received + record.sent == 0
+        return now - connection.last_used >= (is_unused and 60 * GRACE or GRACE)
+    end)
+    local silent = open:values(function(connection)
+        return connection.record.outcome == "datagrams" and now - connection.last_used >= DATAGRAM_TIMEOUT
+    end)
+    for _, connection in in_order(over, silent) do
+        print_and_forget(connection)
     end
-    print_and_forget(over, now)
     return true
 end
 
 function on_capture_end(seconds, nanoseconds)
-    local left = {}
-    for connection in pairs(closed) do
-        left[#left + 1] = connection
+    local now = clock.at(seconds, nanoseconds)
+    for _, connection in in_order(closed:values(), open:values()) do
+        print_and_forget(connection, open.items[connection] and now)
     end
-    for _, peers in pairs(sockets) do
-        for _, connection in pairs(peers) do
-            left[#left + 1] = not closed[connection] and connection or nil
-        end
-    end
-    print_and_forget(left, clock.at(seconds, nanoseconds))
 end

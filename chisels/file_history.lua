@@ -1,4 +1,5 @@
 local arguments = require "sysdrill.arguments"
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local clock = require "sysdrill.clock"
 local columns = require "sysdrill.columns"
@@ -39,7 +40,6 @@ end
 table.sort(CHANGING_CALLS)
 
 local read, read_details, user_name, ancestors, report, wanted
-local writes = {} -- runs that are not printed yet, in order, and by process and file
 local saw_any = false
 
 local function normalize(path)
@@ -152,21 +152,24 @@ local function new_record(action, path)
     })
 end
 
+local function print_record(record)
+    report:row(record, record.error and "red" or nil)
+end
+
+-- The runs that are not printed yet, by process and file.
+local writes = bounded.map({what = "runs of writes at once", loss = "some take several rows",
+    limit = bounded.HISTORY_LIMIT, release = print_record})
+
 local function print_writes()
-    for _, record in ipairs(writes) do
-        report:row(record, record.error and "red" or nil)
+    for _, key in ipairs(writes:keys()) do
+        print_record(writes:remove(key))
     end
-    writes = {}
 end
 
 local function on_write(path)
     local bytes = read.bytes()
     local key = string.format("%d %s %s", read.pid() or -1, read.result() or "", path)
-    if not writes[key] then
-        writes[key] = new_record("wrote", path)
-        writes[#writes + 1] = writes[key]
-    end
-    local record = writes[key]
+    local record = writes.items[key] or writes:put(key, new_record("wrote", path))
     if bytes then
         record.bytes, record.writes = (record.bytes or 0) + bytes, (record.writes or 0) + 1
     end
@@ -236,7 +239,7 @@ function on_event()
     local record = result ~= "ENOENT" and result ~= "EEXIST" and change_record(action)
     if record then
         print_writes()
-        report:row(record, record.error and "red" or nil)
+        print_record(record)
     end
 end
 

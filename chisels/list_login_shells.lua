@@ -1,4 +1,5 @@
 local arguments = require "sysdrill.arguments"
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local fields = require "sysdrill.fields"
 local output = require "sysdrill.output"
@@ -15,7 +16,7 @@ local given = arguments.declare({
 })
 
 local read
-local shells, is_listed = {}, {}
+local shells = bounded.map({what = "shells", loss = "the oldest are left out", limit = bounded.ROW_LIMIT})
 
 function on_init()
     output.start()
@@ -30,9 +31,9 @@ end
 
 function on_event()
     local shell = read.shell()
-    if not is_listed[shell] and holds(read.command(), given.command) and holds(read.arguments(), given.arguments) then
-        is_listed[shell] = true
-        shells[#shells + 1] = output.with_container({["proc.loginshellid"] = shell})
+    if not shells.items[shell] and holds(read.command(), given.command) and
+        holds(read.arguments(), given.arguments) then
+        shells:put(shell, output.with_container({["proc.loginshellid"] = shell}))
     end
 end
 
@@ -40,7 +41,7 @@ function on_capture_end()
     if not output.json then
         print(given.command and string.format("Shells containing %s:", given.command) or "All shells:")
     end
-    for _, shell in ipairs(shells) do
+    for _, shell in ipairs(shells:values()) do
         if output.json then
             output.print_json(shell)
         else

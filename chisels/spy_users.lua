@@ -1,4 +1,5 @@
 local arguments = require "sysdrill.arguments"
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local clock = require "sysdrill.clock"
 local fields = require "sysdrill.fields"
@@ -16,7 +17,7 @@ local given = arguments.declare({
 })
 
 local read, user_name, ancestors
-local least_depths = {} -- by login shell
+local least_depths = bounded.map({what = "login shells", loss = "some depths are too small", owner = "thread"})
 
 function on_init()
     output.start(arguments.disables_color(given))
@@ -50,10 +51,9 @@ local function depth_below(shell)
     end
     local generations = generations_below(shell)
     if evt.get_type() == "chdir" then
-        return math.max(generations + 1 - (least_depths[shell] or math.huge), 0)
+        return math.max(generations + 1 - (least_depths.items[shell] or math.huge), 0)
     end
-    least_depths[shell] = math.min(least_depths[shell] or generations, generations)
-    return generations - least_depths[shell]
+    return generations - least_depths:put(shell, math.min(least_depths.items[shell] or generations, generations))
 end
 
 local function command_text()

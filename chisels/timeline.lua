@@ -1,4 +1,5 @@
 local arguments = require "sysdrill.arguments"
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local clock = require "sysdrill.clock"
 local fields = require "sysdrill.fields"
@@ -18,8 +19,8 @@ local quote = sysdrill.json_string
 
 local read, file, start
 local separator = "\n"
-local open_calls = {} -- by thread
-local names = {process_name = {}, thread_name = {}}
+local NAMES = {what = "threads", loss = "some are counted twice", owner = "thread"}
+local names = {process_name = bounded.map(NAMES), thread_name = bounded.map(NAMES)}
 local call_count, thread_count = 0, 0
 
 local function check(result, cause)
@@ -65,17 +66,17 @@ local function write_entry(text)
 end
 
 local function write_name(kind, id, pid, tid, name)
-    if names[kind][id] ~= name then
-        names[kind][id] = name
+    if names[kind].items[id] ~= name then
+        names[kind]:put(id, name)
         write_entry(json.encode({ph = "M", name = kind, pid = pid, tid = tid, args = {name = name}}))
     end
 end
 
 local function name_tracks(pid, tid)
     local name = read.process() or "<NA>"
-    thread_count = thread_count + (names.thread_name[tid] and 0 or 1)
+    thread_count = thread_count + (names.thread_name.items[tid] and 0 or 1)
     write_name("thread_name", tid, pid, tid, name)
-    if pid == tid or not names.process_name[pid] then
+    if pid == tid or not names.process_name.items[pid] then
         write_name("process_name", pid, pid, pid, name .. output.container_tag())
     end
 end
@@ -98,18 +99,24 @@ local function write_call(call, duration, exit_arguments, result)
     call_count = call_count + 1
 end
 
+-- By thread.
+local open_calls = bounded.map({what = "calls under way", loss = "the oldest are marked as not returning", owner = "thread",
+    release = function(call)
+        write_call(call, nil, nil, "did not return")
+    end})
+
 local function write_unfinished(tid, now)
-    local call = open_calls[tid]
+    local call = open_calls:remove(tid)
     if call then
-        open_calls[tid] = nil
         write_call(call, now and now - call.time, nil, "did not return")
     end
 end
 
 local function on_exit(exit)
-    local call = open_calls[exit.tid]
+    local call = open_calls.items[exit.tid]
     if call and call.name == exit.name then
-        open_calls[exit.tid], call.descriptor = nil, exit.descriptor or call.descriptor
+        open_calls:remove(exit.tid)
+        call.descriptor = exit.descriptor or call.descriptor
         write_call(call, exit.time - call.time, exit.arguments, read.result())
         return
     end
@@ -135,22 +142,20 @@ function on_event()
     if not read.is_call() then
         if name == "procexit" then
             write_unfinished(tid, now)
-            names.thread_name[tid], names.process_name[tid] = nil, nil
+            names.thread_name:remove(tid)
+            names.process_name:remove(tid)
         end
         write_call(call)
     elseif read.direction() == ">" then
         write_unfinished(tid)
-        open_calls[tid] = call
+        open_calls:put(tid, call)
     else
         on_exit(call)
     end
 end
 
 function on_capture_end(seconds, nanoseconds)
-    local tids = {}
-    for tid in pairs(open_calls) do
-        tids[#tids + 1] = tid
-    end
+    local tids = open_calls:keys()
     table.sort(tids)
     for _, tid in ipairs(tids) do
         write_unfinished(tid, clock.at(seconds, nanoseconds))

@@ -1,3 +1,4 @@
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local columns = require "sysdrill.columns"
 local fields = require "sysdrill.fields"
@@ -14,7 +15,8 @@ local FOLDER = "udp_dump_files"
 local OPEN_FILE_LIMIT = 100
 
 local read, folder
-local flows, flows_by_name = {}, {}
+local flows = bounded.map({what = "flows", loss = "the list lacks the oldest, though their files are whole",
+    limit = bounded.ROW_LIMIT})
 local open_files, open_count = {}, 0
 
 function on_init()
@@ -56,24 +58,24 @@ local function file_name_of(flow_name)
 end
 
 local function flow_named(name)
-    if not flows_by_name[name] then
-        folder = folder or create_folder()
-        local path = folder .. "/" .. file_name_of(name)
-        check(check(sysdrill.create_file(path)):close())
-        flows_by_name[name] = output.with_container({["fd.name"] = name, file = path, saved = 0, missing = 0})
-        flows[#flows + 1] = flows_by_name[name]
+    if flows.items[name] then
+        return flows.items[name]
     end
-    return flows_by_name[name]
+    folder = folder or create_folder()
+    local path = folder .. "/" .. file_name_of(name)
+    -- A flow that was dropped from the list goes on in its file.
+    check((io.open(path) or check(sysdrill.create_file(path))):close())
+    return flows:put(name, output.with_container({["fd.name"] = name, file = path, saved = 0, missing = 0}))
 end
 
 local function file_of(flow)
-    if not open_files[flow] then
+    if not open_files[flow.file] then
         if open_count == OPEN_FILE_LIMIT then
             close_files()
         end
-        open_files[flow], open_count = check(io.open(flow.file, "ab")), open_count + 1
+        open_files[flow.file], open_count = check(io.open(flow.file, "ab")), open_count + 1
     end
-    return open_files[flow]
+    return open_files[flow.file]
 end
 
 function on_event()
@@ -92,7 +94,7 @@ function on_capture_end()
         {key = "file", title = "File"},
     })
     report:heading()
-    for _, flow in ipairs(flows) do
+    for _, flow in ipairs(flows:values()) do
         report:row(flow)
     end
 end

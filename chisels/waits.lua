@@ -1,3 +1,4 @@
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local clock = require "sysdrill.clock"
 local descriptors = require "sysdrill.waits.descriptors"
@@ -21,7 +22,8 @@ local EINPROGRESS = -115
 local PREEMPTED = {name = "off the CPU between calls: preempted, or in a page fault"}
 
 local read
-local threads, processes
+local threads
+local processes = {} -- of those threads
 local saw_enter, saw_exit, saw_gap
 
 function on_init()
@@ -47,27 +49,28 @@ function on_init()
     -- A poll names descriptors other than the one that its event acts on.
     sysdrill.keep_tables()
     chisel.set_filter(calls.ANY .. " or evt.type in (switch, procexit, drop)")
-    threads, processes = {}, {}
     return true
 end
 
 local function open_account(thread)
-    local account = ledger.account(thread.process.pid, thread.process.name)
-    if thread.account ~= account then
-        thread.account, account.record.threads = account, account.record.threads + 1
+    local earlier = thread.account
+    thread.account = ledger.open(thread.process.pid, thread.process.name)
+    if thread.account ~= earlier then
+        thread.account.record.threads = thread.account.record.threads + 1
+    end
+    if earlier then
+        ledger.close(earlier)
     end
 end
 
-local function thread_of(tid)
-    if not threads[tid] then
-        local pid = read.pid() or tid
-        local process = processes[pid] or {pid = pid, descriptors = {}, epolls = {}, own_pipes = {}, threads = 0}
-        process.name = (pid == tid or not process.name) and (read.process() or "<NA>") or process.name
-        processes[pid], process.threads = process, process.threads + 1
-        threads[tid] = waiting_thread.new(process)
-        open_account(threads[tid])
-    end
-    return threads[tid]
+local function new_thread(tid)
+    local thread = threads:put(tid, waiting_thread.new())
+    local pid = read.pid() or tid
+    local process = processes[pid] or descriptors.start({pid = pid, epolls = {}, threads = 0})
+    process.name = (pid == tid or not process.name) and (read.process() or "<NA>") or process.name
+    processes[pid], process.threads, thread.process = process, process.threads + 1, process
+    open_account(thread)
+    return thread
 end
 
 -- Takes what the enter or the exit has to tell.
@@ -156,29 +159,36 @@ local function on_exit(thread, now)
     thread.call, thread.returned_at, saw_exit = nil, now, true
 end
 
+-- Without `now`, nobody knows when its last call ended.
 local function finish(thread, now)
-    local call = thread.call
-    if call and now > call.entered_at then
+    local call, process = thread.call, thread.process
+    if call and now and now > call.entered_at then
         judge.call(thread, call, now - call.entered_at)
     end
     thread:finish()
+    ledger.close(thread.account)
+    process.threads = process.threads - 1
+    if process.threads == 0 then
+        processes[process.pid] = nil
+    end
 end
 
+threads = bounded.map({what = "threads", loss = "the times of the oldest are too low", owner = "thread",
+    release = function(thread)
+        finish(thread)
+    end})
+
 local function on_thread_exit(tid, now)
-    local thread = threads[tid]
+    local thread = threads:remove(tid)
     if thread then
         finish(thread, now)
-        threads[tid], thread.process.threads = nil, thread.process.threads - 1
-        if thread.process.threads == 0 then
-            processes[thread.process.pid] = nil
-        end
     end
 end
 
 -- What threads did during lost events is unknown, so it is charged to nothing.
 local function on_gap()
     saw_gap = true
-    for _, thread in pairs(threads) do
+    for _, thread in pairs(threads.items) do
         thread.call, thread.returned_at = nil, nil
     end
 end
@@ -188,11 +198,11 @@ function on_event()
     if name == "drop" then
         on_gap()
     elseif name == "switch" then
-        on_switch(threads[tid], threads[read.next_tid()], now)
+        on_switch(threads.items[tid], threads.items[read.next_tid()], now)
     elseif name == "procexit" then
         on_thread_exit(tid or -1, now)
     elseif tid then
-        local thread = thread_of(tid)
+        local thread = threads.items[tid] or new_thread(tid)
         if read.event_direction() == ">" then
             on_enter(thread, now)
         else
@@ -203,13 +213,10 @@ function on_event()
 end
 
 function on_capture_end(seconds, nanoseconds)
-    local tids = {}
-    for tid in pairs(threads) do
-        tids[#tids + 1] = tid
-    end
+    local tids = threads:keys()
     table.sort(tids)
     for _, tid in ipairs(tids) do
-        finish(threads[tid], clock.at(seconds, nanoseconds))
+        on_thread_exit(tid, clock.at(seconds, nanoseconds))
     end
     if saw_exit and not saw_enter then
         sysdrill.warn("this capture has no enter events, so it does not tell how long calls took")

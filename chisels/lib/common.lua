@@ -76,7 +76,14 @@ function pairs_top_by_val(map, count, less)
     end
 end
 
-function print_sorted_table(map, seconds, nanoseconds, span, view)
+-- Older chisels give their one key as a string.
+local function as_array(value)
+    return type(value) == "table" and value or {value}
+end
+
+function print_sorted_table(map, seconds, nanoseconds, span, given_view)
+    local view = setmetatable({key_fld = as_array(given_view.key_fld), key_desc = as_array(given_view.key_desc)},
+        {__index = given_view})
     local rows = {}
     for key, value in pairs(map) do
         local row = split(tostring(key), "\1\1")

@@ -1,8 +1,12 @@
 -- Pairs HTTP requests with the start of their responses, with the interface of sysdig's module of this name.
+local bounded = require "sysdrill.bounded"
 local http_message = require "sysdrill.http_message"
 
 local data_field, is_read_field
-local awaiting_response = {}
+local awaiting_response = bounded.map({what = "requests under way", loss = "the oldest are left out",
+    owner = "descriptor", owner_of = function(waiting)
+        return waiting.socket
+    end})
 
 function parse_request(text)
     local request = http_message.request(text)
@@ -38,13 +42,13 @@ function run_http_parser(event, on_exchange)
     local request = parse_request(data)
     if request then
         request.ts = event.field(rawtime_field)
-        awaiting_response[key] = {request = request, dir = event.field(is_read_field) and "<" or ">"}
+        local exchange = {request = request, dir = event.field(is_read_field) and "<" or ">"}
+        awaiting_response:put(key, {exchange = exchange, socket = sysdrill.descriptor_id()})
         return
     end
-    local exchange = awaiting_response[key]
-    local response = exchange and parse_response(data)
+    local response = awaiting_response.items[key] and parse_response(data)
     if response then
-        awaiting_response[key] = nil
+        local exchange = awaiting_response:remove(key).exchange
         response.ts = event.field(rawtime_field)
         exchange.response = response
         exchange.container = event.field(container_field) or "<NA>"

@@ -141,6 +141,27 @@ class Thread:
     def chdir(self, path):
         self.call(94, [], [i64(0), c_text(path)])
 
+    def sendto(self, fd, data, source, destination):
+        self.call(30, [i64(fd), u32(len(data)), tuple_of(source, destination)], [i64(len(data)), raw(data)])
+
+    def describe(self, name, parent):
+        """What a clone and an exec both report, after their results."""
+        return [c_text(name), b"", i64(self.tid), i64(self.tid), i64(parent), c_text("/"), i64(1024), i64(0), i64(0),
+                u32(0), u32(0), u32(0), c_text(name), b""]
+
+    def spawn(self, tid, name):
+        """A child that runs another program."""
+        child = Thread(self.story, tid)
+        self.story.event(tid, 223, [i64(0), *child.describe("sh", self.tid), u32(0), u32(0), u32(0), i64(tid), i64(tid)])
+        child.call(292, [c_text(name)], [i64(0), *child.describe(name, self.tid), b"", u32(0), i64(tid), u32(0)])
+        return child
+
+    def sample_cpu(self, ticks):
+        self.story.event(self.tid, 234, [i64(ticks), i64(0)])
+
+    def switch_to(self, tid):
+        self.story.event(self.tid, 152, [i64(tid), i64(0), i64(0), u32(0), u32(0), u32(0)])
+
     def exit(self):
         self.story.event(self.tid, 186, [i64(0), i64(0), b"\0", b"\0"])
 

@@ -58,8 +58,9 @@ class Callbacks(ApiTest):
             local n = evt.get_num()
             chisel.set_event_formatter(n == 1 and "" or n == 2 and "default" or n .. ":%evt.num") return true end"""
         lines = self.lines(source, story=ticks(*range(20)))
-        self.assertEqual(lines[0], "2 22:13:20.000001000 0 ticker (7) < close res=0 ")
-        self.assertEqual(lines[1:], [f"{n}:{n}" for n in range(3, 41)])
+        self.assertEqual(lines[:2], ["1 22:13:20.000000000 0 ticker (7) > close fd=9 ",
+                                     "2 22:13:20.000001000 0 ticker (7) < close res=0 "])
+        self.assertEqual(lines[2:], [f"{n}:{n}" for n in range(3, 41)])
 
     def test_chisels_have_their_own_state_and_filter(self):
         first = self.chisel("function on_init() chisel.set_filter('evt.type=open') return true end " + COUNT_EVENTS, "a")
@@ -344,6 +345,24 @@ class Modules(ApiTest):
         self.assertEqual((table["ts"], table["data"][0]), ("1000000002", ["a", "y", "z", 5e8]))
         self.assertEqual([(column["name"], column["is_key"]) for column in table["info"]],
                          [("k", True), ("l", True), ("m", True), ("v", False)])
+
+    def test_print_sorted_table_with_one_string_for_its_key(self):
+        source = """require "common" function on_capture_end()
+            print_sorted_table({a = 5}, 1, 2, 1e9, {key_fld = "k", key_desc = "K", value_fld = "v", value_desc = "V",
+                value_units = "none", top_number = 0, output_format = sysdig.get_output_format()}) end"""
+        self.assertEqual(self.lines(source), [f"{'V':20}{'K':20}", "-" * 80, f"{'5':20}a"])
+        table, = self.records(web_story(), "-c", "mine")
+        self.assertEqual(table["info"][0], {"name": "k", "desc": "K", "is_key": True})
+
+    def test_statsd(self):
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as collector:
+            collector.bind(("127.0.0.1", 0))
+            collector.settimeout(60)
+            self.lines(f"""local client = require "statsd" {{port = {collector.getsockname()[1]}, namespace = "app"}}
+                client:gauge("a", 1.5) client:counter("b", 2) client:increment("c") client:decrement("d", 3)
+                client:timer("e", 4) client:histogram("f", 5) client:meter("g:1|c\\nh", 6)""")
+            self.assertEqual([collector.recv(100).decode() for _ in range(7)], [
+                "app.a:1.5|g", "app.b:2|c", "app.c:1|c", "app.d:-3|c", "app.e:4|ms", "app.f:5|h", "app.g_1_c_h:6|m"])
 
     def test_ansiterminal(self):
         source = """local t = require "ansiterminal" print(t.red)

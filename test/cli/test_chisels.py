@@ -188,6 +188,7 @@ class Payloads(ChiselTest):
                          ["2023-11-14 22:13:21.030 web          sendfile           30 /srv/big"])
         self.assertEqual([row["evt.type"] for row in self.records(web_story(), "-c", "scallslower", "1")],
                          ["accept", "sendfile"])
+        self.assertIn(" sendfile", self.output(web_story(), "-c", "scallslower", "1 disable_colors"))
         self.assertIn("min_ms must be a number", self.refusal(web_story(), "-c", "netlower", "soon"))
 
 

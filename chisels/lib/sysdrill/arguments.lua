@@ -12,7 +12,9 @@ local function parse(declared, text)
         end
         output.refuse("%s must be %s, not '%s'", declared.name, table.concat(declared.choices, " or "), text)
     end
-    if not declared.least then
+    if declared.is_word and text:find("[=<>]") then
+        output.refuse("'%s' looks like a mistyped filter; %s must be a word", text, declared.name)
+    elseif not declared.least then
         return text
     end
     local number = tonumber(text)
@@ -24,8 +26,8 @@ local function parse(declared, text)
 end
 
 -- Sets the globals `args` and on_set_arg, and returns a table that gets the values by name. Beside sysdig's keys,
--- an argument may have `default`, `choices`, or `least` and `most` for a number. An optional one that is given as ''
--- is left at its default.
+-- an argument may have `default`, `choices`, `is_word`, or `least` and `most` for a number. An optional one that is
+-- given as '' is left at its default.
 function arguments.declare(list)
     local values, by_name = {}, {}
     for _, declared in ipairs(list) do
@@ -47,11 +49,11 @@ arguments.DISABLE_COLOR = {
     description = "The word disable_color turns colour off.",
     argtype = "string",
     optional = true,
-    choices = {"disable_color", "enable_color"},
+    is_word = true,
 }
 
 function arguments.disables_color(values)
-    return values.disable_color == "disable_color"
+    return (values.disable_color or ""):lower() == "disable_color"
 end
 
 -- Any bytes as one value in a filter.

@@ -1,4 +1,5 @@
 -- Follows HTTP/1 exchanges to the last byte of the response.
+local bounded = require "sysdrill.bounded"
 local clock = require "sysdrill.clock"
 local fields = require "sysdrill.fields"
 local http_message = require "sysdrill.http_message"
@@ -28,7 +29,12 @@ function http_exchanges.track(on_exchange)
         process = "proc.name",
         pid = "proc.pid",
     })
-    return setmetatable({read = read, on_exchange = on_exchange, open = {}}, Tracker)
+    local self = setmetatable({read = read, on_exchange = on_exchange}, Tracker)
+    self.open = bounded.map({what = "requests under way", loss = "the oldest are left out or cut short",
+        owner = "descriptor", release = function(exchange)
+            self:report(exchange)
+        end})
+    return self
 end
 
 local function has_no_body(exchange)
@@ -36,9 +42,7 @@ local function has_no_body(exchange)
     return exchange.method == "HEAD" or code == 101 or code == 204 or code == 304
 end
 
-function Tracker:finish(socket)
-    local exchange = self.open[socket]
-    self.open[socket] = nil
+function Tracker:report(exchange)
     if not (exchange and exchange.code) then
         return
     end
@@ -46,6 +50,10 @@ function Tracker:finish(socket)
     exchange.latency = exchange.last_time - exchange.asked_at
     exchange.size = response.length or has_no_body(exchange) and 0 or exchange.bytes - (response.head_size or 0)
     self.on_exchange(exchange)
+end
+
+function Tracker:finish(socket)
+    self:report(self.open:remove(socket))
 end
 
 local function is_complete(exchange, data)
@@ -63,8 +71,8 @@ function Tracker:begin(socket, request, is_read)
     request.container_id, request.container = output.container()
     request.process, request.pid = self.read.process(), self.read.pid()
     request.direction, request.is_served = is_read and "<" or ">", is_read
-    request.number, request.asked_at, request.last_time = evt.get_num(), clock.now(), clock.now()
-    self.open[socket] = request
+    request.asked_at, request.last_time = clock.now(), clock.now()
+    self.open:put(socket, request)
 end
 
 function Tracker:add_response_bytes(socket, exchange, data)
@@ -89,7 +97,7 @@ function Tracker:on_event()
     if not socket then
         return
     end
-    local exchange = self.open[socket]
+    local exchange = self.open.items[socket]
     if evt.get_type() == "close" then
         -- A server that forks closes its own copy while the child is answering.
         if exchange and exchange.pid == self.read.pid() then
@@ -110,16 +118,10 @@ end
 
 -- Ends the exchanges that have gone quiet by `time`, or all of them for nil.
 function Tracker:expire(time)
-    local over = {}
-    for socket, exchange in pairs(self.open) do
+    local over = self.open:keys(function(exchange)
         local response = exchange.response
         local end_is_unknown = response and not (response.length and response.head_size or response.is_chunked)
-        if not time or time - exchange.last_time > (end_is_unknown and QUIET_TIME or ABANDON_TIME) then
-            over[#over + 1] = socket
-        end
-    end
-    table.sort(over, function(a, b)
-        return self.open[a].number < self.open[b].number
+        return not time or time - exchange.last_time > (end_is_unknown and QUIET_TIME or ABANDON_TIME)
     end)
     for _, socket in ipairs(over) do
         self:finish(socket)

@@ -1,5 +1,6 @@
 -- The standard top table. A row is an array of key texts with a `value`. A view has the keys of the `viz` table that
 -- print_sorted_table takes.
+local bounded = require "sysdrill.bounded"
 local json = require "sysdrill.json"
 local units = require "sysdrill.units"
 
@@ -40,47 +41,33 @@ end
 local Tally = {}
 Tally.__index = Tally
 
--- Adds up rows that have the same keys, or takes the mean of those that say how many `samples` their value is the
--- mean of. Past the limit the smaller half is forgotten, and `pruned` is set.
-function ranking.tally()
-    return setmetatable({by_key = {}, count = 0, pruned = false}, Tally)
+local function value_of(row)
+    return row.value
 end
 
-local TALLY_LIMIT = 200000
-
-local function key_of(row)
-    return table.concat(row, "\0")
+-- Adds up rows that have the same keys, or takes the mean of those that say how many `samples` their value is the
+-- mean of.
+function ranking.tally()
+    local rows = bounded.map({what = "rows", loss = "some small amounts are left out", limit = bounded.ROW_LIMIT,
+        worth = value_of})
+    return setmetatable({by_key = rows}, Tally)
 end
 
 function Tally:add(row)
-    local key = key_of(row)
-    local known = self.by_key[key]
-    if known and row.samples then
+    local key = table.concat(row, "\0")
+    local known = self.by_key.items[key]
+    if not known then
+        self.by_key:put(key, {value = row.value, samples = row.samples, unpack(row)})
+    elseif row.samples then
         known.samples = known.samples + row.samples
         known.value = known.value + (row.value - known.value) * row.samples / known.samples
-        return
-    elseif known then
+    else
         known.value = known.value + row.value
-        return
-    end
-    self.by_key[key] = {value = row.value, samples = row.samples, unpack(row)}
-    self.count = self.count + 1
-    if self.count <= TALLY_LIMIT then
-        return
-    end
-    local kept = self:rows(TALLY_LIMIT / 2)
-    self.by_key, self.count, self.pruned = {}, #kept, true
-    for _, survivor in ipairs(kept) do
-        self.by_key[key_of(survivor)] = survivor
     end
 end
 
 function Tally:rows(limit)
-    local rows = {}
-    for _, row in pairs(self.by_key) do
-        rows[#rows + 1] = row
-    end
-    return ranking.first(rows, limit)
+    return ranking.first(self.by_key:values(), limit)
 end
 
 local function value_text(value, view, span)

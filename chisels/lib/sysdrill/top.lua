@@ -138,9 +138,6 @@ function Display:show_end(seconds, nanoseconds, span)
         sysdrill.write(CLEAR_SCREEN)
     end
     self:print(self.total:rows(self.limit), seconds, nanoseconds, span, true)
-    if self.total.pruned then
-        sysdrill.warn("there were too many rows to keep, so the total leaves out some small amounts")
-    end
 end
 
 -- Sets the chisel's callbacks. `describe` is called once the options are known, and returns `keys`, `value`, `limit`

@@ -18,6 +18,7 @@ extern const luaL_Reg api_sysdrill_functions[];
 int api_descriptor_field(lua_State *lua);
 int api_descriptor_id(lua_State *lua);
 int api_get_threads(lua_State *lua);
+int api_living(lua_State *lua);
 int api_new_top(lua_State *lua);
 
 /* Every API function is a closure over its chisel. */

@@ -75,12 +75,12 @@ static int set_event_formatter(lua_State *lua)
 {
     struct script *script = api_script(lua);
     const char *text = luaL_checkstring(lua, 1);
-    if (strcmp(text, "default") == 0)
+    if (!text[0] || strcmp(text, "default") == 0)
         text = display_standard_line(script->host->display);
-    script->format = text[0] ? compiled_format(script, lua, text) : NULL;
+    script->format = compiled_format(script, lua, text);
     if (!script->started)
         script_replan(script);
-    else if (script->format)
+    else
         script_read_anything(script);
     return 0;
 }

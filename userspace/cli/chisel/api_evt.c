@@ -65,7 +65,7 @@ static void push_rendered(struct script *script, lua_State *lua, struct sinsp_fi
 void api_push_field(struct script *script, lua_State *lua, const struct script_field *field,
                     struct sinsp_event *event)
 {
-    if (field->delivery == DELIVER_TEXT) {
+    if (field->form == SINSP_FORM_RENDERED) {
         push_rendered(script, lua, field->field, event);
         return;
     }
@@ -94,7 +94,7 @@ void api_push_field(struct script *script, lua_State *lua, const struct script_f
         api_push_traced(script, lua, value.bytes);
         break;
     default:
-        if (value.kind == SINSP_BUFFER && field->delivery == DELIVER_RAW)
+        if (value.kind == SINSP_BUFFER && field->form == SINSP_FORM_RAW)
             push_exact(script, lua, value.bytes);
         else
             push_rendered(script, lua, field->field, event);

@@ -131,6 +131,7 @@ const luaL_Reg api_sysdrill_functions[] = {
     {"take_exact_text", take_exact_text},
     {"keep_tables", keep_tables},
     {"get_threads", api_get_threads},
+    {"living", api_living},
     {"descriptor_field", api_descriptor_field},
     {"descriptor_id", api_descriptor_id},
     {"use_color", use_color},

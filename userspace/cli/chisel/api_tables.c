@@ -281,6 +281,54 @@ int api_get_threads(lua_State *lua)
     return push_thread_table(lua, request);
 }
 
+struct census {
+    lua_State *lua; /* with the set on top of its stack */
+    lua_Number count;
+    bool failed;
+};
+
+static bool count_id(struct census *census, lua_Number id)
+{
+    lua_pushnumber(census->lua, id);
+    lua_pushboolean(census->lua, true);
+    lua_rawset(census->lua, -3);
+    census->count++;
+    return true;
+}
+
+static bool count_thread(void *context, struct sinsp_event *row)
+{
+    return count_id(context, (lua_Number)sinsp_event_raw(row)->tid);
+}
+
+static bool count_descriptor(void *context, struct sinsp_event *row)
+{
+    return count_id(context, (lua_Number)sinsp_fd_identity(row));
+}
+
+static bool count_descriptors(void *context, struct sinsp_event *row)
+{
+    struct census *census = context;
+    struct scap_thread thread;
+    bool has_leaders = sinsp_describe_thread(row, &thread, sizeof thread) &&
+                       (thread.clone_flags & SCAP_CLONE_FLAGS_CLONE_FILES);
+    census->failed |= !has_leaders && !sinsp_each_fd(row, count_descriptor, census);
+    return true;
+}
+
+int api_living(lua_State *lua)
+{
+    static const char *const kinds[] = {"thread", "descriptor", NULL};
+    static sinsp_row_visitor *const visitors[] = {count_thread, count_descriptors};
+    sinsp_row_visitor *visit = visitors[luaL_checkoption(lua, 1, NULL, kinds)];
+    struct census census = {.lua = lua};
+    lua_newtable(lua);
+    if (!sinsp_each_thread(api_script(lua)->host->sinsp, visit, &census) || census.failed)
+        return luaL_error(lua, "out of memory");
+    lua_pushnumber(lua, census.count);
+    return 2;
+}
+
 static bool visit_container(void *context, const struct sinsp_container_summary *container)
 {
     struct walk *walk = context;

@@ -22,20 +22,6 @@ bool script_fail(const struct script *script, struct scap_error *error, const ch
     return scap_fail(error, "chisel %s: %s", script->name, cause);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static enum field_delivery delivery_of(const char *name)
-{
-    if (starts_with(name, "evt.rawarg"))
-        return DELIVER_RAW;
-    if (starts_with(name, "evt.arg") || starts_with(name, "evt.info"))
-        return DELIVER_TEXT;
-    return DELIVER_BY_KIND;
-}
-
 struct script_field *script_field(struct script *script, const char *name, struct scap_error *error)
 {
     struct sinsp_field *found = sinsp_field(script->host->sinsp, name, error);
@@ -50,7 +36,7 @@ struct script_field *script_field(struct script *script, const char *name, struc
         scap_fail(error, "out of memory");
         return NULL;
     }
-    *field = (struct script_field){script->fields, found, delivery_of(name)};
+    *field = (struct script_field){script->fields, found, sinsp_field_form(found)};
     script->fields = field;
     script_replan(script);
     return field;

@@ -19,17 +19,11 @@ enum script_slot {
     SLOT_ON_EVENT_NAME,
 };
 
-enum field_delivery {
-    DELIVER_BY_KIND,
-    DELIVER_TEXT, /* evt.arg */
-    DELIVER_RAW,  /* evt.rawarg: a buffer is its bytes */
-};
-
 /* What request_field() gives to Lua. */
 struct script_field {
     struct script_field *next;
     struct sinsp_field *field;
-    enum field_delivery delivery;
+    enum sinsp_form form;
 };
 
 struct script_format {

@@ -1,4 +1,6 @@
 -- What a wait on each descriptor means.
+local bounded = require "sysdrill.bounded"
+
 local descriptors = {}
 
 local CLASSES = {file = "file", directory = "file", memfd = "file", ipv4 = "socket", ipv6 = "socket", unix = "socket",
@@ -13,6 +15,17 @@ function descriptors.request_fields()
     for _, name in ipairs({"type", "name", "is_server", "l4proto", "sip", "sport"}) do
         handles[name] = chisel.request_field("fd." .. name)
     end
+end
+
+local BY_ID = {what = "descriptors in a process", loss = "some waits are taken for idle time", owner = "descriptor"}
+local ID_BY_NAME = setmetatable({owner_of = function(id)
+    return id
+end}, {__index = BY_ID})
+
+-- Gives a new process the state that this module keeps in it, and returns it.
+function descriptors.start(process)
+    process.descriptors, process.own_pipes = bounded.map(BY_ID), bounded.map(ID_BY_NAME)
+    return process
 end
 
 local function field_of(number, name)
@@ -54,11 +67,12 @@ end
 -- events) and a `name`. A socket may have a `role`, and the direction of the `last` data that it moved.
 function descriptors.find(process, number)
     local id = sysdrill.descriptor_id(number)
-    if id and not process.descriptors[id] then
-        process.descriptors[id] = {id = id}
-        descriptors.describe(process.descriptors[id], number)
+    local descriptor = process.descriptors.items[id]
+    if id and not descriptor then
+        descriptor = process.descriptors:put(id, {id = id})
+        descriptors.describe(descriptor, number)
     end
-    return id and process.descriptors[id]
+    return descriptor
 end
 
 function descriptors.note_data(process, descriptor, direction)
@@ -66,7 +80,7 @@ function descriptors.note_data(process, descriptor, direction)
     if descriptor.class == "socket" then
         descriptor.role = descriptor.role or (direction == "write" and "client" or "server")
     elseif descriptor.class == "pipe" and direction == "write" then
-        process.own_pipes[descriptor.name] = true
+        process.own_pipes:put(descriptor.name, descriptor.id)
     end
 end
 
@@ -76,7 +90,7 @@ function descriptors.kind_of_wait(process, descriptor, direction)
         return "file"
     elseif descriptor.class == "pipe" then
         -- Event loops wake themselves through a pipe.
-        return (direction == "write" or not process.own_pipes[descriptor.name]) and "other" or nil
+        return (direction == "write" or not process.own_pipes.items[descriptor.name]) and "other" or nil
     elseif descriptor.class ~= "socket" then
         return direction == "write" and "other" or nil
     elseif direction == "write" or descriptor.role == "client" then

@@ -1,4 +1,5 @@
 -- Where each process's time went: by kind, and within a kind by cause.
+local bounded = require "sysdrill.bounded"
 local columns = require "sysdrill.columns"
 local output = require "sysdrill.output"
 local units = require "sysdrill.units"
@@ -12,32 +13,69 @@ local CAUSE_LIMIT = 1000 -- of one kind in one process
 local SHOWN_PROCESSES, SHOWN_CAUSES = 30, 15
 local NEGLIGIBLE = 0.001 -- as a share of the longest cause
 
-local accounts, accounts_by_key = {}, {}
+local opened_count, cause_count
+local running, ended -- accounts, by key. Each of the first kind has a thread, which bounds them.
 
--- The account of the current event's process. One that runs another program gets another account.
-function ledger.account(pid, name)
-    local key = pid .. " " .. name
-    if not accounts_by_key[key] then
-        local account = {record = output.with_container({["proc.pid"] = pid, ["proc.name"] = name, threads = 0})}
-        account.causes, account.cause_counts = {}, {}
-        for _, kind in ipairs(KINDS) do
-            account.record[kind], account.causes[kind], account.cause_counts[kind] = 0, {}, 0
-        end
-        accounts_by_key[key], accounts[#accounts + 1] = account, account
-    end
-    return accounts_by_key[key]
+local function busy_time(account)
+    local record = account.record
+    return record.cpu + record.file + record.network + record.locks + record.sleep + record.other
 end
 
+local function release(account)
+    for _, causes in pairs(account.causes) do
+        cause_count = cause_count - causes.count
+    end
+end
+
+function ledger.clear()
+    running, opened_count, cause_count = {}, 0, 0
+    ended = bounded.map({what = "processes that have ended", loss = "the least busy are left out",
+        limit = bounded.HISTORY_LIMIT, worth = busy_time, release = release})
+end
+
+ledger.clear()
+
+local function new_account(key, pid, name)
+    local record = output.with_container({["proc.pid"] = pid, ["proc.name"] = name, threads = 0})
+    for _, kind in ipairs(KINDS) do
+        record[kind] = 0
+    end
+    opened_count = opened_count + 1
+    return {key = key, order = opened_count, record = record, causes = {}, users = 0}
+end
+
+-- The account of the current event's process, for one thread until ledger.close(). A process that runs another
+-- program gets another account.
+function ledger.open(pid, name)
+    local key = pid .. " " .. name
+    local account = running[key] or ended:remove(key) or new_account(key, pid, name)
+    running[key], account.users = account, account.users + 1
+    return account
+end
+
+function ledger.close(account)
+    account.users = account.users - 1
+    if account.users == 0 then
+        running[account.key] = nil
+        ended:put(account.key, account)
+    end
+end
+
+-- Causes past the limits are added up under a name that says so.
 local function cause_named(account, kind, name)
-    local causes = account.causes[kind]
-    if not causes[name] and account.cause_counts[kind] >= CAUSE_LIMIT then
-        name = "many others, beyond the first " .. CAUSE_LIMIT
+    local causes = account.causes[kind] or {count = 0, by_name = {}}
+    local cause = causes.by_name[name]
+    if cause then
+        return cause
     end
-    if not causes[name] then
-        causes[name] = {kind = kind, name = name, time = 0, calls = 0, longest = 0}
-        account.cause_counts[kind] = account.cause_counts[kind] + 1
+    if causes.count >= (cause_count < bounded.ROW_LIMIT and CAUSE_LIMIT or SHOWN_CAUSES) then
+        name = "many others, beyond those that fit"
     end
-    return causes[name]
+    if not causes.by_name[name] then
+        causes.by_name[name] = {kind = kind, name = name, time = 0, calls = 0, longest = 0}
+        account.causes[kind], causes.count, cause_count = causes, causes.count + 1, cause_count + 1
+    end
+    return causes.by_name[name]
 end
 
 -- `subject` is {name}, or nil. Those with the same `group`, as connections to one server are, make one cause.
@@ -69,8 +107,8 @@ end
 
 local function causes_of(account)
     local list = {}
-    for _, kind in ipairs(KINDS) do
-        for _, cause in pairs(account.causes[kind]) do
+    for kind, causes in pairs(account.causes) do
+        for _, cause in pairs(causes.by_name) do
             list[#list + 1] = {kind = kind, on = label_of(cause), time = cause.time, calls = cause.calls,
                 longest = cause.longest}
         end
@@ -81,11 +119,10 @@ end
 
 local function ranked_records()
     local records = {}
-    for order, account in ipairs(accounts) do
+    for _, account in pairs(ended.items) do
         local record = account.record
-        record.busy = record.cpu + record.file + record.network + record.locks + record.sleep + record.other
-        record.causes = causes_of(account)
-        records[#records + 1] = record.busy + record.idle > 0 and {record = record, order = order} or nil
+        record.busy, record.causes = busy_time(account), causes_of(account)
+        records[#records + 1] = record.busy + record.idle > 0 and account or nil
     end
     table.sort(records, function(a, b)
         return a.record.busy > b.record.busy or (a.record.busy == b.record.busy and a.order < b.order)
@@ -154,10 +191,6 @@ function ledger.print()
     if not output.json then
         print_causes(records)
     end
-end
-
-function ledger.clear()
-    accounts, accounts_by_key = {}, {}
 end
 
 return ledger

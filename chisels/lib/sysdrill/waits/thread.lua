@@ -11,8 +11,9 @@ local thread = {}
 local TIMER = {name = "a timer, in the middle of a request"}
 local HELD_LIMIT = 1000
 
-function thread.new(process)
-    return setmetatable({process = process}, Thread)
+-- The caller gives it a `process` and an `account`.
+function thread.new()
+    return setmetatable({}, Thread)
 end
 
 function Thread:charge(kind, ns, subject)
@@ -126,7 +127,7 @@ function Thread:close(descriptor)
     elseif self:concerns("serving", descriptor) then
         self:settle("serving", false)
     end
-    self.process.descriptors[descriptor.id] = nil
+    self.process.descriptors:remove(descriptor.id)
 end
 
 -- A request that is still open at the end is just what a hang looks like.

@@ -39,6 +39,15 @@ struct sinsp_field;
  */
 SCAP_API struct sinsp_field *sinsp_field(struct sinsp *sinsp, const char *text, struct scap_error *error);
 
+/* Which of a field's two readings is the one to hand on to a script. */
+enum sinsp_form {
+    SINSP_FORM_BY_KIND,  /* the value of a number or a string, and the text of any other kind */
+    SINSP_FORM_RENDERED, /* the text, which is already fit for a terminal, as evt.args is */
+    SINSP_FORM_RAW,      /* as by kind, but a buffer is its bytes */
+};
+
+SCAP_API enum sinsp_form sinsp_field_form(const struct sinsp_field *field);
+
 /* Both are false if the event lacks the field. The second appends the value as a format prints it. */
 SCAP_API bool sinsp_field_value(struct sinsp_field *field, struct sinsp_event *event,
                                 struct sinsp_value *value);

@@ -121,7 +121,7 @@ static const struct field_row ROWS[] = {
                 .twin = "evt.rawarg"),
     FIELD("evt.rawarg", VARYING, EVENT, raw_param,
           "One parameter as it was captured: a number, a text or bytes.", .argument = ARGUMENT_PARAM,
-          .presence = ON_PARAM, .twin = "evt.arg"),
+          .presence = ON_PARAM, .flags = FIELD_RAW_BYTES, .twin = "evt.arg"),
     BUILT_FIELD("evt.params", EVENT, typed_params,
                 "All the parameters as a JSON object, with numbers as numbers and flags as arrays of names.",
                 .needs = NEED_PAYLOAD, .style = STYLE_JSON),

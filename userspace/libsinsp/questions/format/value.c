@@ -203,6 +203,13 @@ field_printer *field_json_printer(const struct sinsp_field *field)
     return field->row->style != STYLE_HEX && number_printer(field) ? number_printer(field) : print_json_any;
 }
 
+enum sinsp_form sinsp_field_form(const struct sinsp_field *field)
+{
+    if (field->row->style == STYLE_RENDERED)
+        return SINSP_FORM_RENDERED;
+    return field->row->flags & FIELD_RAW_BYTES ? SINSP_FORM_RAW : SINSP_FORM_BY_KIND;
+}
+
 bool sinsp_field_value(struct sinsp_field *field, struct sinsp_event *event, struct sinsp_value *value)
 {
     field->nth = FIELD_NTH_SHOWN;
