@@ -32,7 +32,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog="rows: " + " ".join(NAMES))
     parser.add_argument("rows", nargs="+", metavar="ROW", help="a row, a group such as live/calls, or a glob")
     parser.add_argument("--engine", choices=ENGINES, help="only this one")
-    parser.add_argument("--no-peer", action="store_true", help="leave sysdig out, and the targets that depend on it")
+    parser.add_argument("--no-peer", action="store_true", help="leave the other tracers out, and the targets that depend on them")
+    parser.add_argument("--rounds", type=int, default=3, help="for the live rows, whose figures are their median")
     parser.add_argument("--kernel", choices=[live.PEER_KERNEL, "6.12"], default=live.PEER_KERNEL,
                         help="for the live rows; with another than the default they have no sysdig figures")
     arguments = parser.parse_args()
@@ -53,10 +54,11 @@ def main() -> int:
 
     groups: list[tuple[str, Sequence[str], str, Callable[[], Iterator[Figure]]]] = [
         (live.TITLE.format(arguments.kernel), live.NAMES, "all",
-         lambda: live.measure(wanted, engines, with_peer and arguments.kernel == live.PEER_KERNEL, arguments.kernel)),
+         lambda: live.measure(wanted, live.Run(engines, with_peer and arguments.kernel == live.PEER_KERNEL,
+                                               arguments.kernel, arguments.rounds))),
         (replay.TITLE, replay.NAMES, "all", lambda: replay.measure(wanted, with_peer)),
         (scaling.TITLE, scaling.NAMES, "bench-programs", lambda: scaling.measure(wanted)),
-        (hardware.TITLE, hardware.NAMES, "guest-programs", lambda: hardware.measure(wanted)),
+        (hardware.TITLE, hardware.NAMES, "guest-programs", lambda: hardware.measure(wanted, with_peer)),
     ]
     replay.WORK.mkdir(parents=True, exist_ok=True)
     figures: list[Figure] = []

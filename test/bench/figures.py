@@ -31,12 +31,12 @@ def number(value: Optional[float]) -> str:
 
 
 def print_heading(title: str) -> None:
-    say(f"\n{title}\n{'row':<24}{'':<10}{'figure':>10}{'sysdig':>10}  {'unit':<14}against its target")
+    say(f"\n{title}\n{'row':<28}{'':<12}{'figure':>10}{'sysdig':>10}  {'unit':<14}against its target")
 
 
 def print_figure(figure: Figure) -> None:
     mark = {None: "", True: ": met", False: ": MISSED"}[figure.met]
-    say(f"{figure.row:<24}{figure.subject:<10}{number(figure.value):>10}{number(figure.peer):>10}  "
+    say(f"{figure.row:<28}{figure.subject:<12}{number(figure.value):>10}{number(figure.peer):>10}  "
         f"{figure.unit:<14}{figure.verdict}{mark}".rstrip())
 
 

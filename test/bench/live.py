@@ -1,8 +1,10 @@
 """What tracing adds to a workload, in instructions of the whole guest: workload, kernel and tracer."""
 
-from dataclasses import dataclass
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from statistics import mean, median
-from typing import Iterator, Optional, Sequence
+from typing import Iterator, Mapping, Optional, Sequence
 
 from harness import SHARED, Guest, kernels, payload, servers
 from harness.machine import Setup
@@ -25,14 +27,13 @@ class Workload:
     runs: Sequence[str]  # the arguments of `measure busy`; the figure is their mean
     count: int
     unit: str
-    rounds: int = 1  # the figure is their median
 
 
 CALLS = 30_000
-LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call", 3)
-NGINX = Workload("nginx", servers.start_nginx(615), [f"run {servers.ab(2000, 100)}"], 2000, "request", 7)
-REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request", 5)
-OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction", 5)
+LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call")
+NGINX = Workload("nginx", servers.start_nginx(4096), [f"run {servers.ab(2000, 100)}"], 2000, "request")
+REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request")
+OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class Row:
     job: str
     arguments: str
     share: Optional[int] = None  # at most 1/share of what sysdig adds
-    kept: Optional[int] = None  # or at least this percentage of the throughput
+    kept: Mapping[str, int] = field(default_factory=dict)  # or, by engine, at least this percentage of the throughput
+    bpftrace: Optional[str] = None  # a program that asks the same
+    beats_bpftrace: bool = False
+    sysdig_can_ask: bool = True
 
     @property
     def name(self) -> str:
@@ -49,26 +53,48 @@ class Row:
 
 
 QUIET_PROCESS = "proc.pid=$(cat quiet.pid)"
+BYTES_BY_PROCESS = """kretprobe:tcp_sendmsg, kretprobe:tcp_recvmsg /(int32)retval > 0/ {
+    @bytes[comm, pid] = sum((int32)retval); }"""
+SLOW_CALLS = """tracepoint:raw_syscalls:sys_enter { @start[tid] = nsecs; }
+    tracepoint:raw_syscalls:sys_exit /@start[tid]/ {
+        if (nsecs - @start[tid] > 1000000000) { printf("%s %d\\n", comm, args->id); } delete(@start[tid]); }"""
+
+
+def busy_rows(job: str, arguments: str, kmod: tuple[int, int], bpf: Optional[tuple[int, int]] = None,
+              bpftrace: Optional[str] = None, beats_bpftrace: bool = False, sysdig_can_ask: bool = True) -> list[Row]:
+    """Each engine's targets are for nginx and for Redis. An engine with none is not measured."""
+    return [Row(server, job, arguments, None, {"kmod": kmod[at], **({"bpf": bpf[at]} if bpf else {})}, bpftrace,
+                beats_bpftrace, sysdig_can_ask) for at, server in enumerate((NGINX, REDIS))]
+
+
 ROWS = [
+    *busy_rows("topprocs_net", "-c topprocs_net", (98, 97), (95, 93), BYTES_BY_PROCESS, beats_bpftrace=True),
+    *busy_rows("topfiles_bytes", "-c topfiles_bytes", (98, 97), (95, 93)),
+    *busy_rows("latency", "'evt.latency>1000000000'", (96, 94), (92, 88), SLOW_CALLS),
+    *busy_rows("write", f"-w {CAPTURE}", (88, 81), (83, 75)),
+    *busy_rows("rotate", f"-C 20 -W 3 -w {CAPTURE}", (86, 78)),
+    *busy_rows("gzip", f"-z -w {CAPTURE}", (72, 60)),
+    *busy_rows("starter", f"--rules /{payload.HOME}/rules", (85, 85), (85, 85), sysdig_can_ask=False),
+    *busy_rows("falco", "--rules falco.yaml", (85, 85), (85, 85), sysdig_can_ask=False),
+    *(Row(server, "pid", QUIET_PROCESS, share=8) for server in (NGINX, REDIS, OLTP)),
+    Row(OLTP, "write", f"-w {CAPTURE}", share=4),
+    Row(OLTP, "mariadbd", f"-w {CAPTURE} proc.name=mariadbd", share=4),
     Row(LOOPS, "write", f"-w {CAPTURE}", share=4),
     Row(LOOPS, "topprocs_net", "-c topprocs_net", share=10),
     Row(LOOPS, "nothing", "proc.name=nothing", share=10),
     Row(LOOPS, "execve", "evt.type=execve", share=25),
-    *(Row(server, "write", f"-w {CAPTURE}", share=4) for server in (NGINX, REDIS, OLTP)),
-    *(Row(server, "pid", QUIET_PROCESS, share=8) for server in (NGINX, REDIS, OLTP)),
-    Row(OLTP, "mariadbd", f"-w {CAPTURE} proc.name=mariadbd", share=4),
-    *(Row(server, "starter", f"--rules /{payload.HOME}/rules", kept=85) for server in (NGINX, REDIS)),
-    *(Row(server, "falco", "--rules falco.yaml", kept=85) for server in (NGINX, REDIS)),
 ]
 NAMES = [row.name for row in ROWS]
 
 UNTRACED = ""
 FLOOR = "floor"
 # While it is read from the disk, a tracer can be idle for long enough to seem settled.
-AWAIT_RINGS = "until grep -qE '/dev/(scap|sysdrill)|bpf-map' /proc/$!/maps; do kill -0 $!; sleep 0.1; done"
+AWAIT_RINGS = "until grep -qE '/dev/(scap|sysdrill)|bpf-map|perf_event' /proc/$!/maps; do kill -0 $!; sleep 0.1; done"
 
 
 def tracer_command(row: Row, subject: str) -> str:
+    if subject == "bpftrace":
+        return f"bpftrace -e '{row.bpftrace}'"
     return f"{'sysdig' if subject == 'sysdig' else f'sysdrill --engine {subject}'} -v {row.arguments}"
 
 
@@ -79,12 +105,12 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
     if tracer == FLOOR:
         script = f"insmod floor.ko\n{script}rmmod floor"
     elif tracer != UNTRACED:
-        script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -f {CAPTURE}' EXIT\n"
-                  f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -f {CAPTURE}")
+        script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -f {CAPTURE}*' EXIT\n"
+                  f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -f {CAPTURE}*")
     result = guest.run(f"set -e\n{script}", timeout=1800)
     if result.status != 0 or guest.kernel_warnings():
         raise Invalid(f"`{tracer}` failed, or the kernel warned: {result}")
-    if tracer not in (UNTRACED, FLOOR):
+    if tracer.startswith("sysd"):
         if drops := driver_count("Drops", result.stderr):
             raise Invalid(f"`{tracer}` dropped {drops} events")
         if tracer.endswith(CAPTURE) and driver_count("Events", result.stderr) < 2 * workload.count * len(workload.runs):
@@ -110,21 +136,24 @@ def count_calls(guest: Guest, workload: Workload) -> float:
 class Costs:
     """A workload's cost under each tracer. Each round starts further along them, so drift hits all alike."""
 
-    def __init__(self, guest: Guest, workload: Workload, tracers: Sequence[str]) -> None:
+    def __init__(self, guest: Guest, workload: Workload, tracers: Sequence[str], rounds: int) -> None:
         guest.end_processes()
         guest.check(f"sleep infinity & echo $! > quiet.pid\n{workload.start}", timeout=1800)
         self.calls = count_calls(guest, workload)
         self.rounds: dict[str, list[list[float]]] = {tracer: [] for tracer in (UNTRACED, FLOOR, *tracers)}
         self.faults: dict[str, Invalid] = {}
         order = list(self.rounds)
-        for done in range(workload.rounds):
-            start = done * len(order) // workload.rounds
+        for done in range(rounds):
+            start = done * len(order) // rounds
             for tracer in order[start:] + order[:start]:
                 try:
                     if tracer not in self.faults:
                         self.rounds[tracer].append(run_once(guest, workload, tracer))
                 except Invalid as fault:
                     self.faults[tracer] = fault
+
+    def has(self, tracer: str) -> bool:
+        return tracer in self.rounds and tracer not in self.faults
 
     def each(self, tracer: str) -> list[float]:
         if tracer in self.faults:
@@ -149,20 +178,23 @@ class Costs:
 
 
 def judge(row: Row, engine: str, costs: Costs) -> Figure:
-    """The shares are the module's targets; eBPF's is to stay near the module."""
-    tracer, peer_tracer, module = (tracer_command(row, subject) for subject in (engine, "sysdig", "kmod"))
+    """The shares are the module's targets. On those rows eBPF's is to stay near the module."""
+    tracer, peer_tracer, module, script = (tracer_command(row, subject) for subject in (engine, "sysdig", "kmod", "bpftrace"))
     added = costs.added(tracer)
-    peer = costs.added(peer_tracer) if peer_tracer in costs.rounds else None
+    peer = costs.added(peer_tracer) if costs.has(peer_tracer) else None
     words, limits = [costs.detail(tracer)], []
     if peer is not None and added > costs.noise():
         words.append(f"1/{peer / added:.1f} of sysdig's")
     if row.kept:
-        limits.append(mean(costs.each(UNTRACED)) * (100 / row.kept - 1))
-        words.append(f"at least {row.kept}%")
+        limits.append(mean(costs.each(UNTRACED)) * (100 / row.kept[engine] - 1))
+        words.append(f"at least {row.kept[engine]}%")
+        if engine == "kmod" and row.beats_bpftrace and costs.has(script):
+            limits.append(costs.added(script))
+            words.append("ahead of bpftrace")
     elif engine == "kmod" and peer is not None and row.share:
         limits.append(peer / row.share)
         words.append(f"at most 1/{row.share}")
-    if engine == "bpf" and module in costs.rounds and module not in costs.faults:
+    elif engine == "bpf" and costs.has(module):
         limits.append(max(1.5 * costs.added(module), costs.added(module) + 250 * costs.calls))
         words.append(f"at most {number(limits[-1])}, from the module's")
     met = added <= min(limits) if limits else None
@@ -172,35 +204,57 @@ def judge(row: Row, engine: str, costs: Costs) -> Figure:
     return Figure(row.name, engine, added, f"/{row.workload.unit}", peer, "; ".join(words), met)
 
 
-def measure_workload(guest: Guest, rows: Sequence[Row], engines: Sequence[str], with_peer: bool) -> Iterator[Figure]:
+@dataclass(frozen=True)
+class Run:
+    engines: Sequence[str]
+    with_peers: bool
+    kernel: str
+    rounds: int  # a figure is their median
+
+    def subjects(self, row: Row) -> list[str]:
+        peers = ["sysdig"] * row.sysdig_can_ask + ["bpftrace"] * bool(row.bpftrace) if self.with_peers else []
+        return [engine for engine in self.engines if engine in row.kept or not row.kept] + peers
+
+
+def figures_of(guest: Guest, rows: Sequence[Row], run: Run) -> Iterator[Figure]:
     workload = rows[0].workload
-    tracers = [tracer_command(row, subject) for row in rows
-               for subject in (["sysdig"] if with_peer and row.share else []) + list(engines)]
-    costs = Costs(guest, workload, tracers)
+    costs = Costs(guest, workload, [tracer_command(row, subject) for row in rows for subject in run.subjects(row)], run.rounds)
     name, unit = f"live/{workload.name}", f"/{workload.unit}"
     yield Figure(name, "untraced", mean(costs.each(UNTRACED)), unit,
-                 verdict=f"in all {' '.join(map(number, costs.each(UNTRACED)))}; {number(costs.calls)} calls each")
+                 verdict=f"in all {' '.join(map(number, costs.each(UNTRACED)))}; {number(costs.calls)} calls each; "
+                         f"noise {number(costs.noise())}")
     yield Figure(name, FLOOR, costs.added(FLOOR), unit, verdict=f"two empty probes; {costs.detail(FLOOR)}")
     for row in rows:
-        for engine in engines:
+        for subject in run.subjects(row):
+            tracer = tracer_command(row, subject)
             try:
-                yield judge(row, engine, costs)
+                if subject in run.engines:
+                    yield judge(row, subject, costs)
+                else:
+                    yield Figure(row.name, subject, costs.added(tracer), unit, verdict=costs.detail(tracer))
             except Invalid as fault:
-                yield Figure(row.name, engine, float("nan"), unit, verdict=f"not counted: {fault}", met=False)
+                yield Figure(row.name, subject, float("nan"), unit, verdict=f"not counted: {fault}",
+                             met=False if subject in run.engines else None)
 
 
-def measure(wanted: Wanted, engines: Sequence[str], with_peer: bool, kernel_name: str) -> Iterator[Figure]:
-    rows = [row for row in ROWS if wanted(row.name)]
-    kernel = kernels.get(kernel_name)
-    payload.build(kernel_name)
-    setup = Setup(kernel_name, icount=True, kernel_arguments=KERNEL_ARGUMENTS, lifetime=4 * 3600)
-    with Guest.boot(setup, "kmod") as guest:
-        guest.put(modules.floor(kernel), "floor.ko")
-        if with_peer:
-            guest.put(modules.peer(kernel), "scap.ko")
-            guest.check("insmod scap.ko")
-        if FALCO_RULES.exists():
-            guest.put(FALCO_RULES, "falco.yaml")
-        for workload in (LOOPS, NGINX, REDIS, OLTP):
-            if chosen := [row for row in rows if row.workload is workload]:
-                yield from measure_workload(guest, chosen, engines, with_peer)
+def measure(wanted: Wanted, run: Run) -> Iterator[Figure]:
+    """Each workload has a guest to itself. They count instructions, so running at once does not disturb them."""
+    kernel = kernels.get(run.kernel)
+    payload.build(run.kernel)
+    files = {"floor.ko": modules.floor(kernel), **({"scap.ko": modules.peer(kernel)} if run.with_peers else {}),
+             **({"falco.yaml": FALCO_RULES} if FALCO_RULES.exists() else {})}
+    setup = Setup(run.kernel, icount=True, kernel_arguments=KERNEL_ARGUMENTS, lifetime=4 * 3600,
+                  image="bench" if run.with_peers else "base")
+
+    def in_a_guest(rows: Sequence[Row]) -> list[Figure]:
+        with Guest.boot(setup, "kmod") as guest:
+            for name, path in files.items():
+                guest.put(path, name)
+            if run.with_peers:
+                guest.check("insmod scap.ko")
+            return list(figures_of(guest, rows, run))
+
+    groups = [[row for row in ROWS if row.workload is workload and wanted(row.name)] for workload in (NGINX, REDIS, OLTP, LOOPS)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for figures in pool.map(in_a_guest, filter(None, groups)):
+            yield from figures

@@ -16,6 +16,7 @@ from figures import Figure, Invalid, Wanted
 
 TITLE = "Replay of the bench capture: wall time, the median of several runs"
 WORK = BUILD / "bench"
+PACKED = SHARED / "bench/servers.scap.gz"
 NOTHING = ["proc.name=nothing"]
 MANY_TERMS = " or ".join(f"proc.name=name{number}" for number in range(120))
 SYSDIG_PEAK_MB = 26
@@ -23,7 +24,8 @@ ROUNDS_IN_TURN = 15
 
 # The arguments, and how many times faster than sysdig.
 AGAINST_SYSDIG: dict[str, tuple[list[str], int]] = {
-    "replay/nothing": (NOTHING, 5),
+    "replay/nothing": (NOTHING, 10),
+    "replay/gzip": (NOTHING, 5),
     "replay/topprocs_net": (["-c", "topprocs_net"], 8),
     "replay/text": ([], 15),
     "replay/json": (["-j"], 15),
@@ -75,18 +77,19 @@ def usages_in_turn(*commands: Sequence[Union[str, Path]]) -> list[Usage]:
 
 @cache
 def capture() -> Path:
-    packed, unpacked = SHARED / "bench/servers.scap.gz", WORK / "servers.scap"
-    if not packed.exists():
-        raise Invalid(f"{packed} is missing")
-    with gzip.open(packed) as source, open(unpacked, "wb") as target:
+    unpacked = WORK / "servers.scap"
+    if not PACKED.exists():
+        raise Invalid(f"{PACKED} is missing")
+    with gzip.open(PACKED) as source, open(unpacked, "wb") as target:
         shutil.copyfileobj(source, target)
     return unpacked
 
 
 def against_sysdig(name: str, with_peer: bool) -> Iterator[Figure]:
     arguments, wanted = AGAINST_SYSDIG[name]
-    ours = usage_of(SYSDRILL, "-r", capture(), *arguments)
-    peer = usage_of("sysdig", "-r", capture(), *arguments) if with_peer else None
+    path = PACKED if name == "replay/gzip" else capture()
+    ours = usage_of(SYSDRILL, "-r", path, *arguments)
+    peer = usage_of("sysdig", "-r", path, *arguments) if with_peer else None
     if peer:
         speed = peer.seconds / ours.seconds
         yield Figure(name, "time", ours.seconds, "s", peer.seconds, f"{speed:.1f}x as fast, at least {wanted}x",

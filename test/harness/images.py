@@ -13,6 +13,7 @@ TOOLS = ["strace", "bpftool", "sysdig", "kmod", "mount", "netbase", "procps", "i
 BASE = LIBRARIES + WORKLOADS + TOOLS
 PACKAGES = {
     "base": BASE + ["dkms", "libc6-dev"],
+    "bench": BASE + ["bpftrace"],
     "containers": BASE + ["podman", "crun", "containerd", "docker.io", "busybox-static", "iptables"],
 }
 
