@@ -82,6 +82,13 @@ class Rewriting(FileTest):
         joined.write_bytes(b"".join(copy.read_bytes() for _, copy in self.rewritten("b.scap")))
         self.assert_tshark_reads(joined, self.least_events)
 
+    def test_other_readers_skip_the_private_events_of_a_filtered_recording(self):
+        original, copy, condition = self.with_a_container(), self.scratch / "b.scap", "evt.type=openat and evt.dir=<"
+        self.output("-r", original, "-w", copy, condition)
+        self.assert_tshark_reads(copy, 1)
+        words = ["-p", "%evt.rawtime %proc.name %fd.name"]
+        self.assert_same_lines(self.peer("sysdig", "-r", copy, *words), self.peer("sysdig", "-r", original, *words, condition))
+
     def test_the_blocks_stand_in_the_order_that_all_readers_accept(self):
         data = self.output("-r", self.with_a_container(), "-w", "-")
         self.assertTrue(data.startswith(scap.HEADER))

@@ -47,6 +47,18 @@ class Run(GuestTest):
         result = self.guest.run("sysdrill -w - --run echo hello | sysdrill -r - -p %evt.buffer evt.type=write")
         self.assertEqual((result.status, result.stdout, result.stderr), (0, "hello.\n", "hello\n"))
 
+    def test_the_command_line_of_stratosharks_remote_capture(self):
+        engine = "--modern-bpf" if self.guest.engine == "bpf" else ""
+        for condition in ["", "proc.name=cat"]:
+            self.guest.check(f"""(while :; do cat /dev/null; done) &
+                sysdrill --unbuffered {engine} --write=- --numevents=200 '{condition}' | cat > x.scap; kill %1""")
+            self.guest.fetch("x.scap", stream := self.scratch / "x.scap")
+            self.assertEqual(len(self.sysdrill("-r", stream).stdout.splitlines()), 200)
+            self.assertGreater(len(self.command("sysdig", "-r", stream).stdout.splitlines()), 150)
+            frames = self.command("tshark", "-n", "-r", stream, "-T", "fields", "-e", "frame.number", "-e", "_ws.malformed")
+            self.assertGreaterEqual(len(frames.stdout.split()), 200)
+            self.assertTrue(all(word.isdigit() for word in frames.stdout.split()), frames)
+
     def test_a_signal_is_passed_on(self):
         result = self.guest.run(TRACE + "trace -w x.scap --run sleep 600; kill $tracer; wait $tracer")
         self.assertEqual(result.status, 128 + 15, result)

@@ -62,18 +62,6 @@ bool event_without_secrets(const struct sinsp *sinsp, const struct scap_event *r
     return *copy != NULL;
 }
 
-struct built_event *environment_event(const struct sinsp_thread *thread, uint64_t time)
-{
-    struct built_event *built = built_event_new(SCAP_ENVIRONMENT_ENTER, &thread->program->env, 1);
-    if (built) {
-        built->event.time = time;
-        built->event.tid = thread->tid;
-        built->event.flags |= SCAP_EVENT_STATE_ONLY;
-        built->event.truncated = (thread->program->facts & SCAP_THREAD_ENV_IS_CUT) != 0;
-    }
-    return built;
-}
-
 void thread_item_hide_environment(struct scap_thread *item)
 {
     if (item->env.size)

@@ -24,9 +24,6 @@ bool event_without_secrets(const struct sinsp *sinsp, const struct scap_event *r
 /* A container's description less its environment, to be freed with cJSON_free(). NULL if it has none. */
 char *description_without_environment(struct scap_bytes json);
 
-/* The hidden event that gives the thread's process its environment, to be freed. NULL if memory ran out. */
-struct built_event *environment_event(const struct sinsp_thread *thread, uint64_t time);
-
 /* An environment that is left out counts as cut short, so that it is not taken for an empty one. */
 void thread_item_hide_environment(struct scap_thread *item);
 /* Leaves only the name and the ids. */

@@ -3,6 +3,7 @@
 
 #include "consumers/recorder/bystanders.h"
 #include "consumers/recorder/file_names.h"
+#include "consumers/recorder/restating.h"
 #include "consumers/recorder/section.h"
 
 #include <stdlib.h>
@@ -129,8 +130,7 @@ static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recor
     return true;
 }
 
-/* Frees the event. NULL means that memory ran out. */
-static bool write_built(struct sinsp_recorder *recorder, struct built_event *built)
+bool recorder_write_built(struct sinsp_recorder *recorder, struct built_event *built)
 {
     bool written =
         built ? write_run(recorder) && scap_writer_event(recorder->writer, &built->event, &recorder->failure)
@@ -147,7 +147,7 @@ static __attribute__((noinline)) bool write_hidden(struct sinsp_recorder *record
     hidden.flags |= SCAP_EVENT_STATE_ONLY;
     struct built_event *copy;
     if (!event_without_secrets(recorder->sinsp, &hidden, recorder->is_selective, &copy) || copy)
-        return write_built(recorder, copy);
+        return recorder_write_built(recorder, copy);
     return write_run(recorder) && scap_writer_event(recorder->writer, &hidden, &recorder->failure);
 }
 
@@ -197,21 +197,6 @@ static inline bool write_event(struct sinsp_recorder *recorder, struct sinsp_eve
     return is_shown ? add_to_run(recorder, raw, 1) : write_hidden(recorder, raw, raw->tid);
 }
 
-static bool give_environment(struct sinsp_recorder *recorder, const struct sinsp_event *event)
-{
-    const struct sinsp_thread *thread = event->thread, *parent = thread_parent(thread);
-    thread->process->environment_saved_by |= recorder->bit;
-    if (!thread->program->env.size ||
-        (event->info->effect == SCAP_EFFECT_EXEC && (event->marks & EVENT_CHANGED_STATE)))
-        return true;
-    /* A replay may make the thread only now, at its own return from clone, and then copies its parent's. */
-    if (event->info->effect == SCAP_EFFECT_CLONE && parent &&
-        bytes_equal(parent->program->env, thread->program->env) && scap_type_is_exit(event->raw->type) &&
-        !write_built(recorder, environment_event(parent, event->raw->time)))
-        return false;
-    return write_built(recorder, environment_event(thread, event->raw->time));
-}
-
 /* Of a process that the thread filter has not matched, only the end is saved, where a replay knows of it. */
 static bool ends_known_process(const struct sinsp_recorder *recorder, const struct sinsp_event *event)
 {
@@ -239,14 +224,13 @@ static __attribute__((noinline)) bool save_with_care(struct sinsp_recorder *reco
     /* Only a section can bring in a whole process, with its descriptors. */
     if (is_new_match && !start_section(recorder, event->raw->time, event))
         return false;
-    return (!keep || (process->environment_saved_by & recorder->bit) || give_environment(recorder, event)) &&
-           write_event(recorder, event, keep);
+    return (!keep || restate_thread(recorder, event)) && write_event(recorder, event, keep);
 }
 
 static inline bool save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
 {
     if (recorder->is_selective && event->thread && event->raw->tid > 0 &&
-        !(keep && (event->thread->process->environment_saved_by & recorder->bit)))
+        !(keep && needs_no_restating(recorder, event->thread)))
         return save_with_care(recorder, event, keep);
     return (!recorder->rotates || rotate_if_due(recorder, event, keep)) && write_event(recorder, event, keep);
 }
@@ -333,26 +317,13 @@ bool sinsp_recorder_flush(struct sinsp_recorder *recorder, struct scap_error *er
            fail(recorder, error);
 }
 
-/* A later recorder may get the same bit. */
-static void forget_processes(const struct sinsp_recorder *recorder)
-{
-    uint16_t others = (uint16_t)~recorder->bit;
-    const struct id_entry *entry;
-    for (size_t cursor = 0; (entry = id_map_next(&recorder->sinsp->tables->threads, &cursor));) {
-        struct sinsp_process *process = ((struct sinsp_thread *)entry->value)->process;
-        process->environment_saved_by &= others;
-        process->matched_by &= others;
-        process->named_by &= others;
-    }
-}
-
 bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *error)
 {
     if (!recorder)
         return true;
     bool closed = recorder_end_batch(recorder, error) &&
                   (!recorder->writer || scap_writer_close(recorder->writer, error));
-    forget_processes(recorder);
+    forget_what_was_restated(recorder);
     stream_remove_observer(recorder->sinsp, &recorder->observer);
     recorder->sinsp->recorder_bits &= (uint16_t)~recorder->bit;
     file_names_free(recorder->names);

@@ -2,6 +2,7 @@
 #ifndef SINSP_CONSUMERS_RECORDER_RECORDER_H
 #define SINSP_CONSUMERS_RECORDER_RECORDER_H
 
+#include "model/built_event.h"
 #include "model/handle.h"
 
 #include <sinsp/recorder.h>
@@ -21,6 +22,7 @@ struct sinsp_recorder {
     bool is_selective;                  /* it leaves events out; see bystanders.h */
     struct sinsp_filter *const *filter; /* where to find what chooses its events, if that is a filter alone */
     uint16_t bit;                       /* its own among the handle's recorder_bits */
+    bool has_kept;                      /* any event of a thread, if it is selective */
     bool has_event;                     /* in this file */
     uint64_t kept_count;                /* in this file */
     uint64_t period_start, period_end;  /* in whole seconds */
@@ -36,6 +38,9 @@ struct sinsp_recorder {
 /* It makes no file yet. NULL on failure. sinsp_recorder_close() frees it. */
 struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *options,
                                     struct scap_error *error);
+
+/* Writes and frees the event, where NULL means that memory ran out. False with the cause in `failure`. */
+bool recorder_write_built(struct sinsp_recorder *recorder, struct built_event *built);
 
 /* Once one of these has failed, all do, with that same error. */
 

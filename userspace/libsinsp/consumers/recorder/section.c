@@ -48,6 +48,7 @@ static bool find_match(void *context, struct sinsp_event *row)
     struct walk *walk = context;
     const struct section *section = walk->section;
     struct sinsp_process *process = row->thread->process;
+    row->thread->counters_saved_by |= section->recorder_bit;
     walk->matched = false;
     if (section->thread_filter && !(process->matched_by & section->recorder_bit) && test_row(walk, row))
         check(walk, sinsp_each_fd(row, test_row, walk));
@@ -61,7 +62,8 @@ static bool find_match(void *context, struct sinsp_event *row)
     return !walk->failed;
 }
 
-/* A replay must take the first event for one that the tables may already show, as it does those during a scan. */
+/* A replay must take the first event for one that the tables may already show, as it does those during a
+ * scan. */
 static bool moves_scan_end(const struct section *section)
 {
     return section->first_event && section->first_event->raw->time > section->sinsp->tables->scan_end;
@@ -192,7 +194,8 @@ static bool restate_container(const struct section *section, const struct sinsp_
 
 static bool write_scan_end(const struct section *section, unsigned flags, struct scap_error *error)
 {
-    uint64_t scan_end = moves_scan_end(section) ? section->first_event->raw->time : section->sinsp->tables->scan_end;
+    uint64_t scan_end =
+        moves_scan_end(section) ? section->first_event->raw->time : section->sinsp->tables->scan_end;
     if (!scan_end && (flags & SCAP_EVENT_INVENTED))
         return true;
     char digits[24];

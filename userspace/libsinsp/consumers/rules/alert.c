@@ -5,7 +5,7 @@
 #include "model/handle.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/leniency.h"
-#include "questions/format/pieces.h"
+#include "questions/format/format.h"
 
 #include <stdlib.h>
 
@@ -42,15 +42,6 @@ static void append_output(struct sinsp_text *format, struct sinsp_rule *rule, co
     }
 }
 
-/* They speed up a line for every event, at 32 KiB each, which thousands of rules cannot afford. */
-static void drop_run_caches(struct sinsp_format *format)
-{
-    for (size_t i = 0; format && i < format->count; i++) {
-        free(format->pieces[i].run_cache);
-        format->pieces[i].run_cache = NULL;
-    }
-}
-
 static struct sinsp_format *format_of(struct sinsp_rule *rule, struct sinsp *sinsp, bool json,
                                       bool with_container, struct scap_error *error)
 {
@@ -64,9 +55,8 @@ static struct sinsp_format *format_of(struct sinsp_rule *rule, struct sinsp *sin
     if (text.failed)
         scap_fail(error, "out of memory");
     else
-        *format = sinsp_format_new(sinsp, text.data, json, error);
+        *format = format_new_uncached(sinsp, text.data, json, error);
     sinsp_text_free(&text);
-    drop_run_caches(*format);
     return *format;
 }
 

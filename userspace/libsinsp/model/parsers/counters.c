@@ -1,7 +1,26 @@
-/* Figures that many events bring up to date. A recording does not keep a rejected event for their sake. */
+/* Figures that many events bring up to date. A recording restates them, and keeps no event for their sake. */
 #include "model/parsers/parsers.h"
 
 #define TICKS_PER_SECOND 100
+
+static void set_memory(struct sinsp_thread *thread, const uint32_t kb[3])
+{
+    if (thread->vm_size_kb == kb[0] && thread->vm_rss_kb == kb[1] && thread->vm_swap_kb == kb[2])
+        return;
+    thread->vm_size_kb = kb[0];
+    thread->vm_rss_kb = kb[1];
+    thread->vm_swap_kb = kb[2];
+    thread->counters_saved_by = 0;
+}
+
+static void set_faults(struct sinsp_thread *thread, uint64_t major, uint64_t minor)
+{
+    if (thread->major_faults == major && thread->minor_faults == minor)
+        return;
+    thread->major_faults = major;
+    thread->minor_faults = minor;
+    thread->counters_saved_by = 0;
+}
 
 /* Every type that has them has vm_size, vm_rss and vm_swap in a row, after the two fault counts if any. */
 static void read_memory(const struct scap_event *raw, unsigned first, struct sinsp_thread *thread)
@@ -12,16 +31,20 @@ static void read_memory(const struct scap_event *raw, unsigned first, struct sin
         size.data + sizeof kb > (const char *)raw->params + raw->params_size)
         return;
     memcpy(kb, size.data, sizeof kb);
-    thread->vm_size_kb = kb[0];
-    thread->vm_rss_kb = kb[1];
-    thread->vm_swap_kb = kb[2];
+    set_memory(thread, kb);
 }
 
 void read_counters(const struct sinsp_event *event, struct sinsp_thread *thread)
 {
     read_memory(event->raw, scap_param_index(event->info, SCAP_P_vm_size), thread);
-    thread->major_faults = (uint64_t)integer_or(event, SCAP_P_pgft_maj, (int64_t)thread->major_faults);
-    thread->minor_faults = (uint64_t)integer_or(event, SCAP_P_pgft_min, (int64_t)thread->minor_faults);
+    set_faults(thread, (uint64_t)integer_or(event, SCAP_P_pgft_maj, (int64_t)thread->major_faults),
+               (uint64_t)integer_or(event, SCAP_P_pgft_min, (int64_t)thread->minor_faults));
+}
+
+void parse_counters(struct sinsp_event *event)
+{
+    if (event->thread)
+        read_counters(event, event->thread);
 }
 
 void parse_memory(struct sinsp_event *event)
@@ -47,19 +70,15 @@ void parse_switch(struct sinsp_event *event)
     static const uint16_t lengths[] = {8, 8, 8, 4, 4, 4};
     struct {
         uint64_t next, major_faults, minor_faults;
-        uint32_t size_kb, rss_kb, swap_kb;
+        uint32_t kb[3];
     } values;
     if (raw->param_count < sizeof lengths / sizeof *lengths || (raw->flags & SCAP_EVENT_WIDE) ||
         memcmp(raw->params, lengths, sizeof lengths) != 0)
         return;
     memcpy(&values, raw->params + raw->param_count * sizeof *lengths,
            3 * sizeof(uint64_t) + 3 * sizeof(uint32_t));
-    thread->major_faults = values.major_faults;
-    thread->minor_faults = values.minor_faults;
-    struct sinsp_thread *leader = thread->process->leader;
-    leader->vm_size_kb = values.size_kb;
-    leader->vm_rss_kb = values.rss_kb;
-    leader->vm_swap_kb = values.swap_kb;
+    set_faults(thread, values.major_faults, values.minor_faults);
+    set_memory(thread->process->leader, values.kb);
 }
 
 static double percent(uint64_t ticks, uint64_t earlier_ticks, uint64_t seconds)

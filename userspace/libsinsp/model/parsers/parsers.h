@@ -21,7 +21,7 @@ event_parser parse_clone, parse_procexit, parse_exec, parse_environment;
 event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
     parse_setpgid, parse_rlimit, parse_prctl, parse_rename;
 /* counters.c */
-event_parser parse_memory, parse_switch, parse_procinfo;
+event_parser parse_memory, parse_counters, parse_switch, parse_procinfo;
 /* metadata.c */
 event_parser parse_container, parse_account, parse_drop, parse_notification;
 

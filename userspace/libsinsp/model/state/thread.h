@@ -112,7 +112,8 @@ struct sinsp_thread {
 
     struct sinsp_thread *next_in_process, *previous_in_process; /* a ring */
     uint64_t recorded_enter_number;
-    uint16_t recorded_by;         /* the bits of the recorders that have saved that enter */
+    uint16_t counters_saved_by; /* the bits of the recorders that hold its present memory sizes and faults */
+    uint16_t recorded_by;       /* the bits of the recorders that have saved that enter */
     struct scap_event kept_enter; /* where `enter` moves when its batch ends */
     uint8_t *kept_params;
     char comm_storage[COMM_LIMIT + 1];

@@ -211,12 +211,11 @@ static bool compile(struct sinsp *sinsp, struct sinsp_format *format, struct sca
         return false;
     if (json)
         turn_into_json(format);
-    find_runs(format);
     return place_literals(format) || scap_fail(error, "out of memory");
 }
 
-struct sinsp_format *sinsp_format_new(struct sinsp *sinsp, const char *text, bool json,
-                                      struct scap_error *error)
+struct sinsp_format *format_new_uncached(struct sinsp *sinsp, const char *text, bool json,
+                                         struct scap_error *error)
 {
     struct scap_error cause = {"out of memory"};
     struct sinsp_format *format = calloc(1, sizeof *format);
@@ -225,6 +224,15 @@ struct sinsp_format *sinsp_format_new(struct sinsp *sinsp, const char *text, boo
     sinsp_format_free(format);
     scap_fail(error, "in the output format: %s", cause.message);
     return NULL;
+}
+
+struct sinsp_format *sinsp_format_new(struct sinsp *sinsp, const char *text, bool json,
+                                      struct scap_error *error)
+{
+    struct sinsp_format *format = format_new_uncached(sinsp, text, json, error);
+    if (format)
+        find_runs(format);
+    return format;
 }
 
 bool sinsp_format_has_escape(const struct sinsp_format *format)

@@ -1,0 +1,70 @@
+"""A filtered or rotated recording answers every stock chisel as its source did."""
+
+import random
+import re
+import shutil
+
+from chisel_stories import REQUIRED_ARGUMENTS, STOCK_CHISELS
+from harness import HostTest, slow
+
+CHECKS = [
+    "proc.name=nginx", "proc.name=sysbench", "proc.name in (mariadbd, sh, cat)", "proc.name!=ab", "proc.pname=bash",
+    "fd.type=file", "fd.type in (ipv4, ipv6)", "fd.port=80", "fd.name contains /etc", "fd.is_server=true",
+    "evt.dir=<", "evt.is_io=true", "evt.failed=true", "evt.latency>200us", "evt.type in (execve, clone, procexit)",
+    "evt.type!=futex", "user.uid!=0", "thread.ismain=true", "proc.env contains OLDPWD=/etc",
+]
+
+
+def random_filter(chance):
+    checks = [("not " if chance.random() < 0.2 else "") + check for check in chance.sample(CHECKS, chance.randint(1, 3))]
+    return chance.choice([" and ", " or ", " or "]).join(checks)
+
+
+class Answers(HostTest):
+    def run_well(self, *words, cwd=None):
+        result = self.sysdrill(*words, cwd=cwd)
+        self.assertEqual(result.status, 0, result)
+        return result.stdout
+
+    def answer(self, capture, chisel, condition):
+        """What it prints, and the files that it makes."""
+        folder = self.scratch / "asked"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        arguments = REQUIRED_ARGUMENTS.get(chisel, [])[:1]
+        if chisel == "around":  # it makes a recording, whose bytes may differ, and needs a filter
+            self.run_well("-r", capture, "-c", chisel, *arguments, condition or "evt.type=execve", cwd=folder)
+            return self.run_well("-r", folder / arguments[0], "-p", "%evt.rawtime %evt.type", condition or "evt.dir=<")
+        printed = self.run_well("-r", capture, "-c", chisel, *arguments, "--", condition, cwd=folder)
+        if chisel == "bottlenecks":  # events are numbered afresh in each capture
+            printed = re.sub(r"(?m)^\d+\)", "", printed)
+        return printed, {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    def assert_same_answers(self, source, recording, condition, chisels):
+        for chisel in chisels:
+            with self.subTest(source=source.name, chisel=chisel, condition=condition):
+                self.assertEqual(self.answer(recording, chisel, condition), self.answer(source, chisel, condition))
+
+    def check_filters(self, seeds):
+        recording = self.scratch / "filtered.scap"
+        for seed in seeds:
+            chance = random.Random(seed)
+            source, condition = self.fixture(["servers", "shell"][seed % 2]), random_filter(chance)
+            self.run_well("-r", source, "-w", recording, condition)
+            self.assert_same_answers(source, recording, condition, STOCK_CHISELS)
+
+    def test_random_filters(self):
+        self.check_filters(range(2))
+
+    @slow
+    def test_many_random_filters(self):
+        self.check_filters(range(2, 60))
+
+    def test_a_filtered_recording_spans_what_its_source_did(self):
+        source, once, twice = self.fixture("servers"), self.scratch / "once", self.scratch / "twice"
+        self.run_well("-r", source, "-w", once, "proc.name=sysbench")
+        self.run_well("-r", once, "-w", twice)
+        for recording in (once, twice):
+            self.assert_same_answers(source, recording, "proc.name=sysbench", ["topprocs_cpu", "vmstat"])
+            words = ["-p", "%evt.reltime", "proc.name=sysbench"]
+            self.assertEqual(self.run_well("-r", recording, *words), self.run_well("-r", source, *words))
