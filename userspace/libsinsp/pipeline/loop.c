@@ -220,7 +220,18 @@ static __attribute__((flatten, noinline)) bool take_ready_events(struct sinsp_pi
                 return false;
         }
     }
-    return !pipeline->copiers || copy_until(pipeline, sinsp->stream.next);
+    bool copied = !pipeline->copiers || copy_until(pipeline, sinsp->stream.next);
+    pipeline->uncopied = NULL;
+    return copied;
+}
+
+bool pipeline_copy_earlier_events(struct sinsp_pipeline *pipeline)
+{
+    if (!pipeline->copiers || !pipeline->uncopied)
+        return true;
+    bool copied = copy_until(pipeline, pipeline->sinsp->event.raw);
+    pipeline->uncopied = pipeline->sinsp->event.raw;
+    return copied;
 }
 
 /* Takes one event, whatever has to be done first, and those that are ready after it. */

@@ -88,6 +88,8 @@ void pipeline_forget_plan(struct sinsp_pipeline *pipeline);
 
 /* Moves the clock on to `time`, and runs the timers that are due. `event` is NULL if none has that time. */
 bool pipeline_run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct sinsp_event *event);
+/* For a hidden event that a parser inserts: the copiers first get the events before the one being parsed. */
+bool pipeline_copy_earlier_events(struct sinsp_pipeline *pipeline);
 /* Runs a source whose consumers have started, until it ends or has to. */
 bool pipeline_loop(struct sinsp_pipeline *pipeline);
 

@@ -15,6 +15,7 @@ static void on_hidden_event(void *context, struct sinsp_event *event)
     struct sinsp_pipeline *pipeline = context;
     if (event->raw->type == SCAP_SPAN_ENTER && !pipeline->has_failed && !pipeline->is_stopping)
         note_outcome(pipeline, pipeline_run_timers(pipeline, event->raw->time, NULL));
+    note_outcome(pipeline, pipeline_copy_earlier_events(pipeline));
     for (struct sinsp_consumer *each = pipeline->consumers; each && !pipeline->has_failed; each = each->next)
         if (each->calls.hidden_event)
             note_outcome(pipeline, each->calls.hidden_event(each->context, event, pipeline->error));
@@ -99,6 +100,7 @@ static bool run_open_source(struct sinsp_pipeline *pipeline, const char *name, s
     if (!sinsp_start(sinsp, error))
         return false;
 
+    pipeline->uncopied = NULL;
     pipeline->observer = (struct observer){pipeline, on_hidden_event, on_end_of_batch, on_new_tables, NULL};
     stream_add_observer(sinsp, &pipeline->observer);
     note_outcome(pipeline, start_consumers(pipeline, error) && pipeline_loop(pipeline));
