@@ -1,7 +1,7 @@
 local top = require "sysdrill.top"
 
 short_description = "Processes that use the most CPU"
-description = "Ranks processes by CPU use, as a percentage of one CPU, from the samples taken each second."
+description = "Ranks processes by CPU use, as a percentage of one CPU, by the kernel's own accounting."
 category = "CPU Usage"
 args = {}
 

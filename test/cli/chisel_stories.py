@@ -72,8 +72,8 @@ class Thread:
     def __init__(self, story, tid):
         self.story, self.tid, self.descriptors = story, tid, []
 
-    def has(self, fd, kind, payload):
-        self.descriptors.append(sized(i64(fd) + i64(1000 + fd) + bytes([kind]) + payload))
+    def has(self, fd, kind, payload, inode=None):
+        self.descriptors.append(sized(i64(fd) + i64(inode or 1000 + fd) + bytes([kind]) + payload))
         return self
 
     def has_file(self, fd, path):
@@ -81,6 +81,10 @@ class Thread:
 
     def has_listener(self, fd, address, protocol=2):
         return self.has(fd, 5, endpoint(address) + bytes([protocol]))
+
+    def has_connection(self, fd, client, server, inode):
+        (source, source_port), (destination, destination_port) = ((end[:4], end[4:]) for end in map(endpoint, (client, server)))
+        return self.has(fd, 3, source + destination + source_port + destination_port + b"\2", inode)
 
     def has_unix_socket(self, fd, path):
         return self.has(fd, 8, i64(1) + i64(2) + counted(path))

@@ -64,12 +64,12 @@ class TopTables(ChiselComparison):
                 compared[chisel] += len(ours)
         self.assertGreater(min(compared.values()), 0, compared)
 
-    def test_bytes_time_errors_and_cpu(self):
-        self.compare(["topprocs_net", "topprocs_file", "topprocs_errors", "topprocs_cpu", "topconns", "topports_server",
+    def test_bytes_time_and_errors(self):
+        self.compare(["topprocs_net", "topprocs_file", "topprocs_errors", "topconns", "topports_server",
                       "topfiles_bytes", "topfiles_time", "fdbytes_by fd.type", "fdtime_by proc.name", "httptop"])
 
     def test_containers_whose_names_are_known(self):
-        self.compare(["topcontainers_net", "topcontainers_file", "topcontainers_error", "topcontainers_cpu"],
+        self.compare(["topcontainers_net", "topcontainers_file", "topcontainers_error"],
                      keep=lambda key: not re.fullmatch("[0-9a-f]{12}", key[0]))
 
     def test_calls_but_not_other_events_or_idle_waits(self):
@@ -80,9 +80,17 @@ class TopTables(ChiselComparison):
         for words in ["topprocs_net"], ["topports_server", "-pc"], ["topcontainers_net"]:
             with self.subTest(words):
                 self.assertEqual(*map(sorted, map(str.splitlines, self.both(capture, "-c", *words))))
-        # The peer orders equal rows at random, and lists idle processes too.
-        self.assertEqual(*(sorted(line for line in text.splitlines() if not line.startswith("0.00%"))
-                           for text in self.both(capture, "-c", "topprocs_cpu")))
+
+    def test_cpu_time_is_the_peers_and_what_lies_beyond_the_samples(self):
+        compared = 0
+        for capture in self.captures():
+            for chisel in "topprocs_cpu", "topcontainers_cpu":
+                (theirs,), (ours,) = map(tables_of, self.both(capture, "-j", "-c", chisel))
+                for key in theirs.keys() & ours.keys() if len(ours) >= 10 else theirs:
+                    with self.subTest(chisel, capture=capture.name, key=key):
+                        self.assertGreaterEqual(ours[key], theirs[key])
+                    compared += 1
+        self.assertGreater(compared, 50)
 
     def test_file_errors_are_those_that_the_peer_prints_as_events(self):
         for capture in self.captures():

@@ -255,7 +255,8 @@ static void counters_follow_switches_mappings_and_samples(void **state)
     ENTER(SHELL, PROCINFO, "cpu_usr=100|cpu_sys=100");
     script_wait(machine, 2 * SCAP_NS_PER_SECOND);
     ENTER(SHELL, PROCINFO, "cpu_usr=150|cpu_sys=120");
-    assert_true(thread_of(SHELL)->cpu_user == 25 && thread_of(SHELL)->cpu_system == 10);
+    struct cpu_percentages cpu = cpu_percentages(&thread_of(SHELL)->cpu);
+    assert_true(cpu.user == 25 && cpu.system == 10);
 }
 
 static void a_scanned_child_keeps_its_descriptors_when_its_birth_arrives(void **state)

@@ -17,8 +17,7 @@ top.BYTES = {sum = "evt.io_bytes", name = "evt.rawarg.res", title = "Bytes", uni
 top.TIME = {sum = "evt.latency", title = "Time", units = "time"}
 top.ERRORS = {sum = "evt.count", title = "#Errors", units = "none"}
 top.CALLS = {sum = "evt.count", title = "# Calls", units = "none"}
--- Each sample is a percentage of one second.
-top.CPU = {sum = "thread.cpu", name = "thread.exectime", title = "CPU%", units = "timepct", scale = units.SECOND / 100}
+top.CPU = {sum = "thread.cputime", name = "thread.exectime", title = "CPU%", units = "timepct"}
 
 function top.process_keys()
     if output.containers then
@@ -83,11 +82,7 @@ local function counted_in_c(table_spec, view)
         sums_transfers = table_spec.value.units == "bytes",
     })
     return function(limit)
-        local rows = limit and counts:rows(limit) or counts:take()
-        for _, row in ipairs(table_spec.value.scale and rows or {}) do
-            row.value = math.floor(row.value * table_spec.value.scale + 0.5)
-        end
-        return rows
+        return limit and counts:rows(limit) or counts:take()
     end
 end
 
@@ -130,7 +125,9 @@ end
 
 function Display:show_end(seconds, nanoseconds, span)
     if not sysdig.is_live() then
-        self:print(self.source(self.limit), seconds, nanoseconds, span)
+        -- The rows go on growing with each further file.
+        self.span = (self.span or 0) + span
+        self:print(self.source(self.limit), seconds, nanoseconds, self.span)
         return
     end
     self:add_to_total()

@@ -5,6 +5,7 @@
 #include "model/parsers/parsers.h"
 #include "model/state/memory.h"
 #include "model/state/snapshot.h"
+#include "model/state/succession.h"
 
 #include <stdlib.h>
 
@@ -288,6 +289,8 @@ void stream_reset(struct sinsp *sinsp)
 
 static void replace_tables(struct sinsp *sinsp, struct tables *tables)
 {
+    if (sinsp->has_tables)
+        tables_take_over(tables, sinsp->tables);
     tables_free(sinsp->tables);
     sinsp->tables = tables;
     sinsp->has_tables = true;
@@ -370,7 +373,8 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
 
 static bool is_initial_state(const struct scap_event *raw)
 {
-    return is_description(raw) || (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN));
+    return is_description(raw) || (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN)) ||
+           (raw->type == SCAP_PROCINFO_ENTER && (raw->flags & SCAP_EVENT_INVENTED));
 }
 
 /* A section may open with events that are part of its snapshot: none is shown, and as in sysdig those about
@@ -425,9 +429,12 @@ bool stream_begin(struct sinsp *sinsp, struct scap_error *error)
     enum scap_status status;
     while ((status = next_batch(sinsp, error)) == SCAP_IDLE)
         continue;
-    if (status == SCAP_SNAPSHOT)
-        return load_section(sinsp, error);
-    return status != SCAP_ERROR && scap_fail(error, "the source ended before its process tables");
+    if (status != SCAP_SNAPSHOT)
+        return status != SCAP_ERROR && scap_fail(error, "the source ended before its process tables");
+    struct stream *stream = &sinsp->stream;
+    bool loaded = load_section(sinsp, error);
+    stream->opening_time = stream->next != stream->end ? stream->next->time : 0;
+    return loaded;
 }
 
 static __attribute__((noinline)) enum scap_status next_slowly(struct sinsp *sinsp, struct scap_error *error)

@@ -135,17 +135,52 @@ static bool write_snapshot(const struct section *section)
     return check(&walk, sinsp_each_thread(section->sinsp, give_thread, &walk));
 }
 
-static bool write_built(const struct section *section, unsigned type, unsigned flags,
-                        const struct scap_bytes *values, unsigned count, struct scap_error *error)
+static bool write_for_thread(const struct section *section, int64_t tid, unsigned type, unsigned flags,
+                             const struct scap_bytes *values, unsigned count, struct scap_error *error)
 {
     struct built_event *built = built_event_new(type, values, count);
     if (!built)
         return scap_fail(error, "out of memory");
     built->event.time = section->time;
+    built->event.tid = tid;
     built->event.flags |= flags;
     bool written = scap_writer_event(section->writer, &built->event, error);
     free(built);
     return written;
+}
+
+static bool write_built(const struct section *section, unsigned type, unsigned flags,
+                        const struct scap_bytes *values, unsigned count, struct scap_error *error)
+{
+    return write_for_thread(section, -1, type, flags, values, count, error);
+}
+
+static bool restate_sample(const struct section *section, int64_t tid, const struct cpu_sample *sample,
+                           struct scap_error *error)
+{
+    if (!sample->time || sample->time > section->time)
+        return true;
+    const uint64_t numbers[] = {sample->user_ticks, sample->system_ticks, sample->runtime,
+                                section->time - sample->time};
+    struct scap_bytes values[4];
+    for (unsigned i = 0; i < 4; i++)
+        values[i] = (struct scap_bytes){(const char *)&numbers[i], sizeof *numbers};
+    return write_for_thread(section, tid, SCAP_PROCINFO_ENTER, SCAP_EVENT_INVENTED, values, 4, error);
+}
+
+/* The next sample counts from the latest. The one before that gives a rate, for a file too short to have one.
+ */
+static bool restate_cpu_time(const struct section *section, const struct sinsp_thread *thread,
+                             struct scap_error *error)
+{
+    const struct sinsp_event *first = section->first_event;
+    const struct cpu_account *cpu = &thread->cpu;
+    if (section->thread_filter && !(thread->process->matched_by & section->recorder_bit))
+        return true;
+    if (first && first->thread == thread && first->raw->type == SCAP_PROCINFO_ENTER)
+        return restate_sample(section, thread->tid, &cpu->previous, error);
+    return (!cpu_last_use(cpu) || restate_sample(section, thread->tid, &cpu->previous, error)) &&
+           restate_sample(section, thread->tid, &cpu->latest, error);
 }
 
 /* Every text in the tables is followed by a NUL. */
@@ -212,6 +247,11 @@ bool section_write(const struct section *section, struct scap_error *error)
     const struct text_entry *entry;
     for (size_t cursor = 0; (entry = text_map_next(&section->sinsp->containers, &cursor));) {
         if (!restate_container(section, entry->value, error))
+            return false;
+    }
+    const struct id_entry *thread;
+    for (size_t cursor = 0; (thread = id_map_next(&section->sinsp->tables->threads, &cursor));) {
+        if (!restate_cpu_time(section, thread->value, error))
             return false;
     }
     /* The tables stand in for the events that opened the input's section, and these for their numbers. */

@@ -4,8 +4,11 @@
 #include "ground/text/append.h"
 #include "key_set.h"
 #include "model/event.h"
+#include "pipeline/pipeline.h"
 #include "questions/fields/field.h"
 #include "questions/filter/filter.h"
+
+#include <sinsp/tables.h>
 
 #include <stdlib.h>
 
@@ -23,6 +26,8 @@ struct row {
 
 struct sinsp_top {
     const char *name; /* for --explain */
+    struct sinsp_pipeline *pipeline;
+    uint64_t end_time;
     struct sinsp_filter *filter;
     struct sinsp_field *sum;
     struct field_list keys, distinct;
@@ -333,12 +338,59 @@ static bool on_event(void *context, struct sinsp_event *event, struct scap_error
     return true;
 }
 
+/* Counts the CPU sample that would have been taken of this thread at `end_time`. */
+static bool count_remainder(void *context, struct sinsp_event *event)
+{
+    struct sinsp_top *top = context;
+    struct sinsp_filter *filter = top->pipeline->filter, *unsuppressed = top->pipeline->unsuppressed;
+    struct scap_event raw = {.time = top->end_time, .tid = event->raw->tid, .type = SCAP_PROCINFO_ENTER};
+    struct sinsp_event sample = {.raw = &raw,
+                                 .info = scap_type_info(raw.type),
+                                 .thread = event->thread,
+                                 .number = event->sinsp->event.number,
+                                 .stamp = next_serial(event->sinsp),
+                                 .marks = EVENT_OF_TABLES,
+                                 .sinsp = event->sinsp};
+    if (event->thread && !event->thread->exited &&
+        (!unsuppressed || sinsp_filter_matches(unsuppressed, &sample)) &&
+        (!filter || sinsp_filter_matches(filter, &sample)))
+        count_view(top, &sample);
+    return true;
+}
+
+static bool watch_for_exit(void *context, struct sinsp_event *event, struct scap_error *error)
+{
+    struct sinsp_top *top = context;
+    (void)error;
+    top->end_time = event->raw->time;
+    return event->info->effect != SCAP_EFFECT_PROCEXIT || count_remainder(top, event);
+}
+
+static bool on_event_or_exit(void *context, struct sinsp_event *event, struct scap_error *error)
+{
+    return on_event(context, event, error) && watch_for_exit(context, event, error);
+}
+
+static bool count_remainders(void *context, uint64_t now, struct sinsp_event *row, struct scap_error *error)
+{
+    struct sinsp_top *top = context;
+    (void)now;
+    top->end_time = row->raw->time;
+    return sinsp_each_thread(row->sinsp, count_remainder, top) || scap_fail(error, "out of memory");
+}
+
 struct sinsp_consumer *sinsp_pipeline_add_top(struct sinsp_pipeline *pipeline, struct sinsp_top *top,
                                               const char *name, struct sinsp_consumer *before,
                                               struct scap_error *error)
 {
-    static const struct sinsp_consumer_calls calls = {sizeof calls, .declare = declare, .event = on_event};
+    struct sinsp_consumer_calls calls = {sizeof calls, .declare = declare, .event = on_event};
+    if (top->sum && (top->sum->row->flags & FIELD_HAS_REMAINDER)) {
+        calls.event = on_event_or_exit;
+        calls.hidden_event = watch_for_exit;
+        calls.end = count_remainders;
+    }
     top->name = name;
+    top->pipeline = pipeline;
     return sinsp_pipeline_add(pipeline, &calls, top, before, error);
 }
 

@@ -35,6 +35,7 @@ static struct sinsp_thread *add_child(struct sinsp_event *event, int64_t tid, st
         return NULL;
     child->ptid = ptid;
     child->start_time = event->raw->time;
+    cpu_note_birth(&child->cpu, event->raw->time);
     if (!process) {
         child->process->start_time = event->raw->time;
         process_set_parent(tables, child->process, ptid);
@@ -79,6 +80,7 @@ static void parse_child_return(struct sinsp_event *event)
     event->marks |= EVENT_CHANGED_STATE;
     if (is_this_child(event, child, pid)) {
         child->origin = child->origin == THREAD_FROM_PARENT ? THREAD_ESTABLISHED : THREAD_FROM_CHILD;
+        cpu_note_birth(&child->cpu, event->raw->time);
         read_identity(event, child);
         return;
     }

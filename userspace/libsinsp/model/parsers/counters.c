@@ -1,8 +1,6 @@
 /* Figures that many events bring up to date. A recording restates them, and keeps no event for their sake. */
 #include "model/parsers/parsers.h"
 
-#define TICKS_PER_SECOND 100
-
 static void set_memory(struct sinsp_thread *thread, const uint32_t kb[3])
 {
     if (thread->vm_size_kb == kb[0] && thread->vm_rss_kb == kb[1] && thread->vm_swap_kb == kb[2])
@@ -53,6 +51,19 @@ void parse_memory(struct sinsp_event *event)
         read_memory(event->raw, scap_param_index(event->info, SCAP_P_vm_size), event->thread);
 }
 
+/* These switches are the only sign of a short-lived thread's CPU time, so recordings do keep them. */
+static __attribute__((noinline)) void follow_young_threads(struct sinsp_event *event)
+{
+    uint64_t time = event->raw->time;
+    int64_t next_tid;
+    struct sinsp_thread *next =
+        raw_integer(event->raw, 0, &next_tid) ? tables_thread(event_tables(event), next_tid) : NULL;
+    bool is_leaving = event->thread && cpu_note_switch_out(&event->thread->cpu, time);
+    bool is_arriving = next && cpu_note_switch_in(&next->cpu, time);
+    if (is_leaving || is_arriving)
+        event->marks |= EVENT_CHANGED_STATE;
+}
+
 void parse_switch(struct sinsp_event *event)
 {
     const struct scap_event *raw = event->raw;
@@ -60,6 +71,8 @@ void parse_switch(struct sinsp_event *event)
     uint64_t run_time = *previous && raw->time > *previous ? raw->time - *previous : 0;
     *previous = raw->time;
     event->sinsp->last_run_time = run_time;
+    if (!event_tables(event)->has_exact_cpu_times)
+        follow_young_threads(event);
     struct sinsp_thread *thread = event->thread;
     if (!thread)
         return;
@@ -81,29 +94,21 @@ void parse_switch(struct sinsp_event *event)
     set_memory(thread->process->leader, values.kb);
 }
 
-static double percent(uint64_t ticks, uint64_t earlier_ticks, uint64_t seconds)
-{
-    return ticks > earlier_ticks ? (double)(ticks - earlier_ticks) * 100 / TICKS_PER_SECOND / (double)seconds
-                                 : 0;
-}
-
 void parse_procinfo(struct sinsp_event *event)
 {
-    struct sinsp_thread *thread = event->thread;
-    if (!thread)
+    struct cpu_sample sample = {.time = event->raw->time,
+                                .user_ticks = (uint64_t)integer_or(event, SCAP_P_cpu_usr, 0),
+                                .system_ticks = (uint64_t)integer_or(event, SCAP_P_cpu_sys, 0),
+                                .runtime = (uint64_t)integer_or(event, SCAP_P_runtime, 0)};
+    event_tables(event)->has_exact_cpu_times |= sample.runtime != 0;
+    if (!event->thread)
         return;
-    uint64_t user = (uint64_t)integer_or(event, SCAP_P_cpu_usr, 0);
-    uint64_t system = (uint64_t)integer_or(event, SCAP_P_cpu_sys, 0);
-    if (thread->sample_time) {
-        /*
-         * CPU samples are taken whole seconds apart, so the time between two is rounded to remove the jitter.
-         */
-        uint64_t seconds =
-            (event->raw->time - thread->sample_time + SCAP_NS_PER_SECOND / 2) / SCAP_NS_PER_SECOND;
-        thread->cpu_user = percent(user, thread->user_ticks, seconds ? seconds : 1);
-        thread->cpu_system = percent(system, thread->system_ticks, seconds ? seconds : 1);
+    struct cpu_account *account = &event->thread->cpu;
+    if (event->raw->flags & SCAP_EVENT_INVENTED) {
+        sample.time -= (uint64_t)integer_or(event, SCAP_P_age, 0);
+        /* Where the files of a recording were joined, the one before has told this already. */
+        if (sample.time == account->latest.time || sample.time == account->previous.time)
+            return;
     }
-    thread->user_ticks = user;
-    thread->system_ticks = system;
-    thread->sample_time = event->raw->time;
+    cpu_note_sample(account, &sample);
 }

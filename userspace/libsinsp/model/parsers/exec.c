@@ -32,6 +32,7 @@ static void take_over_from(struct sinsp_event *event, struct sinsp_thread *leade
     thread_share_directories(tables, leader, caller->directories);
     leader->uid = caller->uid;
     leader->gid = caller->gid;
+    leader->cpu = caller->cpu;
     if (!is_in_exec(caller))
         return;
     leader->enter = caller->enter;

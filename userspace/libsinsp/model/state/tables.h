@@ -18,6 +18,7 @@ struct tables {
 
     uint64_t scan_end;         /* the scan may already show the effects of events up to this time */
     bool has_fleeting_fds;     /* some table may */
+    bool has_exact_cpu_times;  /* the capture samples each exit too, so switches need not be followed */
     uint32_t pending_connects; /* while there are none, plain reads and writes cannot change state */
     int64_t tombstones[TOMBSTONE_COUNT];        /* children that ended before their parent's clone returned */
     uint8_t served_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port that has had a listener */

@@ -2,6 +2,7 @@
 #ifndef SINSP_MODEL_STATE_THREAD_H
 #define SINSP_MODEL_STATE_THREAD_H
 
+#include "model/state/cpu_time.h"
 #include "model/state/fd_table.h"
 
 #include <scap/event.h>
@@ -107,8 +108,7 @@ struct sinsp_thread {
     uint32_t vm_size_kb, vm_rss_kb, vm_swap_kb;
     uint64_t major_faults, minor_faults;
     uint64_t run_time, total_run_time; /* ns on a CPU before its latest switch, and before all of them */
-    double cpu_user, cpu_system;       /* percent, between its last two procinfo events */
-    uint64_t user_ticks, system_ticks, sample_time;
+    struct cpu_account cpu;
 
     struct sinsp_thread *next_in_process, *previous_in_process; /* a ring */
     uint64_t recorded_enter_number;

@@ -41,9 +41,10 @@ enum field_flag {
     FIELD_THREAD_NAME = 1 << 9, /* a thread's name, of which Linux keeps only the start */
     FIELD_RESULT = 1 << 10,     /* a call's return value, which users mistake for the name of the error */
     FIELD_WORDS = 1 << 11, /* text that transformers accept as a list of words, unless an index picks one */
-    FIELD_FD_OR_ERRNO = 1 << 12,   /* negative after a failed call, where Falco's rules expect exactly -1 */
-    FIELD_RAW_BYTES = 1 << 13,     /* a chisel gets a buffer's own bytes, whatever the buffer mode */
-    FIELD_HAS_REMAINDER = 1 << 14, /* a sum of it is whole only with its value on each thread at the end */
+    FIELD_FD_OR_ERRNO = 1 << 12, /* negative after a failed call, where Falco's rules expect exactly -1 */
+    FIELD_RAW_BYTES = 1 << 13,   /* a chisel gets a buffer's own bytes, whatever the buffer mode */
+    /* A sum of it needs one more sample, from the tables, when a thread or the capture ends. */
+    FIELD_HAS_REMAINDER = 1 << 14,
 };
 
 /* What a number counts, if that is not what its kind implies: nanoseconds for times, and otherwise bytes. */

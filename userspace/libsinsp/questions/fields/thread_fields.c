@@ -193,9 +193,21 @@ EXTRACTOR(cpu_percent)
     unsigned shares = field->row->variant;
     if (!thread || event->raw->type != SCAP_PROCINFO_ENTER)
         return false;
-    double percent =
-        (shares & CPU_USER ? thread->cpu_user : 0) + (shares & CPU_SYSTEM ? thread->cpu_system : 0);
+    struct cpu_percentages parts = cpu_percentages(&thread->cpu);
+    double percent = (shares & CPU_USER ? parts.user : 0) + (shares & CPU_SYSTEM ? parts.system : 0);
     return give_real(value, percent < 100 ? percent : 100);
+}
+
+/* A row of the tables stands for a sample that was never taken. */
+EXTRACTOR(cpu_time)
+{
+    const struct sinsp_thread *thread = event->thread;
+    uint64_t start = event->sinsp->stream.opening_time;
+    if (!thread || event->raw->type != SCAP_PROCINFO_ENTER)
+        return false;
+    uint64_t used = event->marks & EVENT_OF_TABLES ? cpu_unsampled_time(&thread->cpu, start, event->raw->time)
+                                                   : cpu_sampled_time(&thread->cpu, start);
+    return give_number(field, value, (int64_t)used);
 }
 
 #define OF_TABLES .flags = FIELD_OF_TABLES
@@ -205,8 +217,7 @@ EXTRACTOR(cpu_percent)
 #define COUNTER_FIELD(name, extract, which, ...)                                                             \
     FIELD(name, UNSIGNED, EVENT, extract, __VA_ARGS__, .variant = (which), .needs = NEED_COUNTERS)
 #define CPU_FIELD(name, shares, help)                                                                        \
-    FIELD(name, REAL, EVENT, cpu_percent, help, .variant = (shares), .needs = NEED_COUNTERS,                 \
-          .presence = ON_PROCINFO)
+    FIELD(name, REAL, EVENT, cpu_percent, help, .variant = (shares), .presence = ON_PROCINFO)
 
 static const struct field_row ROWS[] = {
     FIELD("thread.tid", SIGNED, THREAD, tid, "The thread id.", OF_TABLES, .kernel_test = KERNEL_TID),
@@ -245,8 +256,13 @@ static const struct field_row ROWS[] = {
           .needs = NEED_COUNTERS),
     FIELD("thread.totexectime", DURATION, EVENT, total_run_time, "The sum of those so far.",
           .needs = NEED_COUNTERS),
+    FIELD("thread.cputime", DURATION, EVENT, cpu_time,
+          "On a procinfo event, the nanoseconds of CPU time that the thread has used since the one before. "
+          "This is the field to add up.",
+          .flags = FIELD_HAS_REMAINDER, .presence = ON_PROCINFO),
     CPU_FIELD("thread.cpu", CPU_USER | CPU_SYSTEM,
-              "On a procinfo event, the percentage of a CPU that the thread has used since the one before."),
+              "On a procinfo event, the percentage of a CPU that the thread has used since the one before. "
+              "Less than a second counts as one."),
     CPU_FIELD("thread.cpu.user", CPU_USER, "The part of it in user mode."),
     CPU_FIELD("thread.cpu.system", CPU_SYSTEM, "The part of it in the kernel."),
 };
