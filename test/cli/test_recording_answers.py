@@ -34,7 +34,7 @@ class Answers(HostTest):
         arguments = REQUIRED_ARGUMENTS.get(chisel, [])[:1]
         if chisel == "around":  # it makes a recording, whose bytes may differ, and needs a filter
             self.run_well("-r", capture, "-c", chisel, *arguments, condition or "evt.type=execve", cwd=folder)
-            return self.run_well("-r", folder / arguments[0], "-p", "%evt.rawtime %evt.type", condition or "evt.dir=<")
+            return [self.run_well("-r", path, "-p", "%evt.rawtime %evt.type", condition or "evt.dir=<") for path in folder.iterdir()]
         printed = self.run_well("-r", capture, "-c", chisel, *arguments, "--", condition, cwd=folder)
         if chisel == "bottlenecks":  # events are numbered afresh in each capture
             printed = re.sub(r"(?m)^\d+\)", "", printed)

@@ -25,11 +25,24 @@ static bool on_tables(void *context, struct scap_error *error)
 
 /* A recorder that leaves events out would also lose when the source began and ended, on which rates depend.
  */
-static bool on_span_limit(void *context, uint64_t now, struct sinsp_event *event, struct scap_error *error)
+static bool mark_time(void *context, uint64_t now, struct sinsp_event *event, struct scap_error *error)
 {
     struct sinsp_recorder *recorder = context;
     (void)now;
     return !recorder->is_selective || recorder_save_span(recorder, event->raw->time, error);
+}
+
+/*
+ * Intervals end at the first event of a second, kept or not, so that is marked too. Not live, where the file
+ * of a quiet filter would then grow without end.
+ */
+static bool on_tick(void *context, uint64_t now, struct sinsp_event *event, struct scap_error *error)
+{
+    struct sinsp_recorder *recorder = context;
+    if (recorder->is_selective)
+        sinsp_consumer_set_timer(recorder->consumer, now - now % SCAP_NS_PER_SECOND + SCAP_NS_PER_SECOND);
+    /* With no event, the time is that of the source's own mark, which is saved as any hidden event is. */
+    return (event->marks & EVENT_OF_TABLES) || mark_time(context, now, event, error);
 }
 
 static bool on_start(void *context, struct scap_error *error)
@@ -38,8 +51,8 @@ static bool on_start(void *context, struct scap_error *error)
     if (!recorder_save_tables(recorder, error))
         return false;
     if (sinsp_is_live(recorder->sinsp))
-        return on_span_limit(recorder, 0, sinsp_time_row(recorder->sinsp, sinsp_first_time(recorder->sinsp)),
-                             error);
+        return mark_time(recorder, 0, sinsp_time_row(recorder->sinsp, sinsp_first_time(recorder->sinsp)),
+                         error);
     sinsp_consumer_set_timer(recorder->consumer, 0);
     return true;
 }
@@ -97,8 +110,8 @@ struct sinsp_consumer *sinsp_pipeline_add_recorder(struct sinsp_pipeline *pipeli
         .raw_events = recorder->rotates ? NULL : on_raw_events,
         .end_of_batch = on_end_of_batch,
         .new_tables = on_tables,
-        .tick = on_span_limit,
-        .end = on_span_limit,
+        .tick = on_tick,
+        .end = mark_time,
         .flush = on_flush,
         .close = on_close,
     };
