@@ -19,7 +19,8 @@ bool sinsp_pipeline_close(struct sinsp_pipeline *pipeline, struct scap_error *er
         return true;
     bool closed = true;
     pipeline_forget_plan(pipeline);
-    for (struct sinsp_consumer *consumer; (consumer = pipeline->consumers); sinsp_consumer_remove(consumer)) {
+    for (struct sinsp_consumer *consumer; (consumer = pipeline->consumers); free(consumer)) {
+        pipeline->consumers = consumer->next;
         struct scap_error later_error;
         if (consumer->calls.close && !consumer->calls.close(consumer->context, closed ? error : &later_error))
             closed = false;

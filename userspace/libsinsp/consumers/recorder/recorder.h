@@ -36,7 +36,7 @@ struct sinsp_recorder {
 };
 
 /* It makes no file yet. NULL on failure. sinsp_recorder_close() frees it. */
-struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *options,
+struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *given,
                                     struct scap_error *error);
 
 /* Writes and frees the event, where NULL means that memory ran out. False with the cause in `failure`. */
