@@ -60,6 +60,16 @@ class Answers(HostTest):
     def test_many_random_filters(self):
         self.check_filters(range(2, 60))
 
+    def test_rotated_files_that_are_joined(self):
+        for scene, rotation in [("servers", ["-G", "1"]), ("shell", ["-e", "500"])]:
+            source, parts = self.fixture(scene), self.scratch / scene
+            parts.mkdir()
+            self.run_well("-r", source, "-w", parts / "x", *rotation)
+            files = sorted(parts.iterdir(), key=lambda path: int(path.name[1:]))
+            self.assertGreater(len(files), 1)
+            (parts / "joined").write_bytes(b"".join(path.read_bytes() for path in files))
+            self.assert_same_answers(source, parts / "joined", "", STOCK_CHISELS)
+
     def test_a_filtered_recording_spans_what_its_source_did(self):
         source, once, twice = self.fixture("servers"), self.scratch / "once", self.scratch / "twice"
         self.run_well("-r", source, "-w", once, "proc.name=sysbench")
