@@ -149,7 +149,10 @@ end
 
 function on_capture_end(seconds, nanoseconds)
     local records = take_records()
-    if #records > 0 or (not printed_until and seconds > 0) then
+    -- The machine can be busy though nothing passes the filter. Its CPU figures move in ticks of 10 ms.
+    local has_ticked = previous_sample and printed_until and
+        clock.at(seconds, nanoseconds) - printed_until >= 10 * units.MILLISECOND
+    if #records > 0 or has_ticked or (not printed_until and seconds > 0) then
         print_interval(clock.at(seconds, nanoseconds), records)
     end
 end

@@ -37,7 +37,6 @@ class CpuTime(GuestTest):
                         --run sh workload.sh $group | tail -n 1
                     used""").splitlines()
                 live, kernels = total_of(json.loads(lines[0])), int(lines[1])
-                print(name, live, kernels, live / kernels)
                 self.assertAlmostEqual(live / kernels, 1, delta=0.05)
                 self.assertEqual(total_of(self.replay(self.guest.fetch("few.scap"), "topcontainers_cpu", "proc.name!=sh")), live)
 
@@ -55,7 +54,5 @@ class CpuTime(GuestTest):
 
         def of_work(capture):
             return total_of(self.replay(self.guest.fetch(capture), "topprocs_cpu"), lambda row: row[0] == "work")
-        print(self.replay(self.guest.fetch('joined.scap'), 'topprocs_cpu'), lines, self.guest.check('ls -l; sysdrill -r joined.scap -D proc.name=work 2>&1'))
-        print(of_work("joined.scap") / int(lines[0]))
         self.assertAlmostEqual(of_work("joined.scap") / int(lines[0]), 1, delta=0.05)
         self.assertGreater(of_work("part3"), 0)

@@ -71,7 +71,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_CAPSET] = {parse_capset, .parts = PART(CREDENTIALS), ALWAYS},
 
     [SCAP_EFFECT_MEMORY] = {parse_memory, .parts = PART(COUNTERS)},
-    [SCAP_EFFECT_PROCINFO] = {parse_procinfo, .parts = PART(COUNTERS), ALWAYS},
+    [SCAP_EFFECT_PROCINFO] = {parse_procinfo, .parts = PART(CPU_TIME), ALWAYS},
 
     /* These have no part, because no selection can leave their events out. */
     [SCAP_EFFECT_CONTAINER] = {parse_container, ALWAYS},

@@ -18,6 +18,7 @@ enum tracked {
     TRACK_DIRECTORIES,
     TRACK_CREDENTIALS,
     TRACK_COUNTERS,
+    TRACK_CPU_TIME,
     TRACK_THREADS, /* always */
     TRACKED_COUNT,
 };

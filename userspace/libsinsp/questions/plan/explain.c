@@ -22,6 +22,7 @@ static const char *const tracked_names[TRACKED_COUNT] = {
     [TRACK_DIRECTORIES] = "working directories",
     [TRACK_CREDENTIALS] = "users, sessions and limits",
     [TRACK_COUNTERS] = "memory and CPU figures",
+    [TRACK_CPU_TIME] = "CPU time",
     [TRACK_THREADS] = "threads",
 };
 

@@ -217,6 +217,8 @@ bool plan_solve(struct sinsp_plan *plan)
     plan->decisions = calloc(SCAP_TYPE_LIMIT, sizeof *plan->decisions);
     if (!plan->decisions)
         return false;
+    if (plan->recording)
+        track_everywhere(plan, TRACK_CPU_TIME, "the recording");
 
     for (const struct sinsp_reader *reader = plan->readers; reader; reader = reader->next) {
         for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
