@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Which clauses hold for a thread's container. This has to recognise every cgroup path in which libsinsp's
- * containers/cgroup.c can find a container.
+ * Which clauses hold for a thread's container or unit. This has to recognise every cgroup path in which
+ * libsinsp's containers/cgroup.c can find one.
  */
 #ifndef SD_PROBES_CONTAINERS_H
 #define SD_PROBES_CONTAINERS_H
@@ -15,6 +15,7 @@
 #define SD_WORD(text)                                                                                        \
     ((__u64)(text)[0] | (__u64)(text)[1] << 8 | (__u64)(text)[2] << 16 | (__u64)(text)[3] << 24 |            \
      (__u64)(text)[4] << 32 | (__u64)(text)[5] << 40 | (__u64)(text)[6] << 48)
+#define SD_SEVEN_BYTES(word) ((word) << 8 >> 8)
 
 /* In pieces, because all the frames of an eBPF program share 512 bytes of stack. */
 SD_FILLER __u64 sd_name_length(__u64 name)
@@ -54,21 +55,41 @@ SD_CAPTURE_FILLER(__u32, sd_test_group_name, __u64 gate, __u64 node)
                : SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]);
 }
 
-/* Whether a path that starts with these two groups may be a container's whose id is a name, as in LXC. */
+/*
+ * The clauses that ask for a unit which starts as this group's name does. Any group on the path may be the
+ * unit. All clauses if it may belong to LXC, whose ids are names.
+ */
+SD_CAPTURE_FILLER(__u32, sd_test_start_of_name, __u64 gate, __u64 node)
+{
+    const char *name = sd_kernfs_name((struct kernfs_node *)node);
+    __u64 key[2] = {0, 0};
+    char first = 0;
+
+    sd_peek(&first, name, 1);
+    sd_peek_string((char *)key, name + (first == '_'), sizeof key);
+    key[0] = sd_bytes_before_nul(key[0]);
+    key[1] = key[0] >> 56 ? sd_bytes_before_nul(key[1]) : 0;
+    if (sd_was_renamed((struct kernfs_node *)node, name) || key[0] == SD_WORD("lxc\0\0\0\0") ||
+        SD_SEVEN_BYTES(key[0]) == SD_WORD("lxc.pay") ||
+        (SD_SEVEN_BYTES(key[0]) == SD_WORD("machine") && (__u32)key[1] == (__u32)SD_WORD("lxc\\\0\0\0")))
+        return ~0U;
+    return SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, key[0], key[1]) &
+           ~sd_table_of(capture, gate, SD_BY_CONTAINER)->otherwise;
+}
+
+/* Whether a path that starts with these two groups may be containerd's /NAMESPACE/NAME, or libvirt's. */
 SD_FILLER int sd_may_name_container(__u64 top, __u64 second)
 {
     const char *name = sd_kernfs_name((struct kernfs_node *)top);
-    union {
-        __u64 word;
-        char text[sizeof(__u64)];
-    } start = {0};
+    __u64 length = sd_name_length((__u64)name), start = 0, end = 0;
 
-    sd_peek_string(start.text, name, sizeof start.text);
-    start.word = sd_bytes_before_nul(start.word);
-    if (start.word == SD_WORD("lxc.pay") || sd_was_renamed((struct kernfs_node *)top, name))
+    if (length >= sizeof "kubepod" - 1) {
+        sd_peek(&start, name, sizeof "kubepod" - 1);
+        sd_peek(&end, name + length - (sizeof ".slice" - 1), sizeof ".slice" - 1);
+    }
+    if (sd_was_renamed((struct kernfs_node *)top, name))
         return true;
-    if (!second || (start.word != SD_WORD("lxc\0\0\0\0") && start.word != SD_WORD("default") &&
-                    start.word != SD_WORD("k8s.io\0")))
+    if (start == SD_WORD("kubepod") || end == SD_WORD(".slice\0"))
         return false;
     name = sd_kernfs_name((struct kernfs_node *)second);
     return sd_name_length((__u64)name) != SD_CONTAINER_ID_LENGTH ||
@@ -87,8 +108,9 @@ SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
         __u64 parent = (__u64)sd_kernfs_parent((struct kernfs_node *)node);
 
         if (!parent)
-            return top && sd_may_name_container(top, second) ? ~0U : clauses;
+            return second && sd_may_name_container(top, second) ? ~0U : clauses;
         clauses |= SD_WITH_CAPTURE(sd_test_group_name, gate, node);
+        clauses |= SD_WITH_CAPTURE(sd_test_start_of_name, gate, node);
         second = top;
         top = node;
         node = parent;

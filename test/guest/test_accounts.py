@@ -29,6 +29,8 @@ shown() {
 
 
 class Accounts(GuestTest):
+    costly = True
+
     def check(self, before, during, expected):
         self.guest.check(f"""{BOXES}
             rm -rf root?; cp /etc/passwd /etc/group .; trap 'cp passwd group /etc' EXIT

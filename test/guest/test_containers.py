@@ -1,8 +1,10 @@
-"""Containers of the real runtimes, from an image made in the guest, have the right id, name and image."""
+"""Containers and units: in cgroups made by hand, and under the real runtimes with an image made in the guest."""
 
 import json
 
+from capturing import CAPTURING
 from harness import GuestTest, slow
+from test_pushdown import delivered
 
 FIELDS = ("*%proc.args %container.id %container.name %container.image %container.image.id %container.image.tag "
           "%container.type %container.privileged %container.mount.source[/data] %container.label[tier]")
@@ -30,6 +32,78 @@ CAPTURE = """
     until [ $(grep -c /data/during live) -ge 2 ] && grep -q /data/before live; do kill -0 $tracers; sleep 1; done
     kill -INT $tracers; wait $tracers
 """
+
+
+WEB, DB, LATE = "a" * 64, "b" * 64, "c" * 64
+# Each group's container.id, container.name and proc.unit. The first few are busy.
+GROUPS = {
+    "system.slice/busy.service": "host host busy.service",
+    f"docker/{DB}": "bbbbbbbbbbbb db <NA>",
+    f"system.slice/docker-{WEB}.scope": f"aaaaaaaaaaaa web docker-{WEB}.scope",
+    "system.slice/a-long-named-one.service/worker": "host host a-long-named-one.service",
+    "system.slice/a-long-named-other.service": "host host a-long-named-other.service",
+    "system.slice/_cpu.service": "host host cpu.service",
+    f"system.slice/quadlet.service/libpod-payload-{'d' * 64}": "dddddddddddd <NA> quadlet.service",
+    "user.slice/user-7.slice/user@7.service/lxc.payload.box": "box <NA> user@7.service",
+    "machine.slice/machine-lxc\\x2d12\\x2dvirt.scope": "virt <NA> machine-lxc\\x2d12\\x2dvirt.scope",
+    "default/a-long-name-one": "a-long-name-one a-long-name-one <NA>",
+    "default/a-long-name-two": "a-long-name-two a-long-name-two <NA>",
+    "other/task": "other/task task <NA>",
+    "other/no-task": "host host <NA>",
+    f"docker/{LATE}": "cccccccccccc web <NA>",
+}
+LATE_GROUPS = ("other/task", f"docker/{LATE}")
+
+# A resident keeps each container known. `visit` syncs in a group, and then makes as many idle calls as it is told.
+RESIDENTS = CAPTURING + f"""
+docker() {{ mkdir -p /var/lib/docker/containers/$1
+           echo '{{"Name": "/'$2'", "State": {{"Running": true}}}}' > /var/lib/docker/containers/$1/config.v2.json; }}
+docker {WEB} web; docker {DB} db; docker {LATE} web
+for task in default/a-long-name-one default/a-long-name-two other/task; do
+    mkdir -p /run/containerd/io.containerd.runtime.v2.task/$task
+    echo '{{"linux": {{}}}}' > /run/containerd/io.containerd.runtime.v2.task/$task/config.json
+done
+enter() {{ mkdir -p "/sys/fs/cgroup/$1"; echo 0 > "/sys/fs/cgroup/$1/cgroup.procs"; }}
+reside() {{ (enter "$1"; exec sleep 900) & until [ $(< /proc/$!/comm) = sleep ]; do sleep 0.01; done; }}
+visit() {{ (enter "$1"; exec perl -e 'syscall(74, -1); syscall(75, -1) for 1..shift' $2); }}
+"""
+
+
+class Cgroups(GuestTest):
+    costly = True
+    architectures = ("amd64",)  # for the numbers of fsync and fdatasync
+
+    def test_the_kernel_tests_of_units_and_names_change_no_result(self):
+        self.addCleanup(self.guest.run, "rm -rf /var/lib/docker /run/containerd")
+        self.addCleanup(self.guest.end_processes)
+        rows = [row.split() for row in GROUPS.values()]
+        cases = {
+            "proc.unit in (a-long-named-one.service, cpu.service, user@7.service)":
+                [row for row in rows if row[2] in ("a-long-named-one.service", "cpu.service", "user@7.service")],
+            "container.name in (web, task)": [row for row in rows if row[1] in ("web", "task")],
+            "container.id in (box, virt, dddddddddddd, other/task)":
+                [row for row in rows if row[0] in ("box", "virt", "dddddddddddd", "other/task")],
+            "not container.name in (host, db)": [row for row in rows if row[1] not in ("host", "db")],
+        }
+        line, calls = "*%container.id %container.name %proc.unit", "evt.type in (fsync, fdatasync) and evt.dir=<"
+        names = " ".join(f"case{n}" for n in range(len(cases)))
+        self.guest.check("\n".join([
+            RESIDENTS, *(f"reside '{group}'" for group in GROUPS if group not in LATE_GROUPS),
+            *(f"capture case{n} --unbuffered -p '{line}' '{calls} and {case}'" for n, case in enumerate(cases)),
+            f"capture all --no-pushdown --buffer-size 16M -w all.scap; ready all {names}",
+            *(f"reside '{group}'" for group in LATE_GROUPS),
+            f"until grep -aq 'full_id.:.{LATE}' all.scap; do sleep 0.05; done",
+            *(f"visit '{group}' {5000 * (n < 2)}" for n, group in enumerate(GROUPS)),
+            f"finish all {names}"]), timeout=600)
+        recording = self.guest.fetch("all.scap")
+        self.assertEqual(self.sysdrill("-r", recording, "-p", line, "evt.type=fsync and evt.dir=<").stdout.splitlines(),
+                         list(GROUPS.values()))
+        for n, (case, expected) in enumerate(cases.items()):
+            with self.subTest(case):
+                pushed = self.guest.read(f"case{n}.out").decode()
+                self.assertEqual(pushed, self.sysdrill("-r", recording, "-p", line, f"{calls} and {case}").stdout)
+                self.assertEqual([row.split() for row in pushed.splitlines()], expected)
+                self.assertLess(delivered(self.guest.read(f"case{n}.err").decode()), 5000)
 
 
 @slow

@@ -323,6 +323,63 @@ static void a_pod_on_containerd(void **state)
     assert_has_all(look_up(ID, ""), "'image':'cart:3'", "'pod_sandbox_labels':{'app':'shop'}");
 }
 
+static void a_pod_shares_with_the_host_what_its_sandbox_does(void **state)
+{
+    (void)state;
+    const char *tasks = "run/containerd/io.containerd.runtime.v2.task/k8s.io";
+    write_json(scratch_path("%s/" POD "/config.json", tasks), "{'linux':{'namespaces':[{'type':'ipc'}]}}");
+    write_json(scratch_path("%s/" ID "/config.json", tasks),
+               "{'annotations':{'io.kubernetes.cri.sandbox-id':'" POD
+               "'},'linux':{'namespaces':[{'type':'pid'},"
+               "{'type':'ipc','path':'/proc/7/ns/ipc'},{'type':'network','path':'/proc/7/ns/net'}]}}");
+    assert_has_all(look_up(ID, ""), "'host_pid':false", "'host_ipc':false", "'host_network':true");
+
+    add_docker("var/lib/docker", "nginx", true);
+    write_json(scratch_path("var/lib/docker/containers/" POD "/hostconfig.json"), "{'IpcMode':'host'}");
+    write_json(scratch_path("var/lib/docker/containers/" ID "/hostconfig.json"),
+               "{'IpcMode':'container:" POD "','NetworkMode':'container:" POD "'}");
+    assert_has_all(look_up(ID, ""), "'type':0", "'host_ipc':true", "'host_network':false");
+}
+
+static void docker_with_remapped_users(void **state)
+{
+    (void)state;
+    write_json(
+        scratch_path("run/containerd/io.containerd.runtime.v2.task/moby-70000.70000/" ID "/config.json"),
+        "{'linux':{}}");
+    assert_string_equal(look_up(ID, ""), "");
+    add_docker("var/lib/docker/70000.70000", "nginx:1.25", true);
+    assert_has_all(look_up(ID, ""), "'type':0", "'name':'web'", "'imagedigest':'sha256:ddd'");
+}
+
+static void docker_with_the_image_store_of_containerd(void **state)
+{
+    (void)state;
+    write_json(scratch_path("var/lib/docker/containers/" ID "/config.v2.json"),
+               "{'Driver':'overlayfs','Image':'sha256:abc','Config':{'Image':'nginx'},"
+               "'ImageManifest':{'digest':'sha256:fff','size':1}}");
+    assert_has_all(look_up(ID, ""), "'imagedigest':'sha256:fff'");
+}
+
+static void one_name_in_two_namespaces_of_containerd(void **state)
+{
+    (void)state;
+    const char *tasks = "run/containerd/io.containerd.runtime.v2.task";
+    write_json(scratch_path("%s/default/web/config.json", tasks),
+               "{'linux':{},'process':{'user':{'uid':1}}}");
+    write_json(scratch_path("%s/other/web/config.json", tasks), "{'linux':{},'process':{'user':{'uid':2}}}");
+    assert_has_all(look_up("web", ""), "'id':'web'", "'User':'1'");
+    assert_has_all(look_up("other/web", ""), "'id':'other/web'", "'name':'web'", "'User':'2'");
+    assert_string_equal(look_up("other/../default/web", ""), "");
+
+    struct container_lookup *lookup = container_lookup_new(scratch_root());
+    char *proof = container_lookup_prove(lookup, text_of("other/web"));
+    assert_has_text(proof, "other/web");
+    free(proof);
+    assert_null(container_lookup_prove(lookup, text_of("user/web")));
+    container_lookup_free(lookup);
+}
+
 static void odd_files_and_ids_give_no_answer(void **state)
 {
     (void)state;
@@ -348,6 +405,10 @@ int main(void)
         IN_SCRATCH(cri_o),
         IN_SCRATCH(containerd_under_a_name_of_its_users_choosing),
         IN_SCRATCH(a_pod_on_containerd),
+        IN_SCRATCH(a_pod_shares_with_the_host_what_its_sandbox_does),
+        IN_SCRATCH(docker_with_remapped_users),
+        IN_SCRATCH(docker_with_the_image_store_of_containerd),
+        IN_SCRATCH(one_name_in_two_namespaces_of_containerd),
         IN_SCRATCH(odd_files_and_ids_give_no_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

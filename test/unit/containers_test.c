@@ -25,7 +25,18 @@ static void every_layout_of_cgroups_gives_the_id(void **state)
         {"/kubepods.slice/kubepods-pod1.slice/cri-containerd-" ID ".scope", SHORT, "containerd"},
         {"/system.slice/containerd.service/kubepods-pod1.slice:cri-containerd:" ID, SHORT, "containerd"},
         {"/default/web", "web", "containerd"},
+        {"/default/a-rather-long-name", "a-rather-long-name", "containerd"},
+        {"/system.slice/web.service/libpod-payload-" ID, SHORT, "podman"},
         {"/lxc.payload.box/init.scope", "box", "lxc"},
+        {"/lxc/box", "box", "lxc"},
+        {"/user.slice/user-1000.slice/user@1000.service/app.slice/run-r1.scope/lxc.payload.box", "box",
+         "lxc"},
+        {"/user/ada/0/lxc/box/system.slice", "box", "lxc"},
+        {"/lxc.payload.box/docker/" ID, SHORT, "docker"},
+        {"/machine.slice/machine-lxc\\x2d2293\\x2dbox.scope/libvirt", "box", "libvirt_lxc"},
+        {"/machine.slice/machine-lxc\\x2dbox.scope", "box", "libvirt_lxc"},
+        {"/machine/lxc-2293-box.libvirt-lxc", "box", "libvirt_lxc"},
+        {"/libvirt/lxc/box", "box", "libvirt_lxc"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct cgroup_match match;
@@ -51,12 +62,50 @@ static void monitors_and_services_are_no_containers(void **state)
     };
     struct cgroup_match match;
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        assert_false(cgroup_find_container(bytes_of(paths[i]), &match));
+        assert_true(!cgroup_find_container(bytes_of(paths[i]), &match) || match.needs_proof);
 }
 
 static void enters_container(void)
 {
     EXIT(101, CLONE, "res=0|pid=101|ptid=100|cgroups=cpuset=/\\0memory=/docker/" ID "\\0|flags=0");
+}
+
+static void a_unit_is_the_first_group_below_the_slices(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"/system.slice/nginx.service", "nginx.service"},
+        {"/system.slice/system-getty.slice/getty@tty1.service/worker.scope", "getty@tty1.service"},
+        {"/user.slice/user-1.slice/user@1.service/app.slice/editor.service", "user@1.service"},
+        {"/init.scope", "init.scope"},
+        {"/system.slice/_cpu.service", "cpu.service"},
+        {"/system.slice", "<NA>"},
+        {"/docker/" ID "/system.slice/inner.service", "<NA>"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        script_event(machine, SHELL, SCAP_EXECVE_EXIT, "res=0|exe=x|cgroups=cpuset=/\\0unified=%s",
+                     cases[i][0]);
+        assert_thread(SHELL, "%proc.unit", cases[i][1]);
+    }
+}
+
+static void a_task_of_another_namespace_counts_once_it_is_described(void **state)
+{
+    (void)state;
+    EXIT(101, CLONE, "res=0|pid=101|ptid=100|cgroups=memory=/other/web|flags=0");
+    assert_thread(101, "%container.id", "host");
+    ENTER(-1, CONTAINER, "json={\"container\":{\"id\":\"other/web\",\"name\":\"web\"}}");
+    assert_thread(101, "%container.id %container.name", "other/web web");
+}
+
+static void a_long_name_that_another_writer_cut_is_described(void **state)
+{
+    (void)state;
+    EXIT(101, CLONE, "res=0|pid=101|ptid=100|cgroups=memory=/default/a-rather-long-name|flags=0");
+    ENTER(-1, CONTAINER,
+          "json={\"container\":{\"id\":\"a-rather-lon\",\"full_id\":\"a-rather-long-name\",\"type\":7,"
+          "\"image\":\"x\"}}");
+    assert_thread(101, "%container.id %container.image", "a-rather-long-name x");
 }
 
 static void a_birth_or_an_exec_refreshes_the_container(void **state)
@@ -114,6 +163,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         MACHINE_TEST(every_layout_of_cgroups_gives_the_id),
         MACHINE_TEST(monitors_and_services_are_no_containers),
+        MACHINE_TEST(a_unit_is_the_first_group_below_the_slices),
+        MACHINE_TEST(a_task_of_another_namespace_counts_once_it_is_described),
+        MACHINE_TEST(a_long_name_that_another_writer_cut_is_described),
         MACHINE_TEST(a_birth_or_an_exec_refreshes_the_container),
         MACHINE_TEST(the_id_comes_at_once_and_the_name_when_it_is_known),
         MACHINE_TEST(the_oldest_container_event_is_understood),

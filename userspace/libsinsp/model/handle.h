@@ -54,6 +54,7 @@ struct sinsp {
     bool told_of_io_uring, told_of_eviction;
     uint16_t recorder_bits; /* one for each recorder that is open */
     size_t idle_containers;
+    uint64_t descriptions;             /* of containers, so far */
     uint64_t account_waits_paid_until; /* see accounts/watch.c */
     struct container_lookup *lookup;   /* NULL unless the source is live */
     struct type_handling handling[SCAP_TYPE_LIMIT];

@@ -48,9 +48,9 @@ enum scap_fd_class {
 struct scap_clause {
     struct scap_id_set pids, tids, uids; /* global ids; the effective uid */
     struct scap_name_set names;          /* the thread's comm */
-    struct scap_name_set containers;     /* 12-digit ids, or "host" */
-    uint8_t outcomes;                    /* enum scap_outcome; an enter has none yet, and passes */
-    uint8_t fd_classes;                  /* enum scap_fd_class; an event with no descriptor passes */
+    struct scap_name_set containers; /* 12-digit ids or "host"; unless negated, also the starts of units */
+    uint8_t outcomes;                /* enum scap_outcome; an enter has none yet, and passes */
+    uint8_t fd_classes;              /* enum scap_fd_class; an event with no descriptor passes */
     /*
      * Leaves out the calls whose arguments show that no descriptor changes: a sendto or recvfrom with no
      * address, and an fcntl or ioctl that neither copies one nor marks it for exec.

@@ -8,6 +8,8 @@
 #define STALE_AFTER SCAP_NS_PER_SECOND
 /* A file's times move in clock ticks, so one that is this fresh can change again and keep its stamp. */
 #define TICK_LIMIT (20 * NS_PER_MS)
+/* A runtime's own processes are in a new container for a while before they leave the host's root. */
+#define SETTING_UP_LIMIT (2 * SCAP_NS_PER_SECOND)
 /* Events wait this long for a container's files. All such waits get a twentieth of the time, saved up. */
 #define WAIT_LIMIT (250 * NS_PER_MS)
 #define WAIT_SHARE 20
@@ -123,10 +125,11 @@ static struct account_reading *start_reading(const struct check *check)
     if (check->container) {
         query.pids[0] = find_witness(check);
         query.pids[1] = check->thread ? check->thread->tid : query.pids[0];
-        /* A runtime's own processes are in the container for a while before they leave the host's root. */
-        query.may_be_host = source->is_host || (check->follows_exec && query.pids[0] == query.pids[1]);
-        if (!query.pids[0])
+        const struct sinsp_thread *witness = tables_thread(check->sinsp->tables, query.pids[0]);
+        if (!witness)
             return NULL;
+        query.may_be_host = source->is_host || (check->follows_exec && query.pids[0] == query.pids[1]) ||
+                            witness->start_time + SETTING_UP_LIMIT < check->time;
     }
     return account_reading_start(&query);
 }

@@ -1,4 +1,4 @@
-/* Recognises a container by the path of a cgroup. */
+/* Recognises a container or a unit by the path of a cgroup. driver/probes/containers.h has to keep up. */
 #ifndef SINSP_MODEL_CONTAINERS_CGROUP_H
 #define SINSP_MODEL_CONTAINERS_CGROUP_H
 
@@ -11,9 +11,12 @@
 struct cgroup_match {
     struct scap_bytes id, full_id;
     enum container_type type;
+    bool needs_proof; /* any cgroup could have such a path, so it counts only if the runtime knows the id */
 };
 
 /* Where containers are nested, it finds the innermost. */
 bool cgroup_find_container(struct scap_bytes path, struct cgroup_match *match);
+/* The systemd unit that the path lies in; no value if there is none. */
+struct scap_bytes cgroup_find_unit(struct scap_bytes path);
 
 #endif

@@ -1,7 +1,10 @@
+#include "model/built_event.h"
 #include "model/containers/cgroup.h"
 #include "model/containers/details.h"
 #include "model/containers/lookup.h"
 #include "model/state/memory.h"
+
+#include <stdlib.h>
 
 const char *container_type_name(unsigned type)
 {
@@ -49,11 +52,24 @@ static struct sinsp_container *enter_container(struct sinsp *sinsp, const struct
     return container;
 }
 
+/* Live, the proof enters the stream as a description with nothing but the id, so that a replay has it too. */
+static bool is_proven(struct sinsp *sinsp, struct scap_bytes id)
+{
+    char *json = text_map_get(&sinsp->containers, id) ? NULL : container_lookup_prove(sinsp->lookup, id);
+    if (json)
+        stream_insert(sinsp,
+                      built_event_new(SCAP_CONTAINER_ENTER, &(struct scap_bytes){json, strlen(json) + 1}, 1),
+                      sinsp->has_tables);
+    free(json);
+    return text_map_get(&sinsp->containers, id);
+}
+
 struct sinsp_container *container_of_cgroups(struct sinsp *sinsp, struct scap_bytes list)
 {
     for (struct scap_bytes item, controller; bytes_next_item(&list, '\0', &item);) {
         struct cgroup_match match;
-        if (bytes_next_item(&item, '=', &controller) && cgroup_find_container(item, &match))
+        if (bytes_next_item(&item, '=', &controller) && cgroup_find_container(item, &match) &&
+            (!match.needs_proof || is_proven(sinsp, match.id)))
             return enter_container(sinsp, &match, item);
     }
     return NULL;
@@ -77,6 +93,19 @@ void container_changed(struct sinsp *sinsp, const struct sinsp_container *contai
     }
 }
 
+/* A recording lists its threads before the descriptions that prove their containers. */
+static void adopt_threads(struct sinsp *sinsp)
+{
+    const struct id_entry *entry;
+    for (size_t cursor = 0; (entry = id_map_next(&sinsp->tables->threads, &cursor));) {
+        struct sinsp_thread *thread = entry->value;
+        if (!thread->cgroups->container)
+            thread->cgroups->container = container_of_cgroups(sinsp, thread->cgroups->list);
+        if (!thread->container)
+            thread->container = thread->cgroups->container;
+    }
+}
+
 struct sinsp_container *container_describe(struct sinsp *sinsp, struct scap_bytes json)
 {
     struct container_details details;
@@ -94,6 +123,9 @@ struct sinsp_container *container_describe(struct sinsp *sinsp, struct scap_byte
     container->described = true;
     if (type < CONTAINER_UNKNOWN)
         container->type = (uint8_t)type;
+    if (!sinsp->lookup && !container->references && memchr(id.data, '/', id.size))
+        adopt_threads(sinsp);
+    sinsp->descriptions++;
     container_changed(sinsp, container);
     return container;
 }

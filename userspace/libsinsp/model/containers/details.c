@@ -1,5 +1,6 @@
 #include "model/containers/details.h"
 
+#include "model/containers/cgroup.h"
 #include "model/state/memory.h"
 
 #include <cjson/cJSON.h>
@@ -115,6 +116,10 @@ bool container_details_read(struct sinsp *sinsp, struct scap_bytes json, struct 
     for (size_t i = 0; i < PROBE_COUNT; i++)
         details->probes[i] = read_probe(member(container, probe_keys[i]), &room);
     read_members(container, details);
+    /* Other writers cut a containerd name to the length of a short id. */
+    if (details->full_id.size != FULL_ID_SIZE && bytes_start_with(details->full_id, *id) &&
+        cJSON_GetNumberValue(member(container, "type")) == CONTAINER_CONTAINERD)
+        *id = details->full_id;
     read_mounts(sinsp, member(container, "Mounts"), details);
     details->labels = read_labels(sinsp, member(container, "labels"), &details->label_count);
     details->pod_labels =

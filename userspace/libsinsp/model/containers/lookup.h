@@ -25,6 +25,13 @@ void container_lookup_free(struct container_lookup *lookup);
 void container_lookup_ask(struct container_lookup *lookup, struct scap_bytes full_id,
                           struct scap_bytes cgroup);
 
+/*
+ * For an id of the form NAMESPACE/NAME: a bare description if containerd runs such a task now, which the
+ * caller frees. Otherwise NULL, as also with no `lookup`. It looks only at containerd's settings and its
+ * folder in /run.
+ */
+char *container_lookup_prove(struct container_lookup *lookup, struct scap_bytes id);
+
 /* Waits, `milliseconds` at most, until every question so far has been tried once. */
 void container_lookup_settle(struct container_lookup *lookup, unsigned milliseconds);
 

@@ -46,13 +46,23 @@ static void add_stand_in(struct sinsp_event *event, struct sinsp_container *cont
     stream_end_thread(event->sinsp, thread, 0);
 }
 
+static struct sinsp_container *describe(const struct sinsp_event *event)
+{
+    if (event->raw->type == SCAP_CONTAINER_228_ENTER)
+        return describe_from_params(event);
+    if (event->raw->type != SCAP_ASYNCEVENT_ENTER)
+        return container_describe(event->sinsp, event_named_text(event, SCAP_P_json));
+    /* Falco's container plugin. Its container_removed can come before the last events, so it is passed over.
+     */
+    if (!bytes_equal(event_named_text(event, SCAP_P_name), bytes_of("container")))
+        return NULL;
+    return container_describe(event->sinsp, bytes_before(event_named_param(event, SCAP_P_data), '\0'));
+}
+
 void parse_container(struct sinsp_event *event)
 {
-    struct sinsp_container *container =
-        event->raw->type == SCAP_CONTAINER_228_ENTER
-            ? describe_from_params(event)
-            : container_describe(event->sinsp, event_named_text(event, SCAP_P_json));
-    if (container)
+    struct sinsp_container *container = describe(event);
+    if (container && !(event->raw->flags & SCAP_EVENT_STATE_ONLY))
         add_stand_in(event, container);
     note_change(event, true);
 }

@@ -228,7 +228,7 @@ static const struct field_row CONTAINER_ROWS[] = {
     FIELD("container.id", STRING, THREAD, id, "The first 12 digits of the id, or host.",
           .kernel_test = KERNEL_CONTAINER),
     TEXT_DETAIL("container.full_id", full_id, "The whole id."),
-    FIELD("container.name", STRING, THREAD, name, "The name, or host."),
+    FIELD("container.name", STRING, THREAD, name, "The name, or host.", .kernel_test = KERNEL_CONTAINER_NAME),
     FIELD("container.type", STRING, THREAD, runtime,
           "The runtime, such as docker, podman, containerd or cri-o; or host."),
     TEXT_DETAIL("container.image", image, "The image, as it was named when the container was made."),

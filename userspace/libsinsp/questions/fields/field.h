@@ -63,11 +63,13 @@ enum field_kernel_test {
     KERNEL_UID,
     KERNEL_THREAD_NAME,
     KERNEL_CONTAINER,
-    KERNEL_RESULT,      /* the sign of the return value */
-    KERNEL_RESULT_NAME, /* the same, for a field that is RESULT_SUCCESS or the name of an error */
-    KERNEL_FAILED,      /* the same, for a flag that is false on an event with no result */
-    KERNEL_IP_SOCKET,   /* the descriptor's class, since no other descriptor has the field */
-    KERNEL_FD_CLASS,    /* the descriptor's class, by the vocabulary's `classes` */
+    KERNEL_CONTAINER_NAME, /* the container's id, for those that are known to have another name */
+    KERNEL_UNIT,           /* the start of the name of any of the thread's cgroups */
+    KERNEL_RESULT,         /* the sign of the return value */
+    KERNEL_RESULT_NAME,    /* the same, for a field that is RESULT_SUCCESS or the name of an error */
+    KERNEL_FAILED,         /* the same, for a flag that is false on an event with no result */
+    KERNEL_IP_SOCKET,      /* the descriptor's class, since no other descriptor has the field */
+    KERNEL_FD_CLASS,       /* the descriptor's class, by the vocabulary's `classes` */
 };
 
 #define RESULT_SUCCESS "SUCCESS"

@@ -1,3 +1,4 @@
+#include "model/containers/cgroup.h"
 #include "questions/fields/relatives.h"
 #include "questions/format/buffer.h"
 #include "questions/format/descriptor.h"
@@ -238,6 +239,15 @@ EXTRACTOR(terminal)
     return event->thread && give_number(field, value, event->thread->process->tty);
 }
 
+EXTRACTOR(unit)
+{
+    struct scap_bytes items = event->thread ? event->thread->cgroups->list : NO_BYTES, item, controller;
+    while (bytes_next_item(&items, '\0', &item))
+        if (bytes_next_item(&item, '=', &controller) && give_bytes(field, value, cgroup_find_unit(item)))
+            return true;
+    return false;
+}
+
 EXTRACTOR(thread_count)
 {
     if (!event->thread)
@@ -320,6 +330,10 @@ static const struct field_row ROWS[] = {
                 .needs = NEED_CWD),
     FIELD("proc.tty", UNSIGNED, THREAD, terminal,
           "The device number of the controlling terminal; 0 if there is none.", .needs = NEED_CREDENTIALS),
+    FIELD("proc.unit", STRING, THREAD, unit,
+          "The systemd unit, such as nginx.service. For what a user's own systemd runs, it is "
+          "user@UID.service.",
+          .kernel_test = KERNEL_UNIT),
     FIELD("proc.pid.ts", TIME, THREAD, start_time, "When the process was born."),
     FIELD("proc.duration", DURATION, EVENT, age, "Nanoseconds since then."),
     FIELD("proc.pidns_init_start_ts", TIME, THREAD, namespace_start,

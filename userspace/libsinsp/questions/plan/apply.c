@@ -1,15 +1,19 @@
 /* Hands a plan to a live source, and remembers how much of the tables it keeps true. */
 #include "model/handle.h"
+#include "questions/plan/kernel_tests.h"
 #include "questions/plan/plan.h"
 
 #include <stdlib.h>
 
-/* It outlives the plan, and so holds no pointer into a filter. Compared as bytes. */
+/* It outlives the plan, and so holds no pointer into a filter. Compared as bytes, up to `names_containers`.
+ */
 struct applied_plan {
     uint32_t classes_everywhere[TRACKED_COUNT];
     uint32_t classes_by_pid;
     uint32_t pid_count;
     uint32_t pids[TERM_LIMIT * SCAP_SET_LIMIT];
+    bool names_containers;
+    uint64_t descriptions; /* the handle's count of them */
 };
 
 bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid)
@@ -19,6 +23,12 @@ bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid)
 
 static void summarize(const struct sinsp_plan *plan, struct applied_plan *applied)
 {
+    applied->descriptions = plan->sinsp->descriptions;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
+        const struct condition *deliver = &plan->decisions[type].deliver;
+        for (unsigned at = 0; at < deliver->count; at++)
+            applied->names_containers |= kernel_clause_names_containers(&deliver->terms[at]);
+    }
     for (unsigned part = 0; part < TRACKED_COUNT; part++) {
         const struct condition *whose = &plan->tracking[part].whose;
         for (const struct term *term = whose->terms; term < whose->terms + whose->count; term++) {
@@ -53,7 +63,8 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
     summarize(plan, applied);
 
     /* What was not tracked until now has gone stale. */
-    if (sinsp->plan.data && memcmp(sinsp->plan.data, applied, sizeof *applied) != 0)
+    if (sinsp->plan.data &&
+        memcmp(sinsp->plan.data, applied, offsetof(struct applied_plan, names_containers)) != 0)
         sinsp_request_rescan(sinsp);
     free(sinsp->plan.data);
     sinsp->plan = (struct sinsp_slot){applied, free};
@@ -79,5 +90,5 @@ bool sinsp_plan_has_expired(const struct sinsp *sinsp)
     for (uint32_t i = 0; applied && i < applied->pid_count; i++)
         if (plan_knows_is_dead(sinsp, applied->pids[i]))
             return true;
-    return false;
+    return applied && applied->names_containers && applied->descriptions != sinsp->descriptions;
 }

@@ -1,6 +1,7 @@
 #include "questions/plan/kernel_tests.h"
 
 #include "ground/bytes.h"
+#include "model/containers/cgroup.h"
 #include "model/parsers/effects.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -58,9 +59,14 @@ static void test_thread(struct term *term, const struct check *check, const stru
     /* A negated check passes where the field is absent, as it is for the idle task's context switches. */
     if (negated && !(info->flags & SCAP_TYPE_SYSCALL))
         return;
+    struct membership membership = {check, is_none_of(check) != negated};
     for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
         if (has_test(check, tests_of_subjects[subject]) && fits_set(check, subject))
-            term->members[subject] = (struct membership){check, is_none_of(check) != negated};
+            term->members[subject] = membership;
+    /* The kernel tests every cgroup on the path, so it can tell only that a thread may be in a unit. */
+    if ((has_test(check, KERNEL_CONTAINER_NAME) || (has_test(check, KERNEL_UNIT) && !membership.negated)) &&
+        fits_set(check, SUBJECT_CONTAINER))
+        term->members[SUBJECT_CONTAINER] = membership;
 }
 
 /* The outcomes of the results that are `op` than `number`. */
@@ -172,9 +178,42 @@ static void fill_names(struct scap_name_set *set, struct membership membership)
     set->negated = membership.negated;
     for (uint32_t i = 0; membership.check && i < membership.check->constant_count; i++) {
         struct scap_bytes name = membership.check->constants[i].value.bytes;
-        if (name.size < SCAP_NAME_SIZE) /* no thread has a longer one */
+        if (has_test(membership.check, KERNEL_UNIT) && name.size >= SCAP_NAME_SIZE)
+            name.size = SCAP_NAME_SIZE - 1;
+        /* No thread has a longer name, and a container with a longer id passes every test. */
+        if (name.size < SCAP_NAME_SIZE)
             memcpy(set->names[set->count++], name.data, name.size);
     }
+}
+
+static void exclude_unless_named(struct scap_name_set *set, struct membership membership,
+                                 struct scap_bytes id, struct scap_bytes name)
+{
+    bool is_listed = false;
+    for (uint32_t i = 0; i < membership.check->constant_count; i++)
+        is_listed |= bytes_equal(name, membership.check->constants[i].value.bytes);
+    if (is_listed == membership.negated && set->count < SCAP_SET_LIMIT)
+        memcpy(set->names[set->count++], id.data, id.size);
+}
+
+/* The kernel knows no names. It leaves out the containers that are known to fail, so a new one passes. */
+static void fill_by_container_names(struct scap_name_set *set, struct membership membership)
+{
+    const struct sinsp *sinsp = membership.check->field->sinsp;
+    set->negated = true;
+    exclude_unless_named(set, membership, bytes_of("host"), bytes_of("host"));
+    const struct text_entry *entry;
+    for (size_t cursor = 0; (entry = text_map_next(&sinsp->containers, &cursor));) {
+        const struct sinsp_container *container = entry->value;
+        if (container->references && container->details.name.size && container->id.size == SHORT_ID_SIZE)
+            exclude_unless_named(set, membership, container->id, container->details.name);
+    }
+}
+
+bool kernel_clause_names_containers(const struct term *term)
+{
+    const struct check *check = term->members[SUBJECT_CONTAINER].check;
+    return check && has_test(check, KERNEL_CONTAINER_NAME);
 }
 
 void kernel_clause_of(const struct term *term, struct scap_clause *clause)
@@ -185,5 +224,8 @@ void kernel_clause_of(const struct term *term, struct scap_clause *clause)
     fill_ids(&clause->tids, term->members[SUBJECT_TID]);
     fill_ids(&clause->uids, term->members[SUBJECT_UID]);
     fill_names(&clause->names, term->members[SUBJECT_NAME]);
-    fill_names(&clause->containers, term->members[SUBJECT_CONTAINER]);
+    if (kernel_clause_names_containers(term))
+        fill_by_container_names(&clause->containers, term->members[SUBJECT_CONTAINER]);
+    else
+        fill_names(&clause->containers, term->members[SUBJECT_CONTAINER]);
 }

@@ -9,5 +9,7 @@ struct term kernel_test_of(const struct check *check, unsigned type, bool negate
 
 /* The same term as libscap takes it. */
 void kernel_clause_of(const struct term *term, struct scap_clause *clause);
+/* Whether that clause depends on the containers that have been described so far. */
+bool kernel_clause_names_containers(const struct term *term);
 
 #endif

@@ -42,7 +42,7 @@ static bool read_in_root_of(struct account_reading *reading, int64_t pid)
     for (unsigned kind = 0; is_wanted && kind < ACCOUNT_KINDS; kind++) {
         reading->answer.is_host = is_host;
         reading->answer.listings[kind].stamp = reading->query.known[kind];
-        account_listing_read(root, pid, kind, &reading->answer.listings[kind]);
+        account_listing_read(root, is_host ? 0 : pid, kind, &reading->answer.listings[kind]);
     }
     close(root);
     return is_wanted;

@@ -2,6 +2,7 @@
 #include "bolt.h"
 #include "runtimes.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ static const struct installation installations[] = {
 struct catalogue {
     const struct disk *disk;
     const char *root, *name;
+    const char *bundles; /* the folder of its tasks */
     int database;
 };
 
@@ -68,8 +70,9 @@ static void add_image(const struct catalogue *catalogue, const char *name, cJSON
 }
 
 /* The annotations repeat the main labels, and serve even if the database is somewhere unusual. */
-static void add_pod(const struct catalogue *catalogue, const cJSON *annotations, cJSON *description)
+static void add_pod(const struct catalogue *catalogue, const cJSON *spec, cJSON *description)
 {
+    const cJSON *annotations = json_member(spec, "annotations");
     const char *sandbox_id = json_text(annotations, CRI "sandbox-id");
     if (!sandbox_id)
         return;
@@ -84,6 +87,9 @@ static void add_pod(const struct catalogue *catalogue, const cJSON *annotations,
     cJSON *sandbox = read_record(catalogue, "containers", sandbox_id);
     description_set_sandbox(description, sandbox_id, json_member(sandbox, "labels"));
     cJSON_Delete(sandbox);
+    sandbox = disk_json(catalogue->disk, disk_path("%s/%s/config.json", catalogue->bundles, sandbox_id).text);
+    description_join_namespaces(description, spec, sandbox);
+    cJSON_Delete(sandbox);
 }
 
 static void describe(const struct catalogue *catalogue, const char *id, const cJSON *spec,
@@ -96,27 +102,59 @@ static void describe(const struct catalogue *catalogue, const char *id, const cJ
     description_set_text(description, "name", json_text(labels, "nerdctl/name"));
     description_set_labels(description, "labels", labels);
     add_image(catalogue, json_text(record, "image"), description);
-    add_pod(catalogue, json_member(spec, "annotations"), description);
+    add_pod(catalogue, spec, description);
+}
+
+/* With userns-remap, Docker's namespace is moby-UID.GID. */
+static bool is_dockers(const char *namespace)
+{
+    size_t size = strlen(DOCKER_NAMESPACE);
+    return strncmp(namespace, DOCKER_NAMESPACE, size) == 0 &&
+           (!namespace[size] || (namespace[size] == '-' && isdigit((unsigned char)namespace[size + 1])));
+}
+
+/* The folder of the namespace that runs the task; empty if none does. */
+static struct disk_path find_bundles(const struct disk *disk, const char *state, const char *id)
+{
+    const char *slash = strchr(id, '/');
+    struct disk_path tasks = disk_path("%s/io.containerd.runtime.v2.task", state);
+    struct disk_path rest = disk_path("%s/config.json", slash ? slash + 1 : id);
+    struct disk_path bundles =
+        slash ? disk_path("%s/%.*s", tasks.text, (int)(slash - id), id) : disk_path("%s/default", tasks.text);
+    int fd = disk_open(disk, disk_path("%s/%s", bundles.text, rest.text).text);
+    if (fd >= 0) {
+        close(fd);
+        return bundles;
+    }
+    return slash ? (struct disk_path){""} : disk_folder_with(disk, tasks.text, rest.text);
+}
+
+bool containerd_has_task(const struct disk *disk, const char *id)
+{
+    bool has_task = find_bundles(disk, disk_toml_value(disk, SETTINGS, "state").text, id).text[0];
+    for (size_t i = 0; !has_task && i < sizeof installations / sizeof installations[0]; i++)
+        has_task = find_bundles(disk, installations[i].state, id).text[0];
+    return has_task;
 }
 
 /* Without the database's word it describes nothing, unless this is the `last_resort`. */
 static enum finding describe_in(const struct disk *disk, const struct installation *installation,
                                 const char *id, bool last_resort, cJSON *description)
 {
-    struct disk_path rest = disk_path("%s/config.json", id);
-    struct disk_path bundles = disk_folder_with(
-        disk, disk_path("%s/io.containerd.runtime.v2.task", installation->state).text, rest.text);
+    struct disk_path bundles = find_bundles(disk, installation->state, id);
     const char *slash = strrchr(bundles.text, '/');
-    if (!slash || strcmp(slash + 1, DOCKER_NAMESPACE) == 0)
+    if (!slash || is_dockers(slash + 1))
         return FINDING_NONE;
+    id = strchr(id, '/') ? strchr(id, '/') + 1 : id;
     struct catalogue catalogue = {
         .disk = disk,
         .root = installation->root,
         .name = slash + 1,
+        .bundles = bundles.text,
         .database =
             disk_open(disk, disk_path("%s/io.containerd.metadata.v1.bolt/meta.db", installation->root).text),
     };
-    cJSON *spec = disk_json(disk, disk_path("%s/%s", bundles.text, rest.text).text);
+    cJSON *spec = disk_json(disk, disk_path("%s/%s/config.json", bundles.text, id).text);
     cJSON *record = read_record(&catalogue, "containers", id);
     enum finding finding = FINDING_NONE;
     if (spec && (record || last_resort)) {

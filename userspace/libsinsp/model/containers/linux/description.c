@@ -204,13 +204,27 @@ static void add_oci_mount(cJSON *description, const cJSON *mount)
     description_add_mount(description, &entry);
 }
 
-static bool has_own_namespace(const cJSON *platform, const char *type)
+static const struct shareable {
+    const char *type, *key;
+} shareables[] = {{"pid", "host_pid"}, {"network", "host_network"}, {"ipc", "host_ipc"}};
+
+/* NULL if the container stays in the runtime's own. */
+static const cJSON *find_namespace(const cJSON *spec, const char *type)
 {
-    const cJSON *namespaces = json_member(platform, "namespaces");
-    for (const cJSON *item = namespaces ? namespaces->child : NULL; item; item = item->next)
-        if (json_text_is(item, "type", type))
-            return true;
-    return false;
+    const cJSON *namespaces = json_member(json_member(spec, "linux"), "namespaces");
+    const cJSON *item = namespaces ? namespaces->child : NULL;
+    while (item && !json_text_is(item, "type", type))
+        item = item->next;
+    const char *path = json_text(item, "path");
+    return path && strncmp(path, "/proc/1/ns/", strlen("/proc/1/ns/")) == 0 ? NULL : item;
+}
+
+void description_join_namespaces(cJSON *description, const cJSON *spec, const cJSON *sandbox_spec)
+{
+    for (size_t i = 0; json_member(sandbox_spec, "linux") && i < sizeof shareables / sizeof *shareables; i++)
+        if (json_text(find_namespace(spec, shareables[i].type), "path"))
+            description_set_flag(description, shareables[i].key,
+                                 !find_namespace(sandbox_spec, shareables[i].type));
 }
 
 void description_add_oci_spec(cJSON *description, const cJSON *spec)
@@ -228,9 +242,8 @@ void description_add_oci_spec(cJSON *description, const cJSON *spec)
                          first_of(capabilities, WORDS("CAP_SYS_ADMIN")) &&
                              !cJSON_GetArraySize(json_member(platform, "maskedPaths")) &&
                              !cJSON_GetArraySize(json_member(platform, "readonlyPaths")));
-    description_set_flag(description, "host_pid", !has_own_namespace(platform, "pid"));
-    description_set_flag(description, "host_network", !has_own_namespace(platform, "network"));
-    description_set_flag(description, "host_ipc", !has_own_namespace(platform, "ipc"));
+    for (size_t i = 0; i < sizeof shareables / sizeof *shareables; i++)
+        description_set_flag(description, shareables[i].key, !find_namespace(spec, shareables[i].type));
 
     const cJSON *uid = json_member(json_member(process, "user"), "uid");
     if (cJSON_IsNumber(uid)) {

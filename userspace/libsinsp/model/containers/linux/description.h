@@ -49,5 +49,7 @@ void description_add_mount(cJSON *description, const struct description_mount *m
 
 /* Mounts, privileges, shared namespaces and the user, from an OCI runtime's config.json. */
 void description_add_oci_spec(cJSON *description, const cJSON *spec);
+/* A namespace that a pod's container joins by its path is the host's if the sandbox's is. */
+void description_join_namespaces(cJSON *description, const cJSON *spec, const cJSON *sandbox_spec);
 
 #endif

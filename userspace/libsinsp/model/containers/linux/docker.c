@@ -23,8 +23,10 @@ static struct disk_path configured_root(const struct disk *disk)
 static struct disk_path root_in_bundle(const struct disk *disk, const char *bundles, const char *id)
 {
     struct disk_path root = {""}, suffix = disk_path("/containers/%s/", id);
-    cJSON *spec =
-        disk_json(disk, disk_path("%s/io.containerd.runtime.v2.task/moby/%s/config.json", bundles, id).text);
+    struct disk_path rest = disk_path("%s/config.json", id);
+    struct disk_path folder =
+        disk_folder_with(disk, disk_path("%s/io.containerd.runtime.v2.task", bundles).text, rest.text);
+    cJSON *spec = folder.text[0] ? disk_json(disk, disk_path("%s/%s", folder.text, rest.text).text) : NULL;
     const cJSON *mounts = json_member(spec, "mounts");
     for (const cJSON *mount = mounts ? mounts->child : NULL; mount; mount = mount->next) {
         const char *source = json_text(mount, "source"), *end = source ? strstr(source, suffix.text) : NULL;
@@ -60,12 +62,15 @@ static void add_address(cJSON *description, const cJSON *config)
     }
 }
 
-/* An image that was pulled is also listed as REPOSITORY@DIGEST. */
+/* containerd's image store gives the manifest. Docker's own lists a pulled image as REPOSITORY@DIGEST too. */
 static void add_digest(const struct disk *disk, const char *data_root, const cJSON *config,
                        cJSON *description)
 {
     const char *driver = json_text(config, "Driver"), *image_id = json_text(config, "Image");
     const char *repository = json_text(description, "imagerepo");
+    if (!json_text(description, "imagedigest"))
+        description_set_text(description, "imagedigest",
+                             json_text(json_member(config, "ImageManifest"), "digest"));
     if (!driver || !image_id || !repository)
         return;
     cJSON *index = disk_json(disk, disk_path("%s/image/%s/repositories.json", data_root, driver).text);
@@ -76,14 +81,28 @@ static void add_digest(const struct disk *disk, const char *data_root, const cJS
     cJSON_Delete(index);
 }
 
+/* The mode container:ID joins another's namespace, as the containers of a pod do. */
+static bool shares_with_host(const struct disk *disk, const char *data_root, const cJSON *host,
+                             const char *key)
+{
+    static const char joins[] = "container:";
+    const char *mode = json_text(host, key);
+    if (!mode || strncmp(mode, joins, sizeof joins - 1) != 0)
+        return json_text_is(host, key, "host");
+    cJSON *other = read_file(disk, data_root, mode + sizeof joins - 1, "hostconfig.json");
+    bool shares = json_text_is(other, key, "host");
+    cJSON_Delete(other);
+    return shares;
+}
+
 static void add_host_settings(const struct disk *disk, const char *data_root, const char *id,
                               cJSON *description)
 {
     cJSON *host = read_file(disk, data_root, id, "hostconfig.json");
     description_set_flag(description, "privileged", cJSON_IsTrue(json_member(host, "Privileged")));
-    description_set_flag(description, "host_pid", json_text_is(host, "PidMode", "host"));
-    description_set_flag(description, "host_network", json_text_is(host, "NetworkMode", "host"));
-    description_set_flag(description, "host_ipc", json_text_is(host, "IpcMode", "host"));
+    description_set_flag(description, "host_pid", shares_with_host(disk, data_root, host, "PidMode"));
+    description_set_flag(description, "host_network", shares_with_host(disk, data_root, host, "NetworkMode"));
+    description_set_flag(description, "host_ipc", shares_with_host(disk, data_root, host, "IpcMode"));
     cJSON_Delete(host);
 }
 
@@ -104,6 +123,13 @@ static enum finding describe_in(const struct disk *disk, const char *data_root, 
                                 cJSON *description)
 {
     cJSON *config = data_root[0] ? read_file(disk, data_root, id, "config.v2.json") : NULL;
+    /* With userns-remap the root is a folder UID.GID within the usual one. */
+    struct disk_path remapped;
+    if (!config) {
+        remapped = disk_folder_with(disk, data_root, disk_path("containers/%s/config.v2.json", id).text);
+        data_root = remapped.text;
+        config = data_root[0] ? read_file(disk, data_root, id, "config.v2.json") : NULL;
+    }
     if (!config)
         return FINDING_NONE;
     const cJSON *settings = json_member(config, "Config");

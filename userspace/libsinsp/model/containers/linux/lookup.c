@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-#define ID_LIMIT 128
+#define ID_LIMIT 160 /* containerd allows 76 bytes for a namespace, and as many for a name */
 #define NO_USER ((uid_t)-1)
 #define NS_PER_MILLISECOND 1000000ULL
 /* The wait doubles each time, so the last try comes after about 80 seconds. */
@@ -62,6 +62,8 @@ static void wait_until(struct container_lookup *lookup, uint64_t time)
 
 static enum finding describe_on(const struct disk *disk, const char *id, cJSON *description)
 {
+    if (strchr(id, '/'))
+        return containerd_describe(disk, id, description);
     enum finding finding = docker_describe(disk, id, description);
     if (!finding)
         finding = podman_describe(disk, id, description);
@@ -232,7 +234,8 @@ void container_lookup_free(struct container_lookup *lookup)
 static bool is_id(struct scap_bytes id)
 {
     for (size_t i = 0; i < id.size; i++)
-        if (!isalnum((unsigned char)id.data[i]) && (i == 0 || !id.data[i] || !strchr("._-", id.data[i])))
+        if (!isalnum((unsigned char)id.data[i]) &&
+            (i == 0 || id.data[i - 1] == '/' || !id.data[i] || !strchr("._-/", id.data[i])))
             return false;
     return id.size > 0 && id.size <= ID_LIMIT;
 }
@@ -268,6 +271,23 @@ void container_lookup_ask(struct container_lookup *lookup, struct scap_bytes ful
         free(question);
     }
     pthread_mutex_unlock(&lookup->lock);
+}
+
+char *container_lookup_prove(struct container_lookup *lookup, struct scap_bytes id)
+{
+    if (!lookup || !is_id(id))
+        return NULL;
+    struct disk_path name = disk_path("%.*s", (int)id.size, id.data);
+    if (!containerd_has_task(&(struct disk){.root = lookup->root}, name.text))
+        return NULL;
+    cJSON *event = cJSON_CreateObject(), *description = cJSON_CreateObject();
+    description_set_text(description, "id", name.text);
+    description_set_text(description, "name", strchr(name.text, '/') + 1);
+    description_set_type(description, CONTAINER_CONTAINERD);
+    description_set(event, "container", description);
+    char *json = cJSON_PrintUnformatted(event);
+    cJSON_Delete(event);
+    return json;
 }
 
 void container_lookup_settle(struct container_lookup *lookup, unsigned milliseconds)

@@ -129,6 +129,7 @@ static void add_cri_o(const struct disk *disk, const struct store *store, const 
         return;
     struct disk_path folder;
     cJSON *sandbox = read_spec(disk, store, sandbox_id, &folder);
+    description_join_namespaces(description, spec, sandbox);
     labels = cri_o_labels(sandbox);
     description_set_sandbox(description, sandbox_id, labels);
     cJSON_Delete(labels);

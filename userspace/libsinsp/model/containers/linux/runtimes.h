@@ -15,6 +15,8 @@ enum finding {
 enum finding docker_describe(const struct disk *disk, const char *id, cJSON *description);
 /* Podman and CRI-O, which share a storage library. */
 enum finding podman_describe(const struct disk *disk, const char *id, cJSON *description);
+/* For these two the id may be NAMESPACE/NAME. */
 enum finding containerd_describe(const struct disk *disk, const char *id, cJSON *description);
+bool containerd_has_task(const struct disk *disk, const char *id);
 
 #endif

@@ -20,6 +20,13 @@ void container_lookup_ask(struct container_lookup *lookup, struct scap_bytes ful
     (void)cgroup;
 }
 
+char *container_lookup_prove(struct container_lookup *lookup, struct scap_bytes id)
+{
+    (void)lookup;
+    (void)id;
+    return NULL;
+}
+
 void container_lookup_settle(struct container_lookup *lookup, unsigned milliseconds)
 {
     (void)lookup;
