@@ -89,14 +89,17 @@ enum sd_copy_kind {
      */
     SD_COPY_PROCESS,
     /*
-     * FILE and PATH of the result, or no items if that is an error. It must be the last of an exit's two
-     * copies, after the file's name. If that name is whole and absolute, libsinsp's tables do not need the
-     * PATH, so it is taken only when the payload is wanted. libscap substitutes this kind for SD_COPY_FILE in
-     * the calls that open a file by name.
+     * FILE and PATH of the result. It stands between the STRING of the file's name and that name's BASE. An
+     * absolute name ends the record here, with no item if the call failed. If it surely names the file,
+     * libsinsp's tables do not need the PATH, so that is taken only when the payload is wanted.
      */
     SD_COPY_NAMED_FILE,
     /* As SD_COPY_SOCKET, for facts that are only printed, and so taken only when the payload is wanted. */
     SD_COPY_SHOWN_SOCKET,
+    /* PATH: the working directory, if the name at `value` is relative and not empty. Otherwise skipped. */
+    SD_COPY_BASE,
+    /* The same, of the directory descriptor `count`, which may be AT_FDCWD. */
+    SD_COPY_BASE_AT,
 };
 
 enum sd_copy_flag {

@@ -70,10 +70,11 @@ enum sd_item_kind {
 
 enum sd_item_mark {
     SD_TRUNCATED = 1 << 0,
-    SD_UNREADABLE = 1 << 1, /* a bad or NULL pointer, a page that is not in memory, no such descriptor */
-    SD_SKIPPED = 1 << 2,    /* by the copy's condition, or because nobody wants the payload */
-    SD_PSEUDO = 1 << 3,     /* PATH: in no directory (a pipe, a memfd, "[eventfd]"); at most one name */
-    SD_DELETED = 1 << 4,    /* PATH */
+    SD_UNREADABLE = 1 << 1,  /* a bad or NULL pointer, a page that is not in memory, no such descriptor */
+    SD_SKIPPED = 1 << 2,     /* by the copy's condition, or because nobody wants the payload */
+    SD_PSEUDO = 1 << 3,      /* PATH: in no directory (a pipe, a memfd, "[eventfd]"); at most one name */
+    SD_DELETED = 1 << 4,     /* PATH */
+    SD_UNREACHABLE = 1 << 5, /* PATH: it starts at the top of a tree that is not below the thread's root */
 };
 
 /* Followed by `size` bytes and padding. An item that is unreadable or skipped is empty. */
@@ -99,7 +100,7 @@ enum sd_file_flag {
 struct sd_file {
     __u64 inode;
     __s32 fd;
-    __u32 device;     /* the kernel's dev_t: major << SD_MINOR_BITS | minor */
+    __u32 device;     /* as stat gives it, or 0: major << SD_MINOR_BITS | minor */
     __u32 open_flags; /* f_flags */
     __u32 fs_magic;   /* 0 on a block device */
     __u16 mode;       /* i_mode */
@@ -112,7 +113,7 @@ struct sd_socket {
     __u8 state; /* sk_state */
     __u8 unused;
     __u16 local_port, peer_port;     /* host order */
-    __u32 queue_length, queue_limit; /* of a listener */
+    __u32 queue_length, queue_limit; /* of a listener; a passed socket has the limit that it inherited */
     __u32 unused2;
     union {
         struct {

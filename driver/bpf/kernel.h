@@ -11,6 +11,8 @@
 #define AF_UNIX 1
 #define AF_INET 2
 #define AF_INET6 10
+#define AT_FDCWD (-100)
+#define BTRFS_SUPER_MAGIC 0x9123683E
 #define CAP_DAC_OVERRIDE 1
 #define CAP_FOWNER 3
 #define ENOSYS 38
@@ -22,6 +24,8 @@
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
 #define RLIMIT_NOFILE 7
+#define S_IFDIR 0040000
+#define S_IFMT 0170000
 #define S_IWGRP 020
 #define S_IWOTH 02
 #define SCM_RIGHTS 1
@@ -37,6 +41,7 @@
 #define SOCK_STREAM 1
 #define SOL_SOCKET 1
 #define TCP_LISTEN 10
+#define __O_TMPFILE 020000000
 
 enum {
     MM_FILEPAGES,
@@ -86,6 +91,8 @@ struct timespec64 {
 struct super_block {
     __u32 s_dev;
     unsigned long s_magic;
+    struct dentry *s_root;
+    void *s_fs_info;
 };
 
 struct inode {
@@ -95,6 +102,7 @@ struct inode {
     struct super_block *i_sb;
     unsigned long i_ino;
     struct timespec64 i_mtime, i_ctime;
+    void *i_private;
 };
 
 struct inode___6_6 {
@@ -118,6 +126,7 @@ struct dentry {
     struct hlist_bl_node d_hash;
     struct dentry *d_parent;
     struct qstr d_name;
+    struct inode *d_inode;
 };
 
 struct vfsmount {

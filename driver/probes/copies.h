@@ -6,6 +6,8 @@
 #include "messages.h"
 #include "process.h"
 
+#define SD_SEARCHED_NAME_WORDS 24
+
 SD_FILLER __u64 sd_fetch_pointer(__u64 address)
 {
     __u64 pointer;
@@ -31,14 +33,43 @@ SD_INLINE __u64 sd_recorded_value(const struct sd_named_call *record, __u32 inde
     return values[index & SD_NO_VALUE];
 }
 
+SD_INLINE bool sd_is_absolute(const struct sd_named_call *record)
+{
+    return !record->name.marks && record->first_letter == '/';
+}
+
+/*
+ * Whether the name may have two dots in a row. After a symbolic link, ".." does not lead where the text says.
+ * A long name is not searched, and neither are the bytes after the NUL masked: both only cost a path.
+ */
+SD_INLINE bool sd_may_climb(const struct sd_named_call *record)
+{
+    const __u64 ones = 0x0101010101010101ULL, *words = (const __u64 *)(&record->name + 1);
+    __u64 size = record->name.size, before = 1, index;
+
+    SD_LOOP
+    for (index = 0; index < SD_SEARCHED_NAME_WORDS; index++) {
+        __u64 others = words[index] ^ '.' * ones; /* a dot becomes 0 */
+        __u64 pairs = others | others << 8 | before;
+
+        if ((pairs - ones) & ~pairs & ones << 7)
+            return true;
+        SD_OPAQUE(size);
+        if ((index + 1) * sizeof *words >= size)
+            return false;
+        before = others >> 56;
+    }
+    return true;
+}
+
 SD_INLINE sd_place sd_fill_named_file(sd_place place, const struct sd_named_call *record, __u32 how)
 {
     __u64 result = record->call.values[SD_RESULT];
 
     if (sd_is_error(result))
-        return place;
-    if (!(how & SD_HOW_IN_FULL) && !record->name.marks && record->first_letter == '/')
-        return sd_fill_file(place, result, 0);
+        return sd_is_absolute(record) ? place : sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
+    if (!(how & SD_HOW_IN_FULL) && sd_is_absolute(record) && !sd_may_climb(record))
+        return sd_fill_file(place, result, SD_HOW_NAMED);
     return sd_fill_file(place, result, SD_WITH_PATH);
 }
 
@@ -62,6 +93,10 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
         return sd_fill_messages(place, value, record->call.values[SD_RESULT], how);
     case SD_COPY_CWD:
         return sd_fill_cwd(place, sd_current());
+    case SD_COPY_BASE:
+        return sd_fill_base(place, value, AT_FDCWD);
+    case SD_COPY_BASE_AT:
+        return sd_fill_base(place, value, sd_recorded_value(record, copy->count));
     case SD_COPY_MEMORY:
         return sd_fill_memory(place);
     case SD_COPY_CREDENTIALS:
@@ -208,8 +243,13 @@ SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy, st
         left--;
         if ((++copy)->kind == SD_COPY_END)
             return place;
-        if (is_exit && copy->kind == SD_COPY_NAMED_FILE)
-            return sd_fill_named_file(place, record, how);
+        if (is_exit && copy->kind == SD_COPY_NAMED_FILE) {
+            place = sd_fill_named_file(place, record, how);
+            if (sd_is_absolute(record))
+                return place;
+            left--;
+            copy++;
+        }
     }
     return is_exit ? sd_fill_exit_copies(place, last, copy, left, record, how)
                    : sd_fill_enter_copies(place, last, copy, left, record, how);

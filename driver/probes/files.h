@@ -4,6 +4,7 @@
 #define SD_PROBES_FILES_H
 
 #include "items.h"
+#include "overlay.h"
 
 #define SD_NAME_LIMIT 256 /* of one name in a path, with its NUL */
 #define SD_PATH_DEPTH_LIMIT 64
@@ -58,6 +59,8 @@ SD_INLINE int sd_leave_mount(struct sd_path_walk *walk, struct sd_item *item)
 
     if (!above)
         item->marks |= SD_TRUNCATED;
+    else if (above == mount)
+        item->marks |= SD_UNREACHABLE;
     if (!above || above == mount)
         return 0;
     walk->dentry = (__u64)mount_point;
@@ -148,13 +151,20 @@ SD_INLINE sd_place sd_fill_cwd(sd_place place, struct task_struct *task)
     return sd_fill_path(place, (__u64)SD_READ(fs, pwd.mnt), (__u64)SD_READ(fs, pwd.dentry));
 }
 
-/* overlayfs keeps its inode private; the upper dentry has followed the VFS inode in it since Linux 4.13. */
-SD_INLINE __u16 sd_overlay_layer(struct inode *inode)
+SD_INLINE sd_place sd_fill_held_path(struct sd_held_file held, sd_place place)
 {
-    void *upper = NULL;
+    return sd_fill_file_path(place, held.file);
+}
 
-    sd_peek(&upper, (char *)inode + SD_SIZE_OF(struct inode), sizeof upper);
-    return upper ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
+SD_FILLER sd_place sd_fill_base(sd_place place, __u64 name, int dirfd)
+{
+    char first_letter;
+
+    if (!name || !sd_read_user(&first_letter, name, 1) || !first_letter || first_letter == '/')
+        return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
+    if (dirfd == AT_FDCWD)
+        return sd_fill_cwd(place, sd_current());
+    return SD_WITH_DESCRIPTOR(sd_current(), dirfd, sd_fill_held_path, place);
 }
 
 SD_INLINE void sd_describe_file(struct sd_file *facts, struct sd_held_file held, int fd, void *room)
@@ -172,8 +182,13 @@ SD_INLINE void sd_describe_file(struct sd_file *facts, struct sd_held_file held,
     super = SD_SEE(view, inode, i_sb);
     facts->device = SD_READ_AS(held.is_typed, super, s_dev);
     facts->fs_magic = facts->device >> SD_MINOR_BITS ? 0 : SD_READ_AS(held.is_typed, super, s_magic);
-    if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC)
-        facts->flags |= sd_overlay_layer(inode);
+    if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC) {
+        facts->flags |= sd_upper_dentry(inode) ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
+        if ((facts->mode & S_IFMT) != S_IFDIR)
+            facts->device = sd_overlay_device((__u64)SD_READ(held.file, f_inode), facts->device);
+    } else if (facts->fs_magic == BTRFS_SUPER_MAGIC) {
+        facts->device = 0; /* stat gives the subvolume's, which btrfs keeps to itself */
+    }
 }
 
 SD_INLINE sd_place sd_fill_held_file(struct sd_held_file held, sd_place place, struct sd_item *item, int fd,
@@ -185,6 +200,9 @@ SD_INLINE sd_place sd_fill_held_file(struct sd_held_file held, sd_place place, s
         sd_describe_file(facts, held, fd, facts + 1);
         if (how & SD_HOW_PASSED && sd_closes_on_exec(fd))
             facts->flags |= SD_FILE_CLOSE_ON_EXEC;
+        /* The name of a temporary file is its directory's. */
+        if (SD_RARELY(facts->open_flags & __O_TMPFILE) && how & SD_HOW_NAMED)
+            how |= SD_WITH_PATH;
         item->size = sizeof *facts;
     } else {
         item->marks = SD_UNREADABLE;

@@ -16,6 +16,7 @@
 #define SD_HOW_NARROW (1U << 8)   /* pointers and longs in user memory have 32 bits */
 #define SD_HOW_PASSED (1U << 9)   /* a message brought this descriptor */
 #define SD_HOW_IN_FULL (1U << 10) /* the payload is wanted, even if the snap length is 0 */
+#define SD_HOW_NAMED (1U << 11)   /* the file has just been opened by an absolute name */
 #define SD_HOW_FLAGS 0xffffU
 #define SD_HOW_SNAP_SHIFT 16
 

@@ -153,7 +153,7 @@ SD_FILLER sd_place sd_fill_passed(sd_place control, __u32 how, sd_place last)
         if (!offset)
             break;
         fd = sd_control_word(control, offset);
-        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd, 0);
+        place = sd_fill_socket(sd_fill_file(place, fd, SD_WITH_PATH | SD_HOW_PASSED), fd, SD_HOW_PASSED);
     }
     return place;
 }

@@ -49,8 +49,16 @@ SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock, struct
     *(__be32 *)facts->peer_address = SD_SEE(common, sock, __sk_common.skc_daddr);
 }
 
+/* An accepted socket shares its listener's address, which starts with a count of its users. */
+SD_INLINE bool sd_is_shared_address(struct unix_address *address)
+{
+    int users;
+
+    return sd_peek(&users, address, sizeof users) && users > 1;
+}
+
 /* Returns the size of the path. We have no reference to the peer, which may be freed meanwhile. */
-SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
+SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock, __u32 how)
 {
     struct unix_sock *own = (struct unix_sock *)sock;
     struct unix_sock *peer = (struct unix_sock *)SD_READ(own, peer);
@@ -59,8 +67,13 @@ SD_INLINE __u64 sd_describe_unix(struct sd_socket *facts, struct sock *sock)
 
     facts->id = (__u64)own;
     facts->peer_id = (__u64)peer;
-    if (!address && peer)
-        address = SD_PEEK(peer, addr);
+    if (peer && (!address || how & SD_HOW_PASSED)) {
+        struct unix_address *far = SD_PEEK(peer, addr);
+
+        /* A client goes by the path that it connected to, even if it has one of its own. */
+        if (!address || (far && (facts->type == SOCK_DGRAM || sd_is_shared_address(far))))
+            address = far;
+    }
     if (!address)
         return 0;
     size = sd_bounded(sd_not_negative(SD_PEEK(address, len) - 2L), SD_UNIX_PATH_LIMIT);
@@ -79,7 +92,7 @@ SD_INLINE void sd_describe_mptcp_queue(struct sd_socket *facts, struct sock *soc
 }
 
 /* Returns the size of the facts; 0 if the file is no socket. */
-SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *facts)
+SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *facts, __u32 how)
 {
     __u16 type;
     struct sock *sock = held.file ? sd_sock_of(held, &type) : NULL;
@@ -97,12 +110,12 @@ SD_INLINE __u64 sd_describe_socket(struct sd_held_file held, struct sd_socket *f
         sd_describe_ip(facts, sock, view);
     if (facts->state == TCP_LISTEN && SD_RARELY(facts->protocol == IPPROTO_MPTCP)) {
         sd_describe_mptcp_queue(facts, sock);
-    } else if (facts->state == TCP_LISTEN) {
+    } else if (facts->state == TCP_LISTEN || how & SD_HOW_PASSED) {
         view = SD_VIEW(held.is_typed, facts + 1, SD_VIEW_ROOM, sock, sk_ack_backlog, sk_max_ack_backlog);
         facts->queue_length = SD_SEE(view, sock, sk_ack_backlog);
         facts->queue_limit = SD_SEE(view, sock, sk_max_ack_backlog);
     }
-    return sizeof *facts + (facts->family == AF_UNIX ? sd_describe_unix(facts, sock) : 0);
+    return sizeof *facts + (facts->family == AF_UNIX ? sd_describe_unix(facts, sock, how) : 0);
 }
 
 SD_FILLER sd_place sd_fill_socket(sd_place place, __u64 value, __u32 how)
@@ -112,7 +125,8 @@ SD_FILLER sd_place sd_fill_socket(sd_place place, __u64 value, __u32 how)
 
     if (!sd_exists(item))
         return place;
-    item->size = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_describe_socket, (struct sd_socket *)sd_bytes(item));
+    item->size =
+        SD_WITH_DESCRIPTOR(sd_current(), fd, sd_describe_socket, (struct sd_socket *)sd_bytes(item), how);
     if (!item->size)
         item->marks = SD_UNREADABLE;
     return sd_after(place, item);

@@ -172,6 +172,7 @@ class Generator(HostTest):
     def test_the_kind_of_copy_says_which_parameters_need_the_payload(self):
         result = self.generate(ENTRY + "    with opened = named_file(result, with_path)\n    < name fspath\n"
                                "    < path fspath = file_path(opened)\n    < ino uint64 = opened.inode\n"
+                               "    < base charbuf = base_path(base(name))\n"
                                "event other\n    call other(fd) id=471 x86_64=571\n"
                                "    < shown uint32 = shown_socket(fd).family\n    < kept uint32 = socket(fd).family\n")
         self.assertEqual(result.status, 0, result)

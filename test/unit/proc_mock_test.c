@@ -199,9 +199,9 @@ static void sockets_come_from_one_reading_of_each_namespace(void **state)
     assert_has_text(text, "number=2 kind=3 name='' protocol=2 role=2 " CONNECTION);
     assert_has_text(text, "number=3 kind=3 name='' protocol=2 role=1 " CONNECTION);
     assert_has_text(text, "number=4 kind=6 name='' protocol=3 source.address=::1 source.port=53 inode=4\n");
-    assert_has_text(text, "number=5 kind=3 name='' protocol=5 inode=5\n");
+    assert_has_text(text, "number=5 kind=3 name='' protocol=4 inode=5\n");
     assert_has_text(text, "number=6 kind=8 name='/run/a b%0ac' inode=6\n");
-    assert_has_text(text, "number=7 kind=8 name='' inode=7\n");
+    assert_has_text(text, "number=7 kind=8 name='' role=1 inode=7\n");
     assert_has_text(text, "number=8 kind=15 name='' inode=8\n");
     assert_has_text(text, "tid=2 number=9 kind=10 name='' inode=9\n");
     assert_has_text(text, "tid=2 number=10 kind=3 name='' protocol=2 role=2 source.address=127.0.0.2");

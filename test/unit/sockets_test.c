@@ -1,6 +1,8 @@
 /* The names, roles and connections of sockets. */
 #include "support/machine.h"
 
+#include <sinsp/filter.h>
+
 enum {
     STREAM = 1,
     DATAGRAM = 2,
@@ -87,6 +89,48 @@ static void each_datagram_has_its_own_peer(void **state)
                  "%fd.name %fd.name_changed", "10.0.0.2:1000->10.0.0.1:53 true");
 }
 
+static void a_read_with_no_address_has_no_peer_unless_the_socket_is_connected(void **state)
+{
+    (void)state;
+    makes_socket(2, DATAGRAM);
+    EXIT(SHELL, BIND, "res=0|addr=10.0.0.1:53|fd=3");
+    EXIT(SHELL, RECVFROM, "res=9|tuple=10.0.0.2:1000->10.0.0.1:53|fd=3");
+    assert_shows(EXIT(SHELL, READ, "res=9|fd=3"), "%fd.name %fd.l4proto", "10.0.0.1:53 udp");
+    assert_shows(EXIT(SHELL, RECVMSG, "res=9|fd=3"), "%fd.name", "10.0.0.1:53");
+    EXIT(SHELL, CONNECT, "res=0|tuple=10.0.0.1:53->10.0.0.2:1000|fd=3");
+    assert_shows(EXIT(SHELL, SENDTO, "res=9|fd=3|tuple=10.0.0.1:53->10.0.0.3:2000"), "%fd.rip", "10.0.0.3");
+    assert_shows(EXIT(SHELL, READ, "res=9|fd=3"), "%fd.rip", "10.0.0.2");
+}
+
+static void assert_matches(struct sinsp_event *event, const char *text)
+{
+    struct scap_error error;
+    struct sinsp_filter *filter = sinsp_filter_new(script_handle(machine), text, &error);
+    assert_true(sinsp_filter_matches(filter, event));
+    sinsp_filter_free(filter);
+}
+
+static void an_ipv4_mapped_address_in_a_filter_is_the_ipv4_one(void **state)
+{
+    (void)state;
+    makes_socket(10, STREAM);
+    assert_matches(EXIT(SHELL, BIND, "res=0|addr=[::ffff:127.0.0.5]:80|fd=3"), "fd.ip=\"::ffff:127.0.0.5\"");
+    struct sinsp_event *event = EXIT(SHELL, ACCEPT, "fd=4|tuple=10.0.0.1:5000->127.0.0.5:80");
+    assert_matches(event, "fd.ip=\"::ffff:127.0.0.5\"");
+    assert_matches(event, "not fd.sip!=\"::ffff:127.0.0.5\"");
+    assert_matches(event, "fd.snet=\"::ffff:127.0.0.0/104\"");
+    assert_matches(event, "not fd.net=\"::ffff:127.0.0.6\"");
+}
+
+/* Where the kernel does not say who accepted a passed socket, its role depends on the listen. */
+static void a_filtered_recording_keeps_the_first_listen_on_a_port(void **state)
+{
+    (void)state;
+    makes_socket(2, STREAM);
+    EXIT(SHELL, BIND, "res=0|addr=127.0.0.1:7101|fd=3");
+    assert_true(EXIT(SHELL, LISTEN, "res=0|fd=3")->marks & EVENT_CHANGED_STATE);
+}
+
 static void a_tuple_of_the_wrong_family_or_length_is_ignored(void **state)
 {
     (void)state;
@@ -164,6 +208,9 @@ int main(void)
         MACHINE_TEST(a_restarted_call_changes_state_once),
         MACHINE_TEST(a_server_names_its_listener_and_its_clients),
         MACHINE_TEST(each_datagram_has_its_own_peer),
+        MACHINE_TEST(a_read_with_no_address_has_no_peer_unless_the_socket_is_connected),
+        MACHINE_TEST(an_ipv4_mapped_address_in_a_filter_is_the_ipv4_one),
+        MACHINE_TEST(a_filtered_recording_keeps_the_first_listen_on_a_port),
         MACHINE_TEST(a_tuple_of_the_wrong_family_or_length_is_ignored),
         MACHINE_TEST(connecting_again_replaces_the_peer),
         MACHINE_TEST(the_result_of_a_batch_counts_messages_and_not_bytes),

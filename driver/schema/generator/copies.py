@@ -33,6 +33,8 @@ KINDS = {
     "shown_socket": CopyKind("SD_COPY_SHOWN_SOCKET", ("value",), "socket", has_facts=True, needs_payload=True),
     "file": CopyKind("SD_COPY_FILE", ("value",), "file", has_facts=True),
     "named_file": CopyKind("SD_COPY_NAMED_FILE", ("value",), "file", has_facts=True, path_needs_payload=True),
+    "base": CopyKind("SD_COPY_BASE", ("value",)),
+    "base_at": CopyKind("SD_COPY_BASE_AT", ("count", "value")),
     "cwd": CopyKind("SD_COPY_CWD"),
     "memory": CopyKind("SD_COPY_MEMORY", (), "memory", has_facts=True),
     "credentials": CopyKind("SD_COPY_CREDENTIALS", (), "credentials", has_facts=True),

@@ -15,6 +15,7 @@ OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<="},
     **{ast.And: "&&", ast.Or: "||", ast.Not: "!", ast.Invert: "~", ast.USub: "-"},
 }
+NAMED_FILE_PLANS = [[KINDS["string"], KINDS["named_file"], KINDS[base]] for base in ("base", "base_at")]
 BUILT_IN = {"number": "record->header.number", "id": "generic_id(event)"}
 
 
@@ -45,8 +46,8 @@ class Sources:
         if len(self.named_copies) > COPY_LIMIT:
             self.fail(f"an event type can have {COPY_LIMIT} copies at most")
         kinds = [copy.kind for copy, _ in self.copies()]
-        if KINDS["named_file"] in kinds and kinds != [KINDS["string"], KINDS["named_file"]]:
-            self.fail("a named_file needs the string of its name before it, and no other copy")
+        if KINDS["named_file"] in kinds and kinds not in NAMED_FILE_PLANS:
+            self.fail("a named_file needs the string of its name before it, its base after it, and no other copy")
 
     def fail(self, message: str) -> NoReturn:
         raise SchemaError(f"{self.place}: {message} (in the call {self.call.name})")

@@ -6,7 +6,7 @@
 
 #pragma pack(push, 1)
 
-/* Followed by the tuple, then the path. */
+/* Followed by the tuple, then the path, then a byte of 1 if the socket is known to have been accepted. */
 struct descriptor_entry {
     uint16_t size;
     int32_t fd;

@@ -50,6 +50,16 @@ bool scap_next_descriptor(struct scap_bytes *list, struct scap_passed_descriptor
     return true;
 }
 
+bool scap_next_descriptor_was_accepted(struct scap_bytes list)
+{
+    struct descriptor_entry entry;
+    struct scap_bytes rest;
+    if (!next_entry(&list, &entry, sizeof entry, &rest))
+        return false;
+    size_t at = (size_t)entry.tuple_size + entry.path_size;
+    return at < rest.size && rest.data[at] == 1;
+}
+
 bool scap_next_message(struct scap_bytes *list, struct scap_message *message)
 {
     struct message_entry entry;

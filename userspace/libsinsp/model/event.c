@@ -143,6 +143,8 @@ void event_find_fd(struct sinsp_event *event)
         show_failed_open(event);
     else if (event->raw->type == SCAP_CONNECT_ENTER)
         show_connect_target(event);
+    else if (event->fd && event->fd->has_passing_peer)
+        show_unknown_sender(event);
 }
 
 bool type_is_transfer(const struct scap_type_info *info)

@@ -22,6 +22,8 @@ struct scap_passed_descriptor {
 };
 
 SCAP_API bool scap_next_descriptor(struct scap_bytes *list, struct scap_passed_descriptor *descriptor);
+/* Whether the next entry is a socket that is known to have come from a listener. */
+SCAP_API bool scap_next_descriptor_was_accepted(struct scap_bytes list);
 
 /* An entry of `messages`: one of those that sendmmsg or recvmmsg moved. */
 struct scap_message {

@@ -105,6 +105,8 @@ enum scap_protocol {
     SCAP_PROTOCOL_UDP,
     SCAP_PROTOCOL_ICMP,
     SCAP_PROTOCOL_RAW,
+    SCAP_PROTOCOL_SCTP, /* these two are not the format's, and other readers show no protocol */
+    SCAP_PROTOCOL_UDPLITE,
 };
 
 /* Without a role, either end may come first, and the reader of the snapshot works it out. */

@@ -96,6 +96,21 @@ DECODER_STEP void put_path(struct params *params, const struct sd_item *path)
     put_up_to(params, append_path(params->cursor, path));
 }
 
+/* For a path that is to lead to its file. One in a detached mount or in another namespace would not. */
+DECODER_STEP uint8_t *append_usable_path(uint8_t *cursor, const struct sd_item *path)
+{
+    unsigned marks = path->marks | (path->marks & SD_UNREACHABLE ? SD_TRUNCATED : 0);
+    return scap_append_path(cursor, bytes_of(path), path->size, marks);
+}
+
+DECODER_STEP void put_base_path(struct params *params, const struct sd_item *path)
+{
+    if (path->kind == SD_ITEM_PATH)
+        put_up_to(params, append_usable_path(params->cursor, path));
+    else
+        put_absent(params);
+}
+
 /* Since Linux 6.9 a pidfd has a file system of its own, in which it has no name. */
 #define LINUX_PIDFS_MAGIC 0x50494446
 
@@ -120,7 +135,7 @@ DECODER_STEP void put_path_unless_named(struct params *params, const struct file
         put_absent(params);
         return;
     }
-    uint8_t *end = append_path(params->cursor, file->path);
+    uint8_t *end = append_usable_path(params->cursor, file->path);
     if (end - params->cursor == name->size && memcmp(params->cursor, bytes_of(name), name->size) == 0)
         end = params->cursor;
     mark_truncated(params, file->path->marks & SD_TRUNCATED);

@@ -8,6 +8,12 @@
 
 #define STATE_LISTENING 10
 
+/* An IP connection inherits the limit of its listener's queue. Unless that was 0, a client has none. */
+static bool was_accepted(const struct sd_socket *facts)
+{
+    return facts->peer_port && facts->queue_limit;
+}
+
 static uint8_t *append_descriptor(uint8_t *start, const struct file_items *file,
                                   const struct socket_items *socket, bool closes_on_exec)
 {
@@ -17,6 +23,9 @@ static uint8_t *append_descriptor(uint8_t *start, const struct file_items *file,
     uint8_t *tuple = start + sizeof(struct descriptor_entry);
     uint8_t *path = scap_append_tuple(tuple, socket, &scap_no_item, OUTGOING);
     uint8_t *end = append_file_path(path, file);
+    uint16_t path_size = (uint16_t)(end - path);
+    if (was_accepted(socket->facts))
+        *end++ = 1;
     uint32_t flags = opening_flags(facts->open_flags) & ~SCAP_FILE_FLAGS_O_CLOEXEC;
     struct descriptor_entry entry = {
         .size = (uint16_t)(end - start),
@@ -30,7 +39,7 @@ static uint8_t *append_descriptor(uint8_t *start, const struct file_items *file,
         .protocol = socket->facts->protocol,
         .is_listening = socket->facts->state == STATE_LISTENING,
         .tuple_size = (uint16_t)(path - tuple),
-        .path_size = (uint16_t)(end - path),
+        .path_size = path_size,
     };
     memcpy(start, &entry, sizeof entry);
     return end;

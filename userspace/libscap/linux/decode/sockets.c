@@ -112,7 +112,8 @@ uint8_t *scap_append_tuple(uint8_t *cursor, const struct socket_items *socket, c
         return append_unix_tuple(cursor, socket, peer, direction);
 
     struct end far = {.port = facts->peer_port};
-    if (!read_end(peer, family, &far))
+    /* An IPv6 socket keeps the address of a peer from which it has been disconnected. */
+    if (!read_end(peer, family, &far) && (facts->peer_port || facts->state == LINUX_TCP_ESTABLISHED))
         memcpy(far.address, facts->peer_address, sizeof far.address);
     if (direction == INCOMING)
         cursor = append_end(cursor, family, far.address, far.port);

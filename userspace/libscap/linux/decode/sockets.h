@@ -8,6 +8,7 @@
 #define LINUX_MSG_TRUNC 0x20
 #define LINUX_MSG_ERRQUEUE 0x2000
 #define LINUX_SOCK_STREAM 1
+#define LINUX_TCP_ESTABLISHED 1
 #define LINUX_IPPROTO_TCP 6
 #define LINUX_IPPROTO_MPTCP 262
 
@@ -90,6 +91,12 @@ DECODER_STEP bool discards(uint64_t flags, const struct socket_items *socket)
     return (flags & (LINUX_MSG_TRUNC | LINUX_MSG_ERRQUEUE)) == LINUX_MSG_TRUNC &&
            facts->type == LINUX_SOCK_STREAM &&
            (facts->protocol == LINUX_IPPROTO_TCP || facts->protocol == LINUX_IPPROTO_MPTCP);
+}
+
+/* Of an accepted socket. A capture need not repeat that of TCP, or the 0 of a unix socket. */
+DECODER_STEP bool has_unusual_protocol(const struct socket_items *socket)
+{
+    return socket->facts->protocol && socket->facts->protocol != LINUX_IPPROTO_TCP;
 }
 
 DECODER_STEP uint64_t queue_percent(const struct socket_items *listener)

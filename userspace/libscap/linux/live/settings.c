@@ -10,15 +10,6 @@ static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP ==
                   (int)SCAP_ANY_CLASS == SD_ANY_CLASS,
               "classes go to the kernel side as they are");
 
-static void mark_named_file(struct sd_plan *plan)
-{
-    if (plan->type != SCAP_OPEN_ENTER && plan->type != SCAP_OPENAT_ENTER && plan->type != SCAP_CREAT_ENTER)
-        return;
-    struct sd_copy *copies = plan->copies[1];
-    if (copies[0].kind == SD_COPY_STRING && copies[1].kind == SD_COPY_FILE && copies[2].kind == SD_COPY_END)
-        copies[1].kind = SD_COPY_NAMED_FILE;
-}
-
 void settings_set_copy_plans(struct sd_settings *settings)
 {
     for (unsigned abi = 0; abi < SD_ABI_COUNT; abi++) {
@@ -28,7 +19,6 @@ void settings_set_copy_plans(struct sd_settings *settings)
     for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
         struct sd_plan *plan = &settings->copy_plans[slot];
         *plan = scap_plans[slot];
-        mark_named_file(plan);
         settings->role_slots[slot / SD_SLOTS_PER_ABI][plan->role] = (uint16_t)slot;
     }
 }

@@ -18,6 +18,7 @@ struct descriptor_scan {
     int64_t tid;
     struct socket_table *sockets;
     bool has_socket_tables;
+    struct scap_bytes root;
     const struct scap_snapshot_visitor *visitor;
 };
 
@@ -67,7 +68,12 @@ static void describe_unlisted_socket(int folder, struct scap_fd *fd)
     } protocols[] = {
         {"TCP", SCAP_FD_IPV4, SCAP_PROTOCOL_TCP},
         {"MPTCP", SCAP_FD_IPV4, SCAP_PROTOCOL_TCP},
+        {"SCTP", SCAP_FD_IPV4, SCAP_PROTOCOL_SCTP},
+        {"DCCP", SCAP_FD_IPV4, SCAP_PROTOCOL_UNKNOWN},
+        {"L2TP/IP", SCAP_FD_IPV4, SCAP_PROTOCOL_UNKNOWN},
         {"UDP", SCAP_FD_IPV4, SCAP_PROTOCOL_UDP},
+        {"UDP-Lite", SCAP_FD_IPV4, SCAP_PROTOCOL_UDPLITE}, /* the last that fits counts */
+        {"UDPLITE", SCAP_FD_IPV4, SCAP_PROTOCOL_UDPLITE},
         {"PING", SCAP_FD_IPV4, SCAP_PROTOCOL_ICMP},
         {"RAW", SCAP_FD_IPV4, SCAP_PROTOCOL_RAW},
         {"UNIX", SCAP_FD_UNIX, SCAP_PROTOCOL_UNKNOWN},
@@ -113,6 +119,17 @@ static void describe_file(int folder, const char *entry, struct scap_fd *fd)
         fd->kind = SCAP_FD_MEMFD;
 }
 
+/* /proc gives a path from our own root, and a process in a chroot knows only the part below its own. */
+static struct scap_bytes as_seen_from(struct scap_bytes root, struct scap_bytes path)
+{
+    if (root.size <= 1 || path.size < root.size || memcmp(path.data, root.data, root.size) != 0)
+        return path;
+    if (path.size == root.size)
+        return (struct scap_bytes){"/", 1};
+    return path.data[root.size] == '/' ? (struct scap_bytes){path.data + root.size, path.size - root.size}
+                                       : path;
+}
+
 static void read_flags(int task, struct scap_fd *fd)
 {
     char path[64], info[128];
@@ -147,6 +164,8 @@ static bool visit_descriptor(void *context, int folder, int64_t number)
         describe_anonymous(link, &fd);
     else if (!describe_socket(scan, folder, &fd))
         return false;
+    if (link[0] == '/')
+        fd.name = as_seen_from(scan->root, fd.name);
     read_flags(scan->task, &fd);
     return scan->visitor->fd(scan->visitor->context, &fd);
 }
@@ -155,5 +174,7 @@ bool proc_visit_descriptors(int task, int64_t tid, struct socket_table *sockets,
                             const struct scap_snapshot_visitor *visitor)
 {
     struct descriptor_scan scan = {.task = task, .tid = tid, .sockets = sockets, .visitor = visitor};
+    char root[PATH_MAX + 1];
+    scan.root = proc_read_link(task, "root", root, sizeof root);
     return !visitor->fd || proc_each_number(task, "fd", visit_descriptor, &scan);
 }

@@ -68,7 +68,8 @@ void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread)
     thread->vtid = integer_or(event, SCAP_P_vtid, thread->vtid);
 
     struct scap_bytes cwd = event_named_text(event, SCAP_P_cwd);
-    if (cwd.size && !thread->directories->cwd.size)
+    /* The directory may have been renamed since the last chdir. */
+    if (bytes_start_with(cwd, bytes_of("/")) || (cwd.size && !thread->directories->cwd.size))
         directories_set(tables, thread->directories, cwd, thread->directories->root);
     if (thread != process->leader && (process->vpid > 0 || thread->vtid < 0))
         return;

@@ -9,7 +9,7 @@ struct open_call {
     struct scap_bytes name, kernel_path;
     int64_t dirfd;
     uint64_t inode;
-    uint32_t flags, device;
+    uint32_t flags, device, resolve;
     uint16_t file_mode, creat_flags;
 };
 
@@ -37,6 +37,9 @@ static inline __attribute__((always_inline)) void take_param(struct open_call *c
         break;
     case SCAP_P_flags:
         take(&call->flags, sizeof call->flags, value);
+        break;
+    case SCAP_P_resolve:
+        take(&call->resolve, sizeof call->resolve, value);
         break;
     case SCAP_P_dev:
         take(&call->device, sizeof call->device, value);
@@ -104,21 +107,50 @@ static struct open_call read_call(const struct sinsp_event *event)
     return call;
 }
 
-/* The path as it was asked for, or the kernel's own where that cannot be worked out. */
-static __attribute__((noinline)) struct scap_bytes
-resolved_name(const struct sinsp_event *event, const struct open_call *call, struct path_buffer *buffer)
+/* A temporary file is asked for by its directory, and openat2 can give a path another root. */
+static bool has_indirect_name(const struct open_call *call)
 {
-    bool is_whole = !event->raw->truncated;
-    struct scap_bytes name = bytes_of(UNKNOWN_BASE);
-    if (call->name.data && !bytes_equal(call->name, bytes_of("(NULL)")))
-        name = path_resolve(event->thread, call->dirfd, call->name, buffer);
-    bool base_may_be_later = raced_scan(event) && event->thread->directories->scanned &&
-                             !bytes_start_with(call->name, bytes_of("/"));
-    bool is_sound = is_whole && name.data[0] == '/' && !base_may_be_later;
-    return is_sound || !call->kernel_path.size ? name : call->kernel_path;
+    return (call->flags & SCAP_FILE_FLAGS_O_TMPFILE) || (call->resolve & SCAP_OPENAT2_FLAGS_RESOLVE_IN_ROOT);
 }
 
-static struct sinsp_fd *opened_file(const struct sinsp_event *event)
+/* Where the kernel gave no base, the one in the tables may have been renamed, or be younger than the call. */
+static bool doubts_own_base(const struct sinsp_event *event, const struct open_call *call)
+{
+    if (bytes_start_with(call->name, bytes_of("/")))
+        return false;
+    return (raced_scan(event) && event->thread->directories->scanned) ||
+           (call->kernel_path.size > call->name.size && bytes_end_with(call->kernel_path, call->name) &&
+            call->kernel_path.data[call->kernel_path.size - call->name.size - 1] == '/');
+}
+
+/* A directory can be renamed or moved under a process, which makes no call to say so. */
+static void follow_working_directory(struct sinsp_event *event, struct scap_bytes cwd)
+{
+    struct directories *directories = event->thread->directories;
+    note_change(event, directories_set(event_tables(event), directories, cwd, directories->root));
+}
+
+/* The path as it was asked for if that surely leads to the file, and otherwise the kernel's own. */
+static __attribute__((noinline)) struct scap_bytes
+resolved_name(struct sinsp_event *event, const struct open_call *call, struct path_buffer *buffer)
+{
+    struct scap_bytes name = bytes_of(UNKNOWN_BASE), base = event_named_text(event, SCAP_P_base);
+    int64_t result;
+    if (bytes_start_with(base, bytes_of("/")) && is_working_directory(call->dirfd) &&
+        succeeded(event, &result) && !raced_scan(event))
+        follow_working_directory(event, base);
+    if (base.size)
+        name = path_join(base, call->name, buffer);
+    else if (call->name.data && !bytes_equal(call->name, bytes_of("(NULL)")))
+        name = path_resolve(event->thread, call->dirfd, call->name, buffer);
+    if (!call->kernel_path.size)
+        return name;
+    bool is_sound = !event->raw->truncated && name.data[0] == '/' && !has_indirect_name(call) &&
+                    !path_climbs_back(call->name) && (base.size || !doubts_own_base(event, call));
+    return is_sound ? name : call->kernel_path;
+}
+
+static struct sinsp_fd *opened_file(struct sinsp_event *event)
 {
     struct open_call call = read_call(event);
     /* O_TMPFILE includes O_DIRECTORY. Some drivers report either as both, but only a file can be written. */
@@ -128,8 +160,8 @@ static struct sinsp_fd *opened_file(const struct sinsp_event *event)
     if (call.file_mode)
         kind = kind_of_file(call.file_mode, NO_BYTES, kind);
     struct path_buffer buffer;
-    struct scap_bytes name =
-        !event->raw->truncated && path_is_tidy(call.name) ? call.name : resolved_name(event, &call, &buffer);
+    bool is_plain = !event->raw->truncated && !has_indirect_name(&call) && path_is_tidy(call.name);
+    struct scap_bytes name = is_plain ? call.name : resolved_name(event, &call, &buffer);
     struct sinsp_fd *fd = fd_new(event_tables(event), kind, name, call.name);
     if (!fd)
         return NULL;

@@ -14,7 +14,9 @@ event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl,
     parse_special_fd, parse_io_uring, parse_getfd;
 /* sockets.c */
 event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
-    parse_getsockopt, parse_message, parse_recvmsg, parse_plain_io;
+    parse_getsockopt, parse_plain_io;
+/* messages.c */
+event_parser parse_message, parse_recvmsg;
 /* births.c, exec.c */
 event_parser parse_clone, parse_procexit, parse_exec, parse_environment;
 /* attributes.c */
@@ -28,6 +30,7 @@ event_parser parse_container, parse_account, parse_drop, parse_notification;
 /* These give an event a descriptor that is in no table, when event_fd() is first asked. */
 void show_failed_open(struct sinsp_event *event);
 void show_connect_target(struct sinsp_event *event);
+void show_unknown_sender(struct sinsp_event *event);
 
 /* Puts a descriptor that the call made into the thread's table, and makes it the event's. It takes over the
  * caller's reference, and does nothing with NULL. */

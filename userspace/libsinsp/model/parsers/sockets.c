@@ -1,10 +1,36 @@
-/* Calls that make sockets and give them addresses, and the I/O that tells more about them. */
+/* Calls that make sockets, give them addresses and connect them. */
 #include "model/parsers/sockets.h"
 
 #include "ground/text/append.h"
 #include "model/parsers/linux_values.h"
 
 #define UNIX_PATH_LIMIT 256
+
+static enum scap_protocol protocol_of(int64_t type, int64_t protocol)
+{
+    if (protocol == LINUX_IPPROTO_ICMP || protocol == LINUX_IPPROTO_ICMPV6)
+        return SCAP_PROTOCOL_ICMP;
+    if (type == LINUX_SOCK_RAW)
+        return SCAP_PROTOCOL_RAW;
+    switch (protocol) {
+    case 0: /* the type's own */
+        return type == LINUX_SOCK_STREAM      ? SCAP_PROTOCOL_TCP
+               : type == LINUX_SOCK_DGRAM     ? SCAP_PROTOCOL_UDP
+               : type == LINUX_SOCK_SEQPACKET ? SCAP_PROTOCOL_SCTP
+                                              : SCAP_PROTOCOL_UNKNOWN;
+    case LINUX_IPPROTO_TCP:
+    case LINUX_IPPROTO_MPTCP:
+        return SCAP_PROTOCOL_TCP;
+    case LINUX_IPPROTO_UDP:
+        return SCAP_PROTOCOL_UDP;
+    case LINUX_IPPROTO_SCTP:
+        return SCAP_PROTOCOL_SCTP;
+    case LINUX_IPPROTO_UDPLITE:
+        return SCAP_PROTOCOL_UDPLITE;
+    default:
+        return SCAP_PROTOCOL_UNKNOWN;
+    }
+}
 
 struct sinsp_fd *socket_new(struct tables *tables, int64_t family, int64_t type, int64_t protocol)
 {
@@ -14,17 +40,8 @@ struct sinsp_fd *socket_new(struct tables *tables, int64_t family, int64_t type,
                              : family == SCAP_SOCKET_FAMILIES_AF_NETLINK ? SCAP_FD_NETLINK
                                                                          : SCAP_FD_UNSUPPORTED;
     struct sinsp_fd *fd = fd_new(tables, kind, NO_BYTES, NO_BYTES);
-    if (!fd || !fd_is_ip(fd))
-        return fd;
-    type &= LINUX_SOCK_TYPE_MASK;
-    if (protocol == LINUX_IPPROTO_ICMP || protocol == LINUX_IPPROTO_ICMPV6)
-        fd->protocol = SCAP_PROTOCOL_ICMP;
-    else if (type == LINUX_SOCK_STREAM)
-        fd->protocol = SCAP_PROTOCOL_TCP;
-    else if (type == LINUX_SOCK_DGRAM)
-        fd->protocol = SCAP_PROTOCOL_UDP;
-    else if (type == LINUX_SOCK_RAW)
-        fd->protocol = SCAP_PROTOCOL_RAW;
+    if (fd && fd_is_ip(fd))
+        fd->protocol = protocol_of(type & LINUX_SOCK_TYPE_MASK, protocol);
     return fd;
 }
 
@@ -50,22 +67,6 @@ bool socket_take_tuple(struct tables *tables, struct sinsp_fd *fd, const struct 
     return fd_is_ip(fd) &&
            fd_set_ends(tables, fd, ends->is_ipv6, client_is_first ? &ends->source : &ends->destination,
                        client_is_first ? &ends->destination : &ends->source);
-}
-
-static void note_rename(struct sinsp_event *event, bool renamed)
-{
-    if (renamed)
-        event->marks |= EVENT_NAME_CHANGED | EVENT_CHANGED_STATE;
-}
-
-static void set_role(struct sinsp_event *event, enum scap_role role)
-{
-    note_change(event, fd_set_role(event_tables(event), event->fd, role));
-}
-
-static void set_connection(struct sinsp_event *event, enum fd_connection connection)
-{
-    note_change(event, fd_set_connection(event_tables(event), event->fd, connection));
 }
 
 void parse_socket(struct sinsp_event *event)
@@ -131,6 +132,7 @@ void parse_listen(struct sinsp_event *event)
     if (!succeeded(event, &result) || !event_fd(event) || !fd_is_ip(event->fd))
         return;
     parse_bind(event);
+    note_change(event, !tables_port_is_served(event_tables(event), event->fd->server.port));
     tables_serve_port(event_tables(event), event->fd->server.port);
     set_role(event, SCAP_ROLE_SERVER);
 }
@@ -151,8 +153,7 @@ static bool name_after_target(struct sinsp_event *event, struct sinsp_fd *fd)
     return socket_take_tuple(event_tables(event), fd, &target, true);
 }
 
-/* Gives the event a nameless stand-in for its socket, to bear a name that lasts only for the event. */
-static bool stand_in(struct sinsp_event *event)
+bool socket_stand_in(struct sinsp_event *event)
 {
     struct sinsp_fd *fd = fd_new(event_tables(event), event->fd->kind, NO_BYTES, NO_BYTES);
     if (!fd)
@@ -168,7 +169,7 @@ static bool stand_in(struct sinsp_event *event)
 void show_connect_target(struct sinsp_event *event)
 {
     if (event->fd && event->fd->kind == SCAP_FD_UNIX && event->fd->connection != FD_CONNECTED &&
-        event_named_param(event, SCAP_P_addr).data && stand_in(event))
+        event_named_param(event, SCAP_P_addr).data && socket_stand_in(event))
         name_after_target(event, event->fd);
 }
 
@@ -177,11 +178,12 @@ static void refuse_connect(struct sinsp_event *event)
 {
     struct socket_address tuple;
     note_change(event, name_after_target(event, event->fd));
-    if (socket_tuple_parse(scap_event_param(event->raw, SCAP_CONNECT_EXIT_tuple), &tuple) && stand_in(event))
+    if (socket_tuple_parse(scap_event_param(event->raw, SCAP_CONNECT_EXIT_tuple), &tuple) &&
+        socket_stand_in(event))
         socket_take_tuple(event_tables(event), event->fd, &tuple, true);
 }
 
-static enum fd_connection connection_after(int64_t result)
+enum fd_connection connection_after(int64_t result)
 {
     switch (result) {
     case 0:
@@ -195,6 +197,26 @@ static enum fd_connection connection_after(int64_t result)
     default:
         return FD_REFUSED;
     }
+}
+
+/* A connect to AF_UNSPEC succeeds, and leaves the socket with no peer. */
+static bool has_peer(const struct socket_address *tuple)
+{
+    if (socket_address_is_ip(tuple))
+        return endpoint_is_set(&tuple->ends.destination);
+    return tuple->unix_source || !tuple->unix_destination; /* some tools give no ids at all */
+}
+
+static void disconnect(struct sinsp_event *event, const struct socket_address *tuple)
+{
+    struct tables *tables = event_tables(event);
+    struct sinsp_fd *fd = event->fd;
+    if (fd_is_ip(fd) && tuple->ends.source.port)
+        note_rename(event, fd_bind(tables, fd, tuple->ends.is_ipv6, &tuple->ends.source));
+    else
+        note_rename(event, socket_take_tuple(tables, fd, tuple, true));
+    set_role(event, fd_is_listener(fd) ? SCAP_ROLE_SERVER : SCAP_ROLE_UNKNOWN);
+    set_connection(event, FD_UNCONNECTED);
 }
 
 void parse_connect(struct sinsp_event *event)
@@ -215,6 +237,10 @@ void parse_connect(struct sinsp_event *event)
     bool stays_server = fd->role == SCAP_ROLE_SERVER && fd->has_ends && !fd_is_listener(fd) &&
                         fd->connection != FD_CONNECTED && fd->protocol == SCAP_PROTOCOL_UDP;
     if (socket_tuple_parse(scap_event_param(event->raw, SCAP_CONNECT_EXIT_tuple), &tuple)) {
+        if (!result && !has_peer(&tuple)) {
+            disconnect(event, &tuple);
+            return;
+        }
         note_rename(event, socket_take_tuple(event_tables(event), fd, &tuple, !stays_server));
     } else if (socket_address_parse(event_named_param(event, SCAP_P_addr), &target)) {
         stays_server = false;
@@ -237,7 +263,8 @@ void parse_accept(struct sinsp_event *event)
     if (!socket_tuple_parse(event_named_param(event, SCAP_P_tuple), &tuple))
         tuple = (struct socket_address){0};
     struct tables *tables = event_tables(event);
-    struct sinsp_fd *fd = socket_new(tables, tuple.family, LINUX_SOCK_STREAM, 0);
+    struct sinsp_fd *fd =
+        socket_new(tables, tuple.family, LINUX_SOCK_STREAM, integer_or(event, SCAP_P_protocol, 0));
     if (!fd)
         return;
     note_rename(event, socket_take_tuple(tables, fd, &tuple, true));
@@ -276,61 +303,4 @@ void parse_plain_io(struct sinsp_event *event)
 {
     if (event_tables(event)->pending_connects)
         settle_by_io(event);
-}
-
-/*
- * A datagram socket with no role yet is a server if it receives first, and a client if it sends first. A
- * bound one that sends first from an ephemeral port is a client too.
- */
-static enum scap_role datagram_role(const struct sinsp_fd *fd, const struct ip_ends *ends, bool is_incoming)
-{
-    if (fd->role == SCAP_ROLE_UNKNOWN)
-        return is_incoming ? SCAP_ROLE_SERVER : SCAP_ROLE_CLIENT;
-    if (fd_is_listener(fd) && !is_incoming && ends->source.port >= LINUX_FIRST_EPHEMERAL_PORT)
-        return SCAP_ROLE_CLIENT;
-    return fd->role;
-}
-
-static void follow_datagram(struct sinsp_event *event, struct scap_bytes value, bool is_incoming)
-{
-    struct sinsp_fd *fd = event_fd(event);
-    if (!fd || (fd->protocol == SCAP_PROTOCOL_TCP && fd->has_ends))
-        return;
-    if (fd->kind == SCAP_FD_UNIX && fd->connection == FD_CONNECTED)
-        return;
-    int64_t result;
-    struct socket_address tuple;
-    if (!socket_tuple_parse(value, &tuple) || !event_result(event, &result) || (is_incoming && result < 0))
-        return;
-    if (fd_is_ip(fd) && tuple.family != SCAP_SOCKET_FAMILIES_AF_UNIX) {
-        struct ip_ends *ends = &tuple.ends;
-        set_role(event, datagram_role(fd, ends, is_incoming));
-        /* The table of interfaces is the host's. */
-        if (!event->thread->container)
-            tables_complete_address(
-                event_tables(event), is_incoming ? ends->destination.address : ends->source.address,
-                is_incoming ? ends->source.address : ends->destination.address, ends->is_ipv6);
-    }
-    bool client_is_first = is_incoming == (fd->role == SCAP_ROLE_SERVER);
-    note_rename(event, socket_take_tuple(event_tables(event), fd, &tuple, client_is_first));
-}
-
-void parse_message(struct sinsp_event *event)
-{
-    struct scap_bytes tuple = event_param(event, event->sinsp->handling[event->raw->type].tuple_param);
-    if (tuple.size)
-        follow_datagram(event, tuple, event->info->effect == SCAP_EFFECT_RECEIVE);
-    parse_plain_io(event);
-}
-
-void parse_recvmsg(struct sinsp_event *event)
-{
-    parse_message(event);
-    int64_t result, number = event_fd_number(event);
-    if (!succeeded(event, &result) || (event->fd && fd_is_ip(event->fd)))
-        return;
-    /* The kernel describes only so many, and the control messages have the numbers of the rest. */
-    install_control_fds(event);
-    install_passed_fds(event);
-    event_set_fd(event, fd_table_get(event->thread->fds, number), number);
 }

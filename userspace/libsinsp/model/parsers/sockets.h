@@ -14,4 +14,25 @@ bool socket_take_tuple(struct tables *tables, struct sinsp_fd *fd, const struct 
 /* Installs the numbers in the event's control messages, as descriptors of unknown kind. */
 void install_control_fds(struct sinsp_event *event);
 
+/* Gives the event a nameless stand-in for its socket, to bear a name that lasts only for the event. */
+bool socket_stand_in(struct sinsp_event *event);
+/* How a connect with this result leaves its socket. */
+enum fd_connection connection_after(int64_t result);
+
+static inline void note_rename(struct sinsp_event *event, bool renamed)
+{
+    if (renamed)
+        event->marks |= EVENT_NAME_CHANGED | EVENT_CHANGED_STATE;
+}
+
+static inline void set_role(struct sinsp_event *event, enum scap_role role)
+{
+    note_change(event, fd_set_role(event_tables(event), event->fd, role));
+}
+
+static inline void set_connection(struct sinsp_event *event, enum fd_connection connection)
+{
+    note_change(event, fd_set_connection(event_tables(event), event->fd, connection));
+}
+
 #endif

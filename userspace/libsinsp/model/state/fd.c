@@ -2,6 +2,7 @@
 #include "ground/text/append.h"
 #include "model/state/memory.h"
 #include "model/state/snapshot.h"
+#include "model/state/sockets.h"
 
 /* Two IPv6 addresses with their ports and an arrow, and the slack that the put_ functions may write to. */
 #define SOCKET_NAME_ROOM (2 * (TEXT_ADDRESS_ROOM + 6) + 2 + TEXT_SLACK)
@@ -62,11 +63,6 @@ bool fd_rename(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes nam
     return changed(tables, fd);
 }
 
-static bool endpoints_equal(const struct scap_endpoint *a, const struct scap_endpoint *b)
-{
-    return a->port == b->port && !memcmp(a->address, b->address, sizeof a->address);
-}
-
 bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *client,
                  const struct scap_endpoint *server)
 {
@@ -114,6 +110,7 @@ bool fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_conne
     tables->pending_connects -= fd->connection == FD_PENDING;
     tables->pending_connects += connection == FD_PENDING;
     fd->connection = connection;
+    fd->has_passing_peer = false;
     return changed(tables, fd);
 }
 
@@ -151,7 +148,7 @@ void fd_describe(const struct sinsp_fd *fd, struct scap_fd *description)
         .unix_destination = fd->unix_destination,
         .identity = fd->serial,
         .marks = MARK_RESTATED | fd->connection | (fd->has_ends ? FD_MARK_HAS_ENDS : 0) |
-                 (fd->scanned ? FD_MARK_SCANNED : 0) |
+                 (fd->scanned ? FD_MARK_SCANNED : 0) | (fd->has_passing_peer ? FD_MARK_PASSING_PEER : 0) |
                  (fd_is_ip(fd) && !fd->has_ends && fd->name.size ? FD_MARK_BOUND : 0),
     };
 }

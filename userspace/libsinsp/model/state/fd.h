@@ -25,8 +25,9 @@ struct sinsp_fd {
     uint8_t protocol;           /* enum scap_protocol */
     uint8_t role;               /* enum scap_role: the end that this process holds */
     uint8_t connection;         /* enum fd_connection */
-    bool has_ends;       /* an IP socket whose `client` and `server` are set; listeners have a server */
-    uint32_t open_flags; /* the format's file_flags, overlay layer included */
+    bool has_ends;         /* an IP socket whose `client` and `server` are set; listeners have a server */
+    bool has_passing_peer; /* not connected, and named after its latest datagram */
+    uint32_t open_flags;   /* the format's file_flags, overlay layer included */
     uint32_t device;
     uint64_t inode;
     struct scap_endpoint client, server;

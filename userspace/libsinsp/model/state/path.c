@@ -48,12 +48,6 @@ static bool is_absolute(struct scap_bytes path)
     return path.size && path.data[0] == '/';
 }
 
-/* Some drivers do not extend the sign of the register's lower half. */
-static bool is_working_directory(int64_t dirfd)
-{
-    return (uint32_t)dirfd == (uint32_t)LINUX_AT_FDCWD;
-}
-
 static struct scap_bytes base_of(const struct sinsp_thread *thread, int64_t dirfd)
 {
     if (!thread)
@@ -93,6 +87,18 @@ struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd,
     if (is_working_directory(dirfd) && !is_absolute(joined) && joined.size > sizeof UNKNOWN_BASE)
         return bytes_after(joined, sizeof UNKNOWN_BASE);
     return joined;
+}
+
+bool path_climbs_back(struct scap_bytes path)
+{
+    bool has_name = false;
+    for (struct scap_bytes component; bytes_next_item(&path, '/', &component);) {
+        if (!bytes_equal(component, bytes_of("..")))
+            has_name |= component.size && !bytes_equal(component, bytes_of("."));
+        else if (has_name)
+            return true;
+    }
+    return false;
 }
 
 /* Whether a slash among the eight bytes at `at` has a slash or a dot after it. The two differ in one bit. */

@@ -10,6 +10,12 @@
 /* Stands for a base that is unknown or too long, so that the result cannot be taken for a real path. */
 #define UNKNOWN_BASE "<UNKNOWN>"
 
+/* Some drivers do not extend the sign of the register's lower half. */
+static inline bool is_working_directory(int64_t dirfd)
+{
+    return (uint32_t)dirfd == (uint32_t)LINUX_AT_FDCWD;
+}
+
 struct path_buffer {
     char data[PATH_LIMIT];
 };
@@ -23,6 +29,9 @@ struct scap_bytes path_resolve(const struct sinsp_thread *thread, int64_t dirfd,
                                struct path_buffer *buffer);
 /* The same against any base. One that is not absolute counts as unknown. */
 struct scap_bytes path_join(struct scap_bytes base, struct scap_bytes path, struct path_buffer *buffer);
+
+/* Whether a ".." follows a name. If that is a symbolic link, the path does not lead where its text says. */
+bool path_climbs_back(struct scap_bytes path);
 
 /* True only for a path that is absolute and resolves to itself, as most do. */
 bool path_is_tidy(struct scap_bytes path);

@@ -210,11 +210,12 @@ static void fill_socket(struct tables *tables, struct sinsp_fd *fd, const struct
         return;
     }
     struct ip_ends ends = {fd_is_ipv6(fd), item->source, item->destination};
-    if (!is_restated && !ends.source.port && !ends.destination.port)
+    /* A raw socket has no ports, but it has a role if it is connected. */
+    if (!is_restated && !ends.source.port && !ends.destination.port && !item->role)
         return;
     ip_ends_unmap(&ends);
     fd_set_ends(tables, fd, ends.is_ipv6, &ends.source, &ends.destination);
-    fd_set_connection(tables, fd, ends.destination.port ? FD_CONNECTED : FD_UNCONNECTED);
+    fd_set_connection(tables, fd, ends.destination.port || item->role ? FD_CONNECTED : FD_UNCONNECTED);
 }
 
 static struct sinsp_fd *make_fd(struct loader *loader, const struct scap_fd *item)
@@ -236,16 +237,20 @@ static struct sinsp_fd *make_fd(struct loader *loader, const struct scap_fd *ite
     fd->scanned = !(item->marks & MARK_RESTATED) || (item->marks & FD_MARK_SCANNED);
     if (fd_is_ip(fd))
         fill_socket(loader->tables, fd, item);
+    else if (fd->kind == SCAP_FD_UNIX && item->role)
+        fd_set_connection(loader->tables, fd, FD_CONNECTED);
     if ((item->marks & MARK_RESTATED) && (item->marks & MARK_STATE) <= FD_REFUSED)
         fd_set_connection(loader->tables, fd, item->marks & MARK_STATE);
+    fd->has_passing_peer = item->marks & FD_MARK_PASSING_PEER;
     return fd;
 }
 
-/* A socket is one open file wherever its inode turns up. */
-static uint64_t identity_of(const struct scap_fd *item)
+/* A socket is one open file wherever its inode turns up. Only a scan, or an item with a role, is sure to have
+ * the inode. */
+static uint64_t identity_of(const struct loader *loader, const struct scap_fd *item)
 {
     bool is_socket = item->kind >= SCAP_FD_IPV4 && item->kind <= SCAP_FD_UNIX && item->kind != SCAP_FD_PIPE;
-    return item->identity ? item->identity : is_socket && item->role ? item->inode : 0;
+    return item->identity ? item->identity : is_socket && (item->role || loader->is_scan) ? item->inode : 0;
 }
 
 static bool load_fd(void *context, const struct scap_fd *item)
@@ -255,7 +260,7 @@ static bool load_fd(void *context, const struct scap_fd *item)
     struct sinsp_thread *thread = tables_thread(tables, item->tid);
     if (!thread || item->number < 0)
         return true;
-    int64_t identity = (int64_t)identity_of(item);
+    int64_t identity = (int64_t)identity_of(loader, item);
     struct sinsp_fd *fd = id_map_get(&loader->files, identity);
     if (fd) {
         fd_table_put(tables, thread->fds, item->number, fd, item->close_on_exec);

@@ -11,6 +11,7 @@ enum snapshot_mark {
     FD_MARK_HAS_ENDS = 1 << 5,
     FD_MARK_SCANNED = 1 << 6,
     FD_MARK_BOUND = 1 << 7, /* to its destination, with port 0 */
+    FD_MARK_PASSING_PEER = 1 << 8,
     THREAD_MARK_EXITED = 1 << 5,
     THREAD_MARK_SUBREAPER = 1 << 6,
     THREAD_MARK_SCANNED_DIRECTORIES = 1 << 7,

@@ -7,6 +7,8 @@
 #include <scap/schema.h>
 #include <scap/snapshot.h>
 
+#include <string.h>
+
 struct ip_ends {
     bool is_ipv6;
     struct scap_endpoint source, destination;
@@ -40,6 +42,17 @@ bool socket_value_read(struct scap_bytes value, bool is_tuple, struct socket_add
  * comes out as IPv4. */
 bool socket_address_parse(struct scap_bytes value, struct socket_address *address);
 bool socket_tuple_parse(struct scap_bytes value, struct socket_address *tuple);
+
+static inline bool endpoints_equal(const struct scap_endpoint *a, const struct scap_endpoint *b)
+{
+    return a->port == b->port && !memcmp(a->address, b->address, sizeof a->address);
+}
+
+/* Whether it is more than the wildcard with port 0. */
+static inline bool endpoint_is_set(const struct scap_endpoint *endpoint)
+{
+    return !endpoints_equal(endpoint, &(struct scap_endpoint){0});
+}
 
 /* Turns ends that are IPv4 in all but form into IPv4. */
 void ip_ends_unmap(struct ip_ends *ends);

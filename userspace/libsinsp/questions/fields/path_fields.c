@@ -74,6 +74,10 @@ static struct scap_bytes resolved_path(struct sinsp_event *event, const struct c
     int64_t dirfd = LINUX_AT_FDCWD;
     if (!path.data)
         return NO_BYTES;
+    struct scap_bytes base =
+        event_named_text(event, which + 1 < found->count ? SCAP_P_old_base : SCAP_P_base);
+    if (base.size)
+        return path_join(base, path, &field_store(event)->path);
     if (found->bases[which] && !event_named_integer(event, found->bases[which]->name_id, &dirfd))
         dirfd = -1;
     return path_resolve(event->thread, dirfd, path, &field_store(event)->path);
@@ -172,9 +176,8 @@ static const struct field_row ROWS[] = {
 
 const struct field_class PATH_FIELDS = {
     .title = "Paths",
-    .about =
-        "A path is made absolute by its text alone. If its base is not known, it starts with " UNKNOWN_BASE
-        ".",
+    .about = "A path is joined to its directory by its text alone. If that is not known, it starts "
+             "with " UNKNOWN_BASE ".",
     ROWS_OF(ROWS),
     .presence = ON_PATH,
 };

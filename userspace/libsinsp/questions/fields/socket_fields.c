@@ -97,6 +97,8 @@ static const struct word_classes CLASSES_OF_PROTOCOLS[] = {
     {"udp", SCAP_CLASS_OTHER_IP},
     {"icmp", SCAP_CLASS_OTHER_IP},
     {"raw", SCAP_CLASS_OTHER_IP},
+    {"sctp", SCAP_CLASS_IP_SOCKET},
+    {"udplite", SCAP_CLASS_OTHER_IP},
     {0},
 };
 static const struct vocabulary FAMILIES = {.word = family_word, .count = 2, .classes = CLASSES_OF_FAMILIES};
@@ -142,9 +144,10 @@ static const struct field_row ROWS[] = {
     HOST_NAME_FIELD("fd.sip.name", END_SERVER, "The same for the server."),
     HOST_NAME_FIELD("fd.lip.name", END_LOCAL, "The same for this process's end."),
     HOST_NAME_FIELD("fd.rip.name", END_REMOTE, "The same for the other end."),
-    FIELD("fd.l4proto", STRING, FD, protocol,
-          "tcp, udp, icmp or raw. Any other descriptor has the text <NA>.", .style = STYLE_WORD,
-          .vocabulary = &PROTOCOLS, .kernel_test = KERNEL_FD_CLASS),
+    FIELD(
+        "fd.l4proto", STRING, FD, protocol,
+        "tcp, udp, icmp, raw, sctp or udplite. Multipath TCP is tcp. Any other descriptor has the text <NA>.",
+        .style = STYLE_WORD, .vocabulary = &PROTOCOLS, .kernel_test = KERNEL_FD_CLASS),
     FIELD("fd.sockfamily", STRING, FD, family, "ip or unix.", .style = STYLE_WORD, .vocabulary = &FAMILIES,
           .kernel_test = KERNEL_FD_CLASS),
     FIELD("fd.is_server", BOOL, FD, is_server, "Whether this process holds the server's end."),

@@ -26,7 +26,10 @@ static bool never_writes(const struct scap_type_info *info)
 static inline bool writes_to_log(struct sinsp_event *event)
 {
     struct sinsp_fd *fd = never_writes(event->info) ? NULL : event_fd(event);
-    return fd && !fd_is_ip(fd) && bytes_end_with(fd_name(fd), bytes_of("/dev/log"));
+    /* With systemd /dev/log is a link, and the kernel knows the socket only by its true path. */
+    return fd && !fd_is_ip(fd) &&
+           (bytes_end_with(fd_name(fd), bytes_of("/dev/log")) ||
+            bytes_end_with(fd_name(fd), bytes_of("/systemd/journal/dev-log")));
 }
 
 /* <PRIORITY>TEXT */

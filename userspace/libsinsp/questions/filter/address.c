@@ -1,5 +1,6 @@
 #include "questions/filter/address.h"
 
+#include "ground/text/address.h"
 #include "questions/filter/ascii.h"
 #include "questions/filter/leniency.h"
 #include "questions/filter/number.h"
@@ -13,9 +14,8 @@
 #include <sys/socket.h>
 #endif
 
-#define IPV4_SIZE 4
-#define IPV6_SIZE 16
 #define IPV6_SUBNET_BITS 64
+#define MAPPED_PREFIX_SIZE ((size_t)IPV6_SIZE - IPV4_SIZE)
 
 struct address {
     uint8_t bytes[IPV6_SIZE];
@@ -32,7 +32,8 @@ static bool parse_address(struct scap_bytes text, struct address *address)
     return inet_pton(address->size == IPV6_SIZE ? AF_INET6 : AF_INET, string, address->bytes) == 1;
 }
 
-static bool add_range(struct parser *parser, struct check *check, const void *bytes, size_t size, size_t bits)
+static bool add_bounds(struct parser *parser, struct check *check, const void *bytes, size_t size,
+                       size_t bits)
 {
     char *first = arena_take(&parser->pool->arena, 2 * size);
     if (!first)
@@ -49,6 +50,16 @@ static bool add_range(struct parser *parser, struct check *check, const void *by
         (struct constant){.value = {.kind = SINSP_ADDRESS, .bytes = {first, size}}, .last = {last, size}});
 }
 
+/* A connection shows an IPv4-mapped address as IPv4, and a listener as it was bound. */
+static bool add_range(struct parser *parser, struct check *check, const void *bytes, size_t size, size_t bits)
+{
+    if (size == IPV6_SIZE && bits >= 8 * MAPPED_PREFIX_SIZE && address_is_mapped(bytes) &&
+        !add_bounds(parser, check, (const uint8_t *)bytes + MAPPED_PREFIX_SIZE, IPV4_SIZE,
+                    bits - 8 * MAPPED_PREFIX_SIZE))
+        return false;
+    return add_bounds(parser, check, bytes, size, bits);
+}
+
 static bool add_address(struct parser *parser, struct check *check, const void *bytes, size_t size)
 {
     return add_range(parser, check, bytes, size, 8 * size);
@@ -62,7 +73,8 @@ static bool add_network(struct parser *parser, struct check *check, struct scap_
         return scanner_fail(&parser->scanner, at, "%.*s is not a network, such as 10.0.0.0/8 or fe80::/10",
                             SHOWN(text));
     int64_t most_bits = 8 * (int64_t)address.size;
-    struct sinsp_value bits = {.number = address.size == IPV6_SIZE ? IPV6_SUBNET_BITS : most_bits};
+    bool is_ipv6 = address.size == IPV6_SIZE && !address_is_mapped(address.bytes);
+    struct sinsp_value bits = {.number = is_ipv6 ? IPV6_SUBNET_BITS : most_bits};
     if (start.size < text.size && (!number_parse(bytes_after(text, start.size + 1), (struct number_style){0},
                                                  &bits, parser->scanner.error) ||
                                    bits.number < 0 || bits.number > most_bits))

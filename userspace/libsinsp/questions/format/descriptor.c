@@ -47,10 +47,9 @@ const char *fd_kind_letter(unsigned kind)
 
 const char *protocol_name(unsigned protocol)
 {
-    static const char *const names[] = {[SCAP_PROTOCOL_TCP] = "tcp",
-                                        [SCAP_PROTOCOL_UDP] = "udp",
-                                        [SCAP_PROTOCOL_ICMP] = "icmp",
-                                        [SCAP_PROTOCOL_RAW] = "raw"};
+    static const char *const names[] = {
+        [SCAP_PROTOCOL_TCP] = "tcp", [SCAP_PROTOCOL_UDP] = "udp",   [SCAP_PROTOCOL_ICMP] = "icmp",
+        [SCAP_PROTOCOL_RAW] = "raw", [SCAP_PROTOCOL_SCTP] = "sctp", [SCAP_PROTOCOL_UDPLITE] = "udplite"};
     return protocol < sizeof names / sizeof *names ? names[protocol] : NULL;
 }
 
