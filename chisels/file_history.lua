@@ -158,7 +158,7 @@ end
 
 -- The runs that are not printed yet, by process and file.
 local writes = bounded.map({what = "runs of writes at once", loss = "some take several rows",
-    limit = bounded.HISTORY_LIMIT, release = print_record})
+    limit = bounded.ROW_LIMIT, release = print_record})
 
 local function print_writes()
     for _, key in ipairs(writes:keys()) do

@@ -100,8 +100,8 @@ local function write_call(call, duration, exit_arguments, result)
 end
 
 -- By thread.
-local open_calls = bounded.map({what = "calls under way", loss = "the oldest are marked as not returning", owner = "thread",
-    release = function(call)
+local open_calls = bounded.map({what = "calls under way", loss = "the oldest are marked as not returning",
+    owner = "thread", release = function(call)
         write_call(call, nil, nil, "did not return")
     end})
 

@@ -166,7 +166,6 @@ local function finish(thread, now)
         judge.call(thread, call, now - call.entered_at)
     end
     thread:finish()
-    ledger.close(thread.account)
     process.threads = process.threads - 1
     if process.threads == 0 then
         processes[process.pid] = nil
@@ -176,12 +175,14 @@ end
 threads = bounded.map({what = "threads", loss = "the times of the oldest are too low", owner = "thread",
     release = function(thread)
         finish(thread)
+        ledger.close(thread.account)
     end})
 
 local function on_thread_exit(tid, now)
     local thread = threads:remove(tid)
     if thread then
         finish(thread, now)
+        ledger.close(thread.account)
     end
 end
 
@@ -216,7 +217,7 @@ function on_capture_end(seconds, nanoseconds)
     local tids = threads:keys()
     table.sort(tids)
     for _, tid in ipairs(tids) do
-        on_thread_exit(tid, clock.at(seconds, nanoseconds))
+        finish(threads:remove(tid), clock.at(seconds, nanoseconds))
     end
     if saw_exit and not saw_enter then
         sysdrill.warn("this capture has no enter events, so it does not tell how long calls took")

@@ -90,6 +90,13 @@ class Memory(ChiselTest):
         _, result = self.measure(self.save(story), ROOT / "chisels/waits.lua", "-j")
         self.assertEqual([row["sleep"] for row in json_lines(result.stdout) if row["proc.name"] == "slow"], [SECOND])
 
+    def test_waits_lists_every_process_that_is_still_there(self):
+        story = Story()
+        for tid in range(1, 101):
+            story.thread(tid, "sleeper").sleep(SECOND)
+        _, result = self.measure(self.save(story), ROOT / "chisels/waits.lua", "-j")
+        self.assertEqual(len(json_lines(result.stdout)), 100)
+
     def test_a_silent_datagram_peer_gets_its_row(self):
         story = churn(0)
         for seconds in 0, 20, 60, 61:

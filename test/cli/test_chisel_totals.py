@@ -1,6 +1,8 @@
-"""Totals of CPU time from captures that sample only once a second, and totals from pieces of a recording."""
+"""Totals: CPU time in captures that sample only once a second, time in calls, and pieces of a recording."""
 
-from chisel_stories import MILLISECOND, SECOND, ChiselTest, Story, json_lines
+from chisel_stories import (ENOENT, MILLISECOND, O_RDONLY, O_WRONLY, SECOND, ChiselTest, Story, c_text, i64, json_lines,
+                            u32)
+from harness import reads_shared
 
 
 def spinning(seconds, first_sample=300 * MILLISECOND):
@@ -75,6 +77,11 @@ class CpuTime(TotalsTest):
         for source in capture, filtered, self.cut_and_join(capture, "-e", "3"):
             self.assertEqual(self.milliseconds(source, "topcontainers_cpu"), {("host",): 2000}, source)
 
+    @reads_shared
+    def test_a_spinner_recorded_by_the_first_release(self):
+        lines = self.sysdrill("-r", self.shared("cases/spinner.scap.zst"), "-c", "topprocs_cpu").stdout.splitlines()
+        self.assertRegex(lines[2], r"^(9[5-9]|100)\.\d+% +spinner")
+
     def test_the_filter_chooses_what_is_estimated_too(self):
         self.assertEqual(self.milliseconds(self.save(spinning(2.5)), "topprocs_cpu", "proc.name=init"), {})
 
@@ -84,6 +91,40 @@ class CpuTime(TotalsTest):
         for part in parts[1:]:
             lines = self.sysdrill("-r", part, "-c", "topprocs_cpu").stdout.splitlines()
             self.assertEqual(lines[2].split(), ["100.00%", "spinner", "7"], part)
+
+
+class TimeInCalls(TotalsTest):
+    def setUp(self):
+        self.story = Story()
+        app = self.story.thread(7, "app").has_file(4, "/data/log").has_listener(3, "10.0.0.1:80")
+        app.open("/data/new", O_WRONLY, 5, takes=200 * MILLISECOND)
+        app.open("/data/missing", O_RDONLY, ENOENT, takes=300 * MILLISECOND)
+        app.call(242, [i64(4), u32(2)], [i64(0)], takes=400 * MILLISECOND)  # flock
+        app.call(174, [], [i64(0), c_text("/data/new"), c_text("/data/log")], takes=500 * MILLISECOND)  # rename
+        app.call(4, [i64(5)], [i64(0)], takes=600 * MILLISECOND)  # close
+        app.connect(6, "10.0.0.1:4000", "10.0.0.9:80", takes=700 * MILLISECOND)
+        app.accept(7, "10.0.0.2:1", "10.0.0.1:80", takes=SECOND)
+        app.sleep(SECOND)
+
+    def slow(self, chisel):
+        return [(row["evt.type"], row["fd.name"]) for row in self.records(self.story, "-c", chisel, "100")]
+
+    def test_every_call_on_a_file(self):
+        self.assertEqual(self.slow("fileslower"), [("open", "/data/new"), ("open", "/data/missing"), ("flock", "/data/log"),
+                                                   ("rename", "/data/log"), ("close", "/data/new")])
+        self.assertEqual(self.milliseconds(self.save(self.story), "topfiles_time"),
+                         {("/data/log",): 900, ("/data/new",): 800, ("/data/missing",): 300})
+
+    def test_every_call_on_a_socket_but_accept(self):
+        self.assertEqual(self.slow("netlower"), [("connect", "10.0.0.1:4000->10.0.0.9:80")])
+        self.assertEqual(self.milliseconds(self.save(self.story), "fdtime_by", "fd.type")[("ipv4",)], 700)
+
+    @reads_shared
+    def test_a_slow_fsync(self):
+        capture = self.shared("cases/slow-fsync.scap.zst")
+        self.assertEqual([(row["evt.type"], row["fd.name"]) for row in self.ask(capture, "fileslower", "100")],
+                         [("fsync", "/var/tmp/wal")] * 4)
+        self.assertAlmostEqual(self.milliseconds(capture, "topfiles_time")[("/var/tmp/wal",)], 2140, delta=50)
 
 
 class Pieces(TotalsTest):

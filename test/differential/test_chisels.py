@@ -50,12 +50,12 @@ def lines_of(text):
 
 
 class TopTables(ChiselComparison):
-    def compare(self, chisels, keep=lambda key: True):
+    def compare(self, chisels, keep=lambda key: True, condition=()):
         """Runs them all at once. Which of several equal rows falls off the end of a table is open."""
         words = [word for chisel in chisels for word in ["-c", *chisel.split()]]
         compared = Counter()
         for capture in self.captures():
-            for chisel, theirs, ours in zip(chisels, *map(tables_of, self.both(capture, "-j", *words)), strict=True):
+            for chisel, theirs, ours in zip(chisels, *map(tables_of, self.both(capture, "-j", *words, *condition)), strict=True):
                 theirs, ours = ({key: value for key, value in table.items() if keep(key)} for table in (theirs, ours))
                 floor = max(min(table.values(), default=0) for table in (theirs, ours)) if len(ours) >= 10 else 0
                 theirs, ours = ({key: value for key, value in table.items() if value > floor} for table in (theirs, ours))
@@ -66,7 +66,8 @@ class TopTables(ChiselComparison):
 
     def test_bytes_time_and_errors(self):
         self.compare(["topprocs_net", "topprocs_file", "topprocs_errors", "topconns", "topports_server",
-                      "topfiles_bytes", "topfiles_time", "fdbytes_by fd.type", "fdtime_by proc.name", "httptop"])
+                      "topfiles_bytes", "fdbytes_by fd.type", "httptop"])
+        self.compare(["topfiles_time", "fdtime_by proc.name"], condition=["evt.is_io=true"])
 
     def test_containers_whose_names_are_known(self):
         self.compare(["topcontainers_net", "topcontainers_file", "topcontainers_error"],
@@ -138,8 +139,8 @@ class Lines(ChiselComparison):
                      lambda lines: re.sub(r"[^!-~]|[.]", "", "".join(lines).replace(".[00m", "")))
 
     def test_slow_calls(self):
-        self.compare(["fileslower", "0"])
-        self.compare(["netlower", "0"], skip=["libs-test_ipv6_client"])
+        self.compare(["fileslower", "0", "evt.is_io=true and not fd.name startswith /dev/"])
+        self.compare(["netlower", "0", "evt.is_io=true"], skip=["libs-test_ipv6_client"])
         self.compare(["scallslower", "1"], lambda lines: [line for line in lines if not line.endswith(" switch")])
 
     def test_bottlenecks_with_idle_waits(self):

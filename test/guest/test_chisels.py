@@ -131,8 +131,38 @@ class PushedDown(GuestTest):
         result = self.guest.run("sysdrill -c late --run sh -c 'until [ -e stop ]; do echo tick > out; sleep 0.1; done'")
         self.assertEqual(set(result.stderr.splitlines()), {"/tmp/out"}, result)
 
+    def test_a_descriptor_keeps_its_id_through_a_rescan(self):
+        """Asking for the tables late prompts one. Until then only sockets are followed, so the file is unknown."""
+        self.guest.write("ids.lua", """args = {}
+            function on_init() chisel.set_filter("evt.type=write and evt.dir=< and fd.type=ipv4") return true end
+            function on_event()
+                local knows_file = next(sysdrill.get_threads("fd.name=/tmp/marker")) ~= nil
+                print(sysdrill.descriptor_id(), knows_file)
+                if knows_file then io.open("done", "w"):close() end
+            end""")
+        self.guest.write("writer.pl", """use IO::Socket::INET;
+            $server = IO::Socket::INET->new(LocalAddr => "127.0.0.1:4998", Listen => 1) or die;
+            $client = IO::Socket::INET->new("127.0.0.1:4998") or die;
+            open MARKER, ">", "marker";
+            until (-e "done") { syswrite $client, "x"; select undef, undef, undef, 0.1 }""")
+        lines = [line.split() for line in self.guest.check("sysdrill -c ids --run perl writer.pl").splitlines()]
+        self.assertEqual((lines[0][1], lines[-1][1]), ("false", "true"))
+        self.assertEqual(len({number for number, _ in lines}), 1, lines)
+
     def test_state_chisels_show_a_quiet_machine_and_stop(self):
         self.assertIn("\n1       1       root", self.guest.check("sysdrill -c ps"))
+
+
+class TimeOnFiles(GuestTest):
+    costly = True
+
+    def test_the_kernel_lets_through_every_call_on_a_file(self):
+        self.guest.write("workload.sh", "echo a > f; sync f; sync -d f; fallocate -l 9 f; mv f g; rm g; echo b | cat")
+        rows = json_lines(self.guest.check("sysdrill -j -c fileslower 0 --run sh -c 'sh workload.sh > /dev/null'"))
+        self.assertLessEqual({("fsync", "/tmp/f"), ("fdatasync", "/tmp/f"), ("fallocate", "/tmp/f"), ("close", "/tmp/f"),
+                              ("renameat2", "/tmp/g"), ("unlinkat", "/tmp/g")},
+                             {(row["evt.type"], row["fd.name"]) for row in rows})
+        self.assertEqual([row for row in rows if not row["fd.name"].startswith("/")], [])
 
 
 class SlowClock(GuestTest):

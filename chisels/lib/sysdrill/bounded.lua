@@ -2,7 +2,7 @@
 local bounded = {
     OPEN_LIMIT = 100000, -- for what exists at one moment: threads, connections, requests
     ROW_LIMIT = 50000, -- for the rows of a report
-    HISTORY_LIMIT = 5000, -- for large records of what is over
+    HISTORY_LIMIT = 1000, -- for large records of what is over
     FIRST_SWEEP = 1024,
 }
 

@@ -35,6 +35,12 @@ calls.ON_FILE = "fd.type=file"
 calls.ON_NETWORK = "fd.type in (ipv4, ipv6)"
 calls.FILE_IO = calls.IO .. " and " .. calls.ON_FILE
 calls.NETWORK_IO = calls.IO .. " and " .. calls.ON_NETWORK
+-- Every call that spends time on a file, a socket or any descriptor. An exec spends it on the process, and an accept
+-- only waits for a socket to be made. The part of FILE_CALLS in brackets is what the kernel can test.
+calls.FILE_CALLS = "evt.dir=< and (fd.type in (file, directory) or fs.path.name exists or fs.path.target exists) " ..
+    "and fs.file exists and not " .. calls.named(calls.EXECS)
+calls.DESCRIPTOR_CALLS = "evt.dir=< and (evt.is_io=true or fd.type exists) and not " .. calls.named(calls.ACCEPTS)
+calls.NETWORK_CALLS = calls.DESCRIPTOR_CALLS .. " and " .. calls.ON_NETWORK
 calls.FAILED = "evt.dir=< and evt.failed=true"
 calls.IN_CONTAINER = "container.id!=host"
 

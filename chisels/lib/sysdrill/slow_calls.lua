@@ -26,12 +26,15 @@ local function exact_milliseconds(ns)
     return tostring(ns / units.MILLISECOND)
 end
 
-slow_calls.IO_COLUMNS = {
-    {key = "proc.name", width = 12, cut = true},
-    {key = "evt.type", width = 8},
-    {key = "evt.latency", title = "LATENCY(ms) ", width = 12, right = true, format = whole_milliseconds},
-    {key = "fd.name", width = 41},
-}
+-- `name_field` is what the last column reads.
+function slow_calls.io_columns(name_field)
+    return {
+        {key = "proc.name", width = 12, cut = true},
+        {key = "evt.type", width = 8},
+        {key = "evt.latency", title = "LATENCY(ms) ", width = 12, right = true, format = whole_milliseconds},
+        {key = "fd.name", field = name_field, width = 41},
+    }
+end
 
 slow_calls.CALL_COLUMNS = {
     {key = "proc.name", width = 23},
@@ -50,7 +53,7 @@ function slow_calls.define(filter, own_columns)
         output.start(arguments.disables_color(given))
         local names = {["proc.pid"] = "proc.pid"}
         for _, column in ipairs(own_columns) do
-            names[column.key] = column.key
+            names[column.key] = column.field or column.key
         end
         read = fields.request(names)
         report = columns.new({TIME, columns.CONTAINER_ID, columns.CONTAINER_NAME, unpack(own_columns)})

@@ -9,7 +9,7 @@ local top = {}
 local CLEAR_SCREEN = "\27[2J\27[H"
 local LINES_BESIDE_ROWS = 3
 
--- A column is a field and its title.
+-- A column is a field and its title. JSON gives it the field's name, or else its `name`.
 top.CONTAINER = {"container.name", "container.name"}
 
 -- Bytes moved, under the name that sysdig's JSON gives them.
@@ -68,14 +68,18 @@ local function view_of(table_spec)
     local view = {key_fld = {}, key_desc = {}, value_fld = value.name or value.sum, value_desc = value.title}
     view.value_units = value.units
     for i, key in ipairs(table_spec.keys) do
-        view.key_fld[i], view.key_desc[i] = key[1], key[2]
+        view.key_fld[i], view.key_desc[i] = key.name or key[1], key[2]
     end
     return view
 end
 
-local function counted_in_c(table_spec, view)
+local function counted_in_c(table_spec)
+    local fields = {}
+    for i, key in ipairs(table_spec.keys) do
+        fields[i] = key[1]
+    end
     local counts = counter.new({
-        keys = view.key_fld,
+        keys = fields,
         optional = output.containers and {"proc.vpid"} or nil,
         sum = table_spec.value.sum,
         filter = table_spec.filter,
@@ -149,7 +153,7 @@ function top.define(describe)
             local table_spec = describe()
             local view = view_of(table_spec)
             display = setmetatable({view = view, limit = table_spec.limit, total = ranking.tally()}, Display)
-            display.source = table_spec.source or counted_in_c(table_spec, view)
+            display.source = table_spec.source or counted_in_c(table_spec)
         end
         if sysdig.is_live() then
             chisel.set_precise_interval_ns(units.SECOND)

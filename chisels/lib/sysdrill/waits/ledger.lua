@@ -118,8 +118,11 @@ local function causes_of(account)
 end
 
 local function ranked_records()
-    local records = {}
-    for _, account in pairs(ended.items) do
+    local accounts, records = ended:values(), {}
+    for _, account in pairs(running) do
+        accounts[#accounts + 1] = account
+    end
+    for _, account in ipairs(accounts) do
         local record = account.record
         record.busy, record.causes = busy_time(account), causes_of(account)
         records[#records + 1] = record.busy + record.idle > 0 and account or nil

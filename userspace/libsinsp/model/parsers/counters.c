@@ -56,8 +56,9 @@ static __attribute__((noinline)) void follow_young_threads(struct sinsp_event *e
 {
     uint64_t time = event->raw->time;
     int64_t next_tid;
-    struct sinsp_thread *next =
-        raw_integer(event->raw, 0, &next_tid) ? tables_thread(event_tables(event), next_tid) : NULL;
+    struct sinsp_thread *next = raw_integer(event->raw, 0, &next_tid) && next_tid
+                                    ? tables_thread(event_tables(event), next_tid)
+                                    : NULL;
     bool is_leaving = event->thread && cpu_note_switch_out(&event->thread->cpu, time);
     bool is_arriving = next && cpu_note_switch_in(&next->cpu, time);
     if (is_leaving || is_arriving)

@@ -148,6 +148,20 @@ BUILDER(path_at_directory)
     return found.bases[which] && append_value(text, resolved_path(event, &found, which));
 }
 
+BUILDER(file_acted_on)
+{
+    if (!scap_type_is_exit(event->raw->type))
+        return false;
+    struct call_paths found = paths_of_call(event->raw->type);
+    /* An empty path stands for the descriptor beside it, as when fstat() calls newfstatat. */
+    if (found.count && event_named_text(event, found.paths[found.count - 1]->name_id).size) {
+        const struct sinsp_fd *opened = event->info->effect == SCAP_EFFECT_OPEN ? event_open_fd(event) : NULL;
+        return (!opened || fd_is_on_disk(opened)) && append_resolved(event, text, &found, found.count - 1);
+    }
+    struct sinsp_fd *fd = event_open_fd(event);
+    return fd && fd_is_on_disk(fd) && append_value(text, fd_name(fd));
+}
+
 #define RESOLVED(choice) .variant = (choice), .needs = NEED_FDS | NEED_FD_TABLE | NEED_CWD
 #define RAW(choice) .variant = (choice) | PATH_RAW
 
@@ -165,6 +179,10 @@ static const struct field_row ROWS[] = {
                 RESOLVED(PATH_SECOND)),
     BUILT_FIELD("fs.path.targetraw", EVENT, chosen_path, "The same as the caller wrote it.",
                 RAW(PATH_SECOND)),
+    BUILT_FIELD(
+        "fs.file", EVENT, file_acted_on,
+        "On an exit, the file or directory that the call acts on: its last path, or else its descriptor's.",
+        RESOLVED(PATH_ONLY), .presence = ON_EXIT),
     BUILT_FIELD("evt.abspath", EVENT, path_at_directory,
                 "The absolute path, only for calls that take a directory descriptor, such as unlinkat.",
                 RESOLVED(PATH_FIRST)),
