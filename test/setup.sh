@@ -8,7 +8,7 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev pkg-config python3 clang llvm libbpf-dev zlib1g-dev libzstd-dev libcjson-dev
-        echo libpcre2-dev libyaml-dev libluajit-5.1-dev lua-dkjson
+        echo libpcre2-dev libyaml-dev libluajit-5.1-dev lua-dkjson libisal-dev
         ;;
     guest)
         echo qemu-system-x86 mmdebstrap debian-archive-keyring gpg e2fsprogs kmod patchelf xz-utils gcc-multilib

@@ -1,8 +1,10 @@
 # libscap, libsinsp and the command. Every .c file below their folders is built, but for one of each pair of
-# folders: linux/ (LIVE=1) or portable/, and posix/ or windows/.
+# folders: linux/ (LIVE=1) or portable/, posix/ or windows/, and isal/ (ISAL=1) or zlib/.
 FOR_WINDOWS := $(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null))
 PROGRAM := $(BUILD)/sysdrill$(if $(FOR_WINDOWS),.exe)
-LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows)
+ISAL ?= $(shell $(PKG_CONFIG) --exists libisal 2>/dev/null && echo 1)
+ISAL := $(filter 1,$(ISAL))
+LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows) $(if $(ISAL),zlib,isal)
 sources_in = $(sort $(shell find $(1) -name '*.c' $(LEFT_OUT:%=-not -path '*/%/*')))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(patsubst $(BUILD)/%,%,$(1)))
 
@@ -13,7 +15,7 @@ SCAP_OBJECTS := $(call objects_of,$(SCAP_SOURCES) $(SCAP_GENERATED_SOURCES))
 SINSP_OBJECTS := $(call objects_of,$(SINSP_SOURCES))
 CLI_OBJECTS := $(call objects_of,$(CLI_SOURCES))
 
-SCAP_PACKAGES += zlib libzstd libcjson
+SCAP_PACKAGES += zlib libzstd libcjson $(if $(ISAL),libisal)
 SINSP_PACKAGES += zlib libcjson libpcre2-8 yaml-0.1
 CLI_PACKAGES += luajit
 PACKAGES = $(sort $(SCAP_PACKAGES) $(SINSP_PACKAGES) $(CLI_PACKAGES))

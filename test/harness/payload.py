@@ -12,6 +12,7 @@ from . import cache, checkout, kernels, toolchains
 
 HOME = "opt/sysdrill"
 GUEST_GLIBC = (2, 36)
+OPTIONAL_LIBRARIES = ("libisal.",)  # a build may do without these, so the images do
 SOURCE_FOLDERS = ["chisels", "rules", "examples"]
 
 
@@ -52,9 +53,13 @@ def host_is_like_guest() -> bool:
     return tuple(int(part) for part in platform.libc_ver()[1].split(".")[:2]) == GUEST_GLIBC
 
 
+def libraries_of(program: Path) -> list[Path]:
+    return [Path(path) for path in re.findall(r"(/\S+) \(0x", cache.run(["ldd", program]))]
+
+
 def add_with_host_libraries(archive: tarfile.TarFile, program: Path, name: str) -> None:
     """A program linked on another distribution takes that one's loader and libraries along."""
-    libraries = [Path(path) for path in re.findall(r"(/\S+) \(0x", cache.run(["ldd", program]))]
+    libraries = libraries_of(program)
     for library in libraries:
         archive.add(library.resolve(), f"{HOME}/host/{library.name}")
     loader = next(library.name for library in libraries if library.name.startswith("ld-"))
@@ -73,6 +78,9 @@ def pack(kernel: str) -> bytes:
     members[f"lib/modules/{kernels.get(kernel).release}/{kernels.OUR_MODULE}"] = module
     members.update({f"usr/local/bin/{path.name}": path for path in programs.glob("test/programs/*")
                     if path.suffix != ".d"})
+    if programs == checkout.BUILD and (programs / "sysdrill").exists():
+        members.update({f"usr/lib/{library.name}": library for library in libraries_of(programs / "sysdrill")
+                        if library.name.startswith(OPTIONAL_LIBRARIES)})
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w", dereference=True) as archive:
         if programs != checkout.BUILD or host_is_like_guest():

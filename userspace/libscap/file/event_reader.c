@@ -36,28 +36,34 @@ void event_reader_init(struct event_reader *reader)
 
 void event_reader_free(struct event_reader *reader)
 {
-    free(reader->scratch);
     file_buffer_free(&reader->carried);
+}
+
+void event_memory_free(struct event_memory *memory)
+{
+    free(memory->scratch);
+    file_buffer_free(&memory->old_carried);
 }
 
 /* Lays the values out in the scratch area, which may move only while no event of the batch points into it. */
 static enum event_outcome assemble(struct event_reader *reader, const struct param_list *list,
                                    struct scap_event *event)
 {
+    struct event_memory *memory = reader->memory;
     size_t length_size = param_length_size(event->flags);
     size_t size = param_list_size(list, 0, length_size);
-    if (!reader->scratch || size > reader->scratch_capacity - reader->scratch_used) {
-        if (reader->scratch_used)
+    if (!memory->scratch || size > memory->scratch_capacity - memory->scratch_used) {
+        if (memory->scratch_used)
             return EVENT_POSTPONED;
-        free(reader->scratch);
-        reader->scratch = malloc(size + SCRATCH_CAPACITY);
-        reader->scratch_capacity = reader->scratch ? size + SCRATCH_CAPACITY : 0;
-        if (!reader->scratch)
+        free(memory->scratch);
+        memory->scratch = malloc(size + SCRATCH_CAPACITY);
+        memory->scratch_capacity = memory->scratch ? size + SCRATCH_CAPACITY : 0;
+        if (!memory->scratch)
             return EVENT_NO_MEMORY;
     }
-    uint8_t *params = reader->scratch + reader->scratch_used;
+    uint8_t *params = memory->scratch + memory->scratch_used;
     param_list_pack(list, 0, length_size, params);
-    reader->scratch_used += size;
+    memory->scratch_used += size;
     event->params = params;
     event->params_size = (uint32_t)size;
     event->param_count = (uint16_t)list->count;
@@ -188,6 +194,13 @@ static struct cursor find_extension(const struct event_reader *reader, struct cu
 static enum event_outcome read_carrier(struct event_reader *reader, struct cursor params)
 {
     struct cursor value = cursor_take(&params, cursor_u32(&params));
+    struct event_memory *memory = reader->memory;
+    if (!memory->has_carrier) {
+        struct file_buffer unused = memory->old_carried;
+        memory->old_carried = reader->carried;
+        reader->carried = unused;
+        memory->has_carrier = true;
+    }
     reader->carried.size = 0;
     if (params.overrun || params.left)
         return EVENT_DAMAGED;

@@ -9,6 +9,14 @@
 
 #include <scap/event.h>
 
+/* What a batch's events point into, besides the window. */
+struct event_memory {
+    uint8_t *scratch;
+    size_t scratch_used, scratch_capacity;
+    struct file_buffer old_carried; /* what this batch's carrier replaced: earlier batches point into it */
+    bool has_carrier;
+};
+
 struct event_reader {
     bool extended; /* the section has our private block, so its options and carriers are ours */
     /* By type: one more than the parameters that the format gives it; 0 if the type needs a closer look. */
@@ -17,9 +25,8 @@ struct event_reader {
      * By true type, for extensions. `known_count` is one more than all of its parameters, or 0 for no type.
      */
     uint8_t format_count[SCAP_TYPE_LIMIT], known_count[SCAP_TYPE_LIMIT];
-    struct file_buffer carried; /* the value of the latest carrier */
-    uint8_t *scratch;
-    size_t scratch_used, scratch_capacity;
+    struct file_buffer carried;  /* the value of the latest carrier */
+    struct event_memory *memory; /* of this batch */
 };
 
 enum event_outcome {
@@ -32,6 +39,7 @@ enum event_outcome {
 
 void event_reader_init(struct event_reader *reader);
 void event_reader_free(struct event_reader *reader);
+void event_memory_free(struct event_memory *memory);
 
 static inline void event_reader_start_section(struct event_reader *reader)
 {
@@ -39,10 +47,12 @@ static inline void event_reader_start_section(struct event_reader *reader)
     reader->carried.size = 0;
 }
 
-/* The events of the batch before are no longer in use. */
-static inline void event_reader_start_batch(struct event_reader *reader)
+/* The batch that had `memory` last is no longer in use, and nor is any before that one. */
+static inline void event_reader_start_batch(struct event_reader *reader, struct event_memory *memory)
 {
-    reader->scratch_used = 0;
+    reader->memory = memory;
+    memory->scratch_used = 0;
+    memory->has_carrier = false;
 }
 
 /* Reads any event block whose frame has been checked. `is_first` says that the batch is empty so far. */

@@ -1,20 +1,16 @@
 #include "input.h"
 
 #include "descriptor.h"
+#include "gzip.h"
 #include "layout.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 #define RAW_CAPACITY ((size_t)64 << 10)
 #define MAGIC_SIZE 4
 #define WAIT_MILLISECONDS 30
-#define GZIP_ONLY (MAX_WBITS + 16)
 #define ZSTD_WINDOW_LOG_LIMIT 27
 
 enum part {
@@ -34,8 +30,7 @@ struct file_input {
     uint8_t *raw; /* read, and not yet decompressed */
     size_t raw_at, raw_end, raw_capacity;
     uint64_t bytes_read, bytes_given;
-    bool gzip_ready;
-    z_stream gzip;
+    struct gzip_unpacker *gzip;
     ZSTD_DStream *zstd;
 };
 
@@ -63,8 +58,7 @@ void file_input_close(struct file_input *input)
 {
     if (!input)
         return;
-    if (input->gzip_ready)
-        inflateEnd(&input->gzip);
+    gzip_unpacker_free(input->gzip);
     ZSTD_freeDStream(input->zstd);
     descriptor_close(&input->file);
     free(input->raw);
@@ -121,10 +115,9 @@ static enum part part_of(const uint8_t *magic)
 static bool prepare_decompressor(struct file_input *input)
 {
     if (input->part == PART_GZIP) {
-        if (input->gzip_ready)
-            return inflateReset(&input->gzip) == Z_OK;
-        input->gzip_ready = inflateInit2(&input->gzip, GZIP_ONLY) == Z_OK;
-        return input->gzip_ready;
+        gzip_unpacker_free(input->gzip);
+        input->gzip = gzip_unpacker_new();
+        return input->gzip;
     }
     if (!input->zstd)
         input->zstd = ZSTD_createDStream();
@@ -166,20 +159,13 @@ static enum file_input_status read_plain(struct file_input *input, uint8_t *to, 
 
 static size_t expand_gzip(struct file_input *input, uint8_t *to, size_t capacity)
 {
-    z_stream *stream = &input->gzip;
-    stream->next_in = input->raw + input->raw_at;
-    stream->avail_in = (uInt)raw_size(input);
-    stream->next_out = to;
-    stream->avail_out = capacity < UINT_MAX ? (uInt)capacity : UINT_MAX;
-    int result = inflate(stream, Z_NO_FLUSH);
-    input->raw_at = input->raw_end - stream->avail_in;
-    if (result == Z_STREAM_END) {
+    struct gzip_flow flow = {input->raw + input->raw_at, raw_size(input), to, capacity};
+    enum gzip_status status = gzip_unpack(input->gzip, &flow, &input->reason);
+    input->raw_at = input->raw_end - flow.size;
+    input->broken = status == GZIP_FAILED;
+    if (status == GZIP_ENDED)
         input->part = PART_UNKNOWN;
-    } else if (result != Z_OK && result != Z_BUF_ERROR) {
-        input->broken = true;
-        input->reason = stream->msg ? stream->msg : zError(result);
-    }
-    return (size_t)(stream->next_out - to);
+    return capacity - flow.room;
 }
 
 /*

@@ -1,48 +1,101 @@
 #include "output.h"
 
+#include "buffer.h"
 #include "descriptor.h"
+#include "gzip.h"
 #include "layout.h"
+#include "worker.h"
 
 #include <errno.h>
 #include <stdlib.h>
-
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
-#define PACKED_CAPACITY ((size_t)128 << 10)
-/* The fastest of both: the CPU that compresses is taken from the machine being traced. */
-#define COMPRESSION_LEVEL 1
-#define GZIP_WRAPPER (MAX_WBITS + 16)
-#define GZIP_MEMORY_LEVEL 8
+#define PIECE_LIMIT ((size_t)512 << 10)
+#define PACKING_ROOM ((size_t)128 << 10)
+/* The fastest: the CPU that compresses is taken from the machine being traced. */
+#define ZSTD_LEVEL 1
+/* The backlog's packed size is a guess, so it is kept under this share of the file. */
+#define BACKLOG_SHARE 4
+
+/* The worker packs it. The caller's thread writes it, and so gets the errors and signals of writing. */
+struct piece {
+    struct file_buffer plain, packed;
+    bool is_last;
+};
 
 struct file_output {
     struct descriptor file;
     enum scap_compression compression;
     bool failed;
-    uint64_t bytes_taken, bytes_written;
-    z_stream gzip;
+    uint64_t bytes_written;
+    uint64_t bytes_packed, backlog; /* of blocks: behind what is written, and with the worker */
+    struct worker *worker;
+    struct piece pieces[WORKER_SLOTS];
+    struct gzip_packer *gzip;
     ZSTD_CCtx *zstd;
-    uint8_t packed[PACKED_CAPACITY];
 };
+
+static bool pack_gzip(struct gzip_packer *gzip, struct piece *piece)
+{
+    struct file_buffer *packed = &piece->packed;
+    struct gzip_flow flow = {.from = piece->plain.data, .size = piece->plain.size};
+    enum gzip_status status = GZIP_GOING;
+    while (status == GZIP_GOING && file_buffer_reserve(packed, PACKING_ROOM)) {
+        flow.to = packed->data + packed->size;
+        flow.room = PACKING_ROOM;
+        status = gzip_pack(gzip, &flow, piece->is_last);
+        packed->size += PACKING_ROOM - flow.room;
+    }
+    return status == GZIP_ENDED;
+}
+
+static bool pack_zstd(ZSTD_CCtx *zstd, struct piece *piece)
+{
+    struct file_buffer *packed = &piece->packed;
+    ZSTD_inBuffer in = {piece->plain.data, piece->plain.size, 0};
+    size_t left = 1;
+    while (left && !ZSTD_isError(left) && file_buffer_reserve(packed, PACKING_ROOM)) {
+        ZSTD_outBuffer out = {packed->data + packed->size, PACKING_ROOM, 0};
+        left = ZSTD_compressStream2(zstd, &out, &in, piece->is_last ? ZSTD_e_end : ZSTD_e_flush);
+        packed->size += out.pos;
+    }
+    return !left;
+}
+
+static bool pack(void *context, size_t slot)
+{
+    struct file_output *output = context;
+    struct piece *piece = &output->pieces[slot];
+    piece->packed.size = 0;
+    piece->packed.failed = !(output->gzip ? pack_gzip(output->gzip, piece) : pack_zstd(output->zstd, piece));
+    return !piece->packed.failed;
+}
 
 static bool start_compressor(struct file_output *output)
 {
-    if (output->compression == SCAP_GZIP)
-        return deflateInit2(&output->gzip, COMPRESSION_LEVEL, Z_DEFLATED, GZIP_WRAPPER, GZIP_MEMORY_LEVEL,
-                            Z_DEFAULT_STRATEGY) == Z_OK;
     if (output->compression == SCAP_PLAIN)
         return true;
+    output->worker = worker_new(pack, output);
+    if (!output->worker)
+        return false;
+    if (output->compression == SCAP_GZIP) {
+        output->gzip = gzip_packer_new();
+        return output->gzip;
+    }
     output->zstd = ZSTD_createCCtx();
     return output->zstd &&
-           !ZSTD_isError(ZSTD_CCtx_setParameter(output->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL)) &&
+           !ZSTD_isError(ZSTD_CCtx_setParameter(output->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL)) &&
            !ZSTD_isError(ZSTD_CCtx_setParameter(output->zstd, ZSTD_c_checksumFlag, 1));
 }
 
 static void free_output(struct file_output *output)
 {
-    if (output->compression == SCAP_GZIP)
-        deflateEnd(&output->gzip);
+    worker_free(output->worker);
+    for (size_t slot = 0; slot < WORKER_SLOTS; slot++) {
+        file_buffer_free(&output->pieces[slot].plain);
+        file_buffer_free(&output->pieces[slot].packed);
+    }
+    gzip_packer_free(output->gzip);
     ZSTD_freeCCtx(output->zstd);
     free(output);
 }
@@ -95,75 +148,68 @@ static bool write_plain(struct file_output *output, const uint8_t *blocks, size_
     return fail(output, cause, error);
 }
 
-static bool write_packed(struct file_output *output, size_t size, struct scap_error *error)
+static bool write_oldest_piece(struct file_output *output, struct scap_error *error)
 {
-    size_t done = descriptor_write(&output->file, output->packed, size);
+    const struct piece *piece = &output->pieces[worker_collect(output->worker)];
+    if (piece->packed.failed)
+        return fail(output, ENOMEM, error);
+    size_t done = descriptor_write(&output->file, piece->packed.data, piece->packed.size);
     output->bytes_written += done;
-    return done == size || fail(output, errno, error);
+    output->bytes_packed += piece->plain.size;
+    output->backlog -= piece->plain.size;
+    return done == piece->packed.size || fail(output, errno, error);
 }
 
-static bool write_gzip(struct file_output *output, const uint8_t *blocks, size_t size, bool is_last,
-                       struct scap_error *error)
+/* Leaves a slot free for the next. */
+static bool add_piece(struct file_output *output, const uint8_t *bytes, size_t size, bool is_last,
+                      struct scap_error *error)
 {
-    z_stream *stream = &output->gzip;
-    stream->next_in = blocks;
-    stream->avail_in = (uInt)size;
-    do {
-        stream->next_out = output->packed;
-        stream->avail_out = PACKED_CAPACITY;
-        if (deflate(stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) == Z_STREAM_ERROR)
-            return fail(output, EINVAL, error);
-        if (!write_packed(output, PACKED_CAPACITY - stream->avail_out, error))
+    struct piece *piece = &output->pieces[worker_next_slot(output->worker)];
+    piece->is_last = is_last;
+    piece->plain.size = 0;
+    if (!file_buffer_reserve(&piece->plain, size))
+        return fail(output, ENOMEM, error);
+    file_buffer_put(&piece->plain, bytes, size);
+    output->backlog += size;
+    worker_add(output->worker, 1);
+    while (worker_backlog(output->worker) == WORKER_SLOTS ||
+           output->backlog > output->bytes_written / BACKLOG_SHARE)
+        if (!write_oldest_piece(output, error))
             return false;
-    } while (!stream->avail_out);
     return true;
-}
-
-static bool write_zstd(struct file_output *output, const uint8_t *blocks, size_t size, bool is_last,
-                       struct scap_error *error)
-{
-    ZSTD_inBuffer in = {blocks, size, 0};
-    size_t left;
-    do {
-        ZSTD_outBuffer out = {output->packed, PACKED_CAPACITY, 0};
-        left = ZSTD_compressStream2(output->zstd, &out, &in, is_last ? ZSTD_e_end : ZSTD_e_flush);
-        if (ZSTD_isError(left))
-            return fail(output, ENOMEM, error);
-        if (!write_packed(output, out.pos, error))
-            return false;
-    } while (left);
-    return true;
-}
-
-static bool write_blocks(struct file_output *output, const uint8_t *blocks, size_t size, bool is_last,
-                         struct scap_error *error)
-{
-    output->bytes_taken += size;
-    if (output->compression == SCAP_GZIP)
-        return write_gzip(output, blocks, size, is_last, error);
-    if (output->compression == SCAP_ZSTD)
-        return write_zstd(output, blocks, size, is_last, error);
-    return write_plain(output, blocks, size, error);
 }
 
 bool file_output_write(struct file_output *output, const uint8_t *blocks, size_t size,
                        struct scap_error *error)
 {
-    return !size || write_blocks(output, blocks, size, false, error);
+    if (output->compression == SCAP_PLAIN)
+        return !size || write_plain(output, blocks, size, error);
+    for (size_t at = 0; at < size; at += PIECE_LIMIT)
+        if (!add_piece(output, blocks + at, size - at < PIECE_LIMIT ? size - at : PIECE_LIMIT, false, error))
+            return false;
+    return true;
+}
+
+bool file_output_flush(struct file_output *output, struct scap_error *error)
+{
+    while (output->worker && worker_backlog(output->worker))
+        if (!write_oldest_piece(output, error))
+            return false;
+    return true;
 }
 
 uint64_t file_output_size(const struct file_output *output, size_t pending)
 {
     if (output->compression == SCAP_PLAIN)
         return output->bytes_written + pending;
-    double ratio = output->bytes_taken ? (double)output->bytes_written / (double)output->bytes_taken : 0;
-    return output->bytes_written + (uint64_t)((double)pending * ratio);
+    double ratio = output->bytes_packed ? (double)output->bytes_written / (double)output->bytes_packed : 0;
+    return output->bytes_written + (uint64_t)((double)(output->backlog + pending) * ratio);
 }
 
 bool file_output_close(struct file_output *output, struct scap_error *error)
 {
     bool has_an_end = output->compression != SCAP_PLAIN && !output->failed;
-    bool whole = !has_an_end || write_blocks(output, output->packed, 0, true, error);
+    bool whole = !has_an_end || (add_piece(output, NULL, 0, true, error) && file_output_flush(output, error));
     struct scap_error context;
     scap_fail(&context, "cannot finish %s", output->file.name);
     if (!descriptor_close(&output->file) && whole)

@@ -10,11 +10,14 @@ struct file_output *file_output_open(const char *path, enum scap_compression com
                                      struct scap_error *error);
 
 /*
- * Takes whole blocks. Once it returns they can be read from the file, with no more from us. After a failure,
- * which leaves errno set, a plain file ends with the last block that it took whole.
+ * Takes whole blocks. After a failure, which leaves errno set, a plain file ends with the last block that it
+ * took whole, and the output can only be closed.
  */
 bool file_output_write(struct file_output *output, const uint8_t *blocks, size_t size,
                        struct scap_error *error);
+
+/* Waits for the compressor. Then all blocks can be read from the file, with no more from us. */
+bool file_output_flush(struct file_output *output, struct scap_error *error);
 
 /*
  * The size that the file would have, were `pending` more bytes of blocks written; a guess if it is

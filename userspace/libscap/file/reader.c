@@ -1,12 +1,17 @@
-/* The engine for capture files: sections, their metadata and batches of events. */
+/*
+ * The engine for capture files: sections, their metadata and batches of events. A worker reads, unpacks and
+ * checks the next batches of a regular file while the caller uses this one.
+ */
 #include "engine.h"
 #include "event_reader.h"
 #include "metadata_reader.h"
 #include "window.h"
+#include "worker.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define BATCH_CAPACITY 4096 /* a window of usual events */
 #define LZ4_MAGIC 0x184D2204u
 #define PCAPNG_INTERFACE_BLOCK 1
 
@@ -18,8 +23,25 @@ enum phase {
     PHASE_OVER,
 };
 
+struct batch {
+    enum scap_status status; /* SCAP_END stands for a failure too */
+    size_t count;
+    double progress; /* at its end */
+    struct scap_event *events;
+    struct event_memory memory;
+    uint8_t *old_window; /* what this batch's window replaced: earlier batches point into it */
+};
+
 struct file_reader {
     struct scap scap;
+    struct worker *worker;
+    const struct batch *batch; /* the one that the caller is being given */
+    size_t given;              /* of its events */
+    double progress_before;
+
+    /* The rest is the worker's, which rests after any batch that is not SCAP_EVENTS. */
+    struct batch batches[WORKER_SLOTS];
+    bool is_ahead; /* the caller may still be using earlier batches */
     struct file_window window;
     struct event_reader events;
     enum phase phase;
@@ -56,9 +78,8 @@ static void stop_at(struct file_reader *reader, size_t ahead)
               reader->failure.message);
 }
 
-static enum scap_status finish(struct file_reader *reader, struct scap_error *error)
+static enum scap_status finish(const struct file_reader *reader, struct scap_error *error)
 {
-    reader->phase = PHASE_OVER;
     if (!reader->failed && !reader->damaged_blocks)
         return SCAP_END;
     if (!reader->damaged_blocks)
@@ -199,7 +220,6 @@ static bool read_block(struct file_reader *reader, struct scap_event *events, si
 static bool read_events(struct file_reader *reader, struct scap_event *events, size_t capacity, size_t *count)
 {
     struct file_window *window = &reader->window;
-    event_reader_start_batch(&reader->events);
     do {
         const uint8_t *at = file_window_bytes(window);
         *count += event_reader_run(&reader->events, &at, window->data + window->end, events + *count,
@@ -224,10 +244,8 @@ static bool read_events(struct file_reader *reader, struct scap_event *events, s
     return true;
 }
 
-static enum scap_status next(struct scap *scap, struct scap_event *events, size_t capacity, size_t *count,
-                             struct scap_error *error)
+static enum scap_status advance(struct file_reader *reader, struct batch *batch)
 {
-    struct file_reader *reader = (struct file_reader *)scap;
     for (;;) {
         switch (reader->phase) {
         case PHASE_HEADER:
@@ -243,21 +261,70 @@ static enum scap_status next(struct scap *scap, struct scap_event *events, size_
             leave_metadata(reader);
             break;
         case PHASE_EVENTS:
-            if (!capacity || !read_events(reader, events, capacity, count))
+            if (!read_events(reader, batch->events, BATCH_CAPACITY, &batch->count))
                 return SCAP_IDLE;
-            if (*count)
+            if (batch->count)
                 return SCAP_EVENTS;
             break;
         case PHASE_OVER:
-            return finish(reader, error);
+            return SCAP_END;
         }
     }
+}
+
+/* A pipe can block, a small file is over before a thread pays, and only one window at a time may be big. */
+static bool may_read_ahead(const struct file_window *window)
+{
+    return file_input_is_regular(window->input) && window->data_offset && window->capacity == WINDOW_CAPACITY;
+}
+
+static bool read_batch(void *context, size_t slot)
+{
+    struct file_reader *reader = context;
+    struct file_window *window = &reader->window;
+    struct batch *batch = &reader->batches[slot];
+    window->spare = reader->is_ahead ? &batch->old_window : NULL;
+    event_reader_start_batch(&reader->events, &batch->memory);
+    batch->count = 0;
+    batch->status = advance(reader, batch);
+    batch->progress = file_input_progress(window->input, file_window_offset(window));
+    reader->is_ahead = batch->status == SCAP_EVENTS && may_read_ahead(window);
+    return reader->is_ahead;
+}
+
+static void take_batch(struct file_reader *reader)
+{
+    reader->progress_before = reader->batch->progress;
+    /* Slots go back several at a time, since it costs a system call to wake the worker. */
+    size_t backlog = worker_backlog(reader->worker);
+    if (backlog <= WORKER_SLOTS / 2)
+        worker_add(reader->worker, WORKER_SLOTS - backlog);
+    reader->batch = &reader->batches[worker_collect(reader->worker)];
+    reader->given = 0;
+}
+
+static enum scap_status next(struct scap *scap, struct scap_event *events, size_t capacity, size_t *count,
+                             struct scap_error *error)
+{
+    struct file_reader *reader = (struct file_reader *)scap;
+    if (reader->given == reader->batch->count)
+        take_batch(reader);
+    const struct batch *batch = reader->batch;
+    if (batch->status != SCAP_EVENTS)
+        return batch->status == SCAP_END ? finish(reader, error) : batch->status;
+    size_t left = batch->count - reader->given;
+    *count = left < capacity ? left : capacity;
+    if (!*count)
+        return SCAP_IDLE;
+    memcpy(events, batch->events + reader->given, *count * sizeof *events);
+    reader->given += *count;
+    return SCAP_EVENTS;
 }
 
 static bool snapshot(struct scap *scap, const struct scap_snapshot_visitor *visitor, struct scap_error *error)
 {
     struct file_reader *reader = (struct file_reader *)scap;
-    if (reader->phase != PHASE_SNAPSHOT)
+    if (reader->batch->status != SCAP_SNAPSHOT || reader->phase != PHASE_SNAPSHOT)
         return scap_fail(error, "a file gives its snapshot only once, straight after SCAP_SNAPSHOT");
     const uint8_t *damage;
     bool whole = metadata_visit(file_window_bytes(&reader->window), reader->metadata_size, visitor, &damage);
@@ -269,14 +336,22 @@ static bool snapshot(struct scap *scap, const struct scap_snapshot_visitor *visi
 
 static void stats(struct scap *scap, struct scap_stats *result)
 {
-    const struct file_window *window = &((struct file_reader *)scap)->window;
+    const struct file_reader *reader = (struct file_reader *)scap;
+    const struct batch *batch = reader->batch;
+    double share_left = batch->count ? (double)(batch->count - reader->given) / (double)batch->count : 0;
     result->engine = "file";
-    result->progress = file_input_progress(window->input, file_window_offset(window));
+    result->progress = batch->progress - share_left * (batch->progress - reader->progress_before);
 }
 
 static void close_reader(struct scap *scap)
 {
     struct file_reader *reader = (struct file_reader *)scap;
+    worker_free(reader->worker);
+    for (size_t slot = 0; slot < WORKER_SLOTS; slot++) {
+        free(reader->batches[slot].events);
+        event_memory_free(&reader->batches[slot].memory);
+        free(reader->batches[slot].old_window);
+    }
     event_reader_free(&reader->events);
     file_window_close(&reader->window);
     free(reader);
@@ -297,6 +372,16 @@ static bool check_start(struct file_reader *reader, struct scap_error *error)
     return !reader->failed || scap_fail(error, "%s", reader->failure.message);
 }
 
+static bool prepare_batches(struct file_reader *reader, struct scap_error *error)
+{
+    reader->batch = reader->batches;
+    for (size_t slot = 0; slot < WORKER_SLOTS; slot++)
+        if (!(reader->batches[slot].events = malloc(BATCH_CAPACITY * sizeof(struct scap_event))))
+            return scap_fail(error, "out of memory");
+    reader->worker = worker_new(read_batch, reader);
+    return reader->worker || scap_fail(error, "out of memory");
+}
+
 struct scap *scap_open_file(const char *path, struct scap_error *error)
 {
     struct file_reader *reader = calloc(1, sizeof *reader);
@@ -306,7 +391,8 @@ struct scap *scap_open_file(const char *path, struct scap_error *error)
     }
     reader->scap.engine = &file_engine;
     event_reader_init(&reader->events);
-    if (file_window_open(&reader->window, path, error) && check_start(reader, error))
+    if (file_window_open(&reader->window, path, error) && check_start(reader, error) &&
+        prepare_batches(reader, error))
         return &reader->scap;
     close_reader(&reader->scap);
     return NULL;

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Few system calls, and yet the bytes are still in the CPU's cache when their events are read. */
-#define WINDOW_CAPACITY ((size_t)256 << 10)
-
 bool file_window_open(struct file_window *window, const char *path, struct scap_error *error)
 {
     *window = (struct file_window){.input = file_input_open(path, error), .capacity = WINDOW_CAPACITY};
@@ -22,16 +19,30 @@ void file_window_close(struct file_window *window)
     free(window->data);
 }
 
+static bool drop_consumed(struct file_window *window)
+{
+    uint8_t *to = window->data;
+    if (window->spare) {
+        to = *window->spare ? *window->spare : malloc(WINDOW_CAPACITY);
+        if (!to)
+            return false;
+        *window->spare = window->data;
+        window->spare = NULL;
+    }
+    memmove(to, file_window_bytes(window), file_window_size(window));
+    window->data = to;
+    window->data_offset += window->start;
+    window->end -= window->start;
+    window->start = 0;
+    return true;
+}
+
 /* Grows only as bytes arrive, so a false length costs no memory, and shrinks again after something big. */
 static bool make_room(struct file_window *window, size_t wanted)
 {
+    if (window->start && !drop_consumed(window))
+        return false;
     size_t size = file_window_size(window);
-    if (window->start) {
-        memmove(window->data, window->data + window->start, size);
-        window->data_offset += window->start;
-        window->start = 0;
-        window->end = size;
-    }
     size_t capacity = window->capacity;
     if (size == capacity)
         capacity += capacity / 2;

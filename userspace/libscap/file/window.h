@@ -4,11 +4,17 @@
 
 #include "input.h"
 
+/* Few system calls, and yet the bytes are still in the CPU's cache when their events are read. */
+#define WINDOW_CAPACITY ((size_t)256 << 10)
+
 struct file_window {
     struct file_input *input;
     uint8_t *data;
     size_t start, end, capacity; /* the bytes from `start` to `end` have not been consumed */
     uint64_t data_offset;        /* of `data` in the capture, after decompression */
+    /* If set, consumed bytes are still in use, and the next read trades `data` for this buffer. Both have
+    the usual capacity; NULL stands for a new one. */
+    uint8_t **spare;
 };
 
 bool file_window_open(struct file_window *window, const char *path, struct scap_error *error);

@@ -212,7 +212,8 @@ bool scap_writer_flush(struct scap_writer *writer, struct scap_error *error)
 {
     if (end_metadata(writer))
         ensure_an_event(writer);
-    drain(writer);
+    if (drain(writer))
+        require(writer, file_output_flush(writer->output, &writer->failure));
     return report(writer, error);
 }
 
