@@ -24,7 +24,10 @@
 /* With SD_GATE_BY_CLASS, where to find the class. */
 #define SD_GATE_FIRST_FD (1U << 7)      /* argument 0 is the call's only descriptor */
 #define SD_GATE_STASHES_CLASS (1U << 8) /* the call closes a descriptor, so its enter finds the class */
-#define SD_GATE_BANK (1U << 18)         /* the clauses are in the second bank of tests; also a bank's size */
+/* An enter checks the thread's attributes, as every exit does, because the last exit may have been left out.
+ */
+#define SD_GATE_CHECKS_ATTRIBUTES (1U << 9)
+#define SD_GATE_BANK (1U << 18) /* the clauses are in the second bank of tests; also a bank's size */
 /*
  * The probe must go on even if no clause holds: for a role, a stash, or the 32-bit call of the same number.
  * It is the highest flag, so that one comparison finds a gate with neither it nor a clause.
@@ -109,7 +112,7 @@ struct sd_tests {
     __u64 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
     __u32 payload_clauses[SD_SLOT_COUNT]; /* those that want the I/O data of an exit */
     struct sd_table tables[SD_PROPERTY_COUNT];
-    __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* written by the probes: tid << 32 | clauses */
+    __u64 container_cache[SD_CONTAINER_CACHE_SIZE]; /* written by the probes: a key << 32 | clauses */
 };
 
 _Static_assert(sizeof(struct sd_tests) <= SD_GATE_BANK, "a bank has to hold the tests");
@@ -125,6 +128,18 @@ struct sd_stash {
     __u64 unused[7];
 };
 
+#define SD_REPORTED_COUNT 65536
+#define SD_EPOCH_BITS 28 /* an epoch lasts 2^28 ns, about a quarter of a second */
+
+/*
+ * What the probes last reported of a thread's attributes (probes/attributes.h). Threads share these by tid,
+ * which only costs more reports.
+ */
+struct sd_reported {
+    __u32 fingerprint, digest, title_digest;
+    __u32 unused;
+};
+
 #define SD_NO_PID 0xffffffffU
 
 struct sd_settings {
@@ -132,6 +147,7 @@ struct sd_settings {
     __u64 gates[SD_RECORD_KIND_COUNT];  /* of switches, signals, page faults and CPU times */
     __u32 own_pid;                      /* the process to leave out, or SD_NO_PID */
     __u32 snap_length;
+    __u32 epoch;         /* libscap gives it a new value for each */
     __u32 fill_limit[2]; /* in bytes, past which a ring drops records; [1] is for state events */
     __u16 role_slots[SD_ABI_COUNT][SD_ROLE_COUNT]; /* of a call that has the role */
     struct sd_plan copy_plans[SD_SLOT_COUNT];
@@ -140,6 +156,7 @@ struct sd_settings {
         __u8 room[SD_GATE_BANK];
     } banks[2];
     struct sd_stash stashes[SD_STASH_COUNT] __attribute__((aligned(64)));
+    struct sd_reported reported[SD_REPORTED_COUNT];
 };
 
 /* The scope is an array with a byte for each pid, which holds its enum sd_membership. */

@@ -28,6 +28,7 @@ enum sd_record_kind {
     /* The same struct, each time that an exiting thread leaves its CPU. It makes no event: see cpu_records.c.
      */
     SD_RECORD_LATE_CPU_TIME,
+    SD_RECORD_ATTRIBUTES,
     SD_RECORD_KIND_COUNT,
 };
 
@@ -206,6 +207,16 @@ struct sd_page_fault_record {
 struct sd_rename_record {
     struct sd_record header;
     char name[SD_NAME_SIZE];
+};
+
+/* Some of these have changed, or may have. */
+struct sd_attributes_record {
+    struct sd_record header;
+    struct sd_credentials credentials;
+    __u64 fd_limit;
+    __u32 login_uid, tty, pgid, virtual_pgid, sid; /* as in struct sd_process */
+    __u32 unused;
+    __u8 items[]; /* BYTES with the title, and a CGROUP for each hierarchy */
 };
 
 #endif

@@ -67,6 +67,21 @@ static struct sd_capture *const capture = NULL;
 
 #define SD_FIELD(pointer, field) ((pointer)->field)
 #define SD_FOLLOW SD_FIELD
+/* The verifier allows no sum of pointers, but takes a 32-bit copy of one for a number. */
+#define SD_LOW_HALF(pointer, field)                                                                          \
+    ({                                                                                                       \
+        __u64 whole = (__u64)(pointer)->field;                                                               \
+        __u32 half;                                                                                          \
+        SD_OPAQUE(whole);                                                                                    \
+        asm volatile("%0 = %1" : "=w"(half) : "w"((__u32)whole));                                            \
+        half;                                                                                                \
+    })
+#define SD_ADDRESS(pointer)                                                                                  \
+    ({                                                                                                       \
+        __u64 typed = (__u64)(pointer), number;                                                              \
+        bpf_probe_read_kernel(&number, sizeof number, &typed);                                               \
+        number;                                                                                              \
+    })
 #include "kernel_reads.h"
 #define SD_READ_FOLLOW SD_READ
 #define SD_PEEK SD_COPY_FIELD

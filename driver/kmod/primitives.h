@@ -53,6 +53,8 @@
 
 #define SD_FIELD(pointer, field) READ_ONCE((pointer)->field)
 #define SD_FOLLOW(pointer, field) rcu_dereference_raw((pointer)->field)
+#define SD_LOW_HALF(pointer, field) ((__u32)(__force unsigned long)(pointer)->field)
+#define SD_ADDRESS(pointer) ((__u64)(pointer))
 #define SD_READ SD_FIELD
 #define SD_READ_FOLLOW SD_FOLLOW
 #include "probes/plain_views.h"

@@ -3,6 +3,7 @@
 #ifndef SD_PROBES_CALL_RECORDS_H
 #define SD_PROBES_CALL_RECORDS_H
 
+#include "attributes.h"
 #include "copies.h"
 #include "gate.h"
 #include "ring.h"
@@ -51,6 +52,8 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
     struct sd_writer writer;
     sd_place end;
 
+    if (is_exit || gate & SD_GATE_CHECKS_ATTRIBUTES)
+        sd_check_attributes(capture, call->task);
     if (!sd_reserve(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, SD_FIELD(call->task, pid),
                     is_exit ? plan->changes_state : 0))
         return;

@@ -119,12 +119,11 @@ SD_CAPTURE_FILLER(__u32, sd_test_cgroup, __u64 gate, __u64 node)
 }
 
 /*
- * Works out a thread's container clauses and remembers them until its next exec, which is also when userspace
- * looks again. The clauses for "host" always count, since userspace may find that no group is a container's.
+ * A thread's container clauses. Those for "host" always count, since userspace may find that no group is a
+ * container's.
  */
-SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set)
+SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u64 set)
 {
-    struct sd_tests *tests = sd_tests_of(capture, gate);
     __u32 clauses = SD_WITH_CAPTURE(sd_search, gate, SD_BY_CONTAINER, SD_WORD("host\0\0\0"), 0);
     int index;
 
@@ -136,17 +135,20 @@ SD_CAPTURE_FILLER(__u32, sd_test_container, __u64 gate, __u32 tid, __u64 set)
         if (state)
             clauses |= SD_WITH_CAPTURE(sd_test_cgroup, gate, sd_cgroup_node(set, state));
     }
-    SD_STORE(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE], (__u64)tid << 32 | clauses);
     return clauses;
 }
 
 SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
+    __u64 key = sd_container_key(task);
     __u32 clauses;
 
     sd_pin();
-    clauses = SD_WITH_CAPTURE(sd_test_container, gate, SD_FIELD(task, pid), (__u64)sd_cgroups_of(task));
+    clauses = SD_WITH_CAPTURE(sd_test_container, gate, (__u64)sd_cgroups_of(task));
     sd_unpin();
+    SD_STORE(
+        sd_tests_of(capture, gate)->container_cache[(__u32)SD_FIELD(task, pid) % SD_CONTAINER_CACHE_SIZE],
+        key << 32 | clauses);
     return clauses;
 }
 

@@ -15,7 +15,8 @@
  *   SD_READ, SD_READ_FOLLOW   the same, of anything that is kept alive; a pointer read so may go to a filler
  *   SD_READ_AS                SD_FIELD if the verifier knows the pointer's type, and otherwise SD_READ
  *   SD_VIEW, SD_SEE           the same for several fields. eBPF may copy those from `first` to `last` at once
- *   SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
+ *   SD_LOW_HALF, SD_ADDRESS   32 bits of such a field that is a pointer, or a whole pointer, as a plain
+ * number SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
  *   sd_peek_string            the same, of one that may be freed meanwhile; it may write past the NUL
  *   sd_order_reads            a read barrier

@@ -24,11 +24,15 @@ SD_INLINE void sd_describe_memory(struct sd_memory *facts, struct task_struct *t
     facts->swap_kb = sd_saturated(sd_not_negative(pages[MM_SWAPENTS]) * sd_page_kb());
 }
 
+/* A capability set was two 32-bit words before Linux 6.3, with the same bytes. */
+struct sd_word {
+    __u64 value;
+};
+
 SD_INLINE void sd_describe_credentials(struct sd_credentials *facts, struct task_struct *task)
 {
     const struct cred *cred = SD_FOLLOW(task, cred);
 
-    /* A capability set was two 32-bit words before Linux 6.3, with the same bytes. */
     sd_peek(&facts->cap_inheritable, &cred->cap_inheritable, sizeof(__u64));
     sd_peek(&facts->cap_permitted, &cred->cap_permitted, sizeof(__u64));
     sd_peek(&facts->cap_effective, &cred->cap_effective, sizeof(__u64));
@@ -69,6 +73,14 @@ SD_INLINE __u32 sd_pid_number(struct pid *pid, __u32 level)
     return pid && SD_READ(pid, level) >= level ? SD_READ(sd_upid(pid, level), nr) : 0;
 }
 
+/* The same in `space`. A namespace beside it has the same level, and other numbers. */
+SD_INLINE __u32 sd_pid_number_in(struct pid *pid, struct pid_namespace *space)
+{
+    __u32 level = SD_READ(space, level), number = sd_pid_number(pid, level);
+
+    return number && SD_READ(sd_upid(pid, level), ns) == space ? number : 0;
+}
+
 SD_INLINE struct pid_namespace *sd_pid_namespace(struct task_struct *task)
 {
     struct pid *pid = SD_READ(task, thread_pid);
@@ -90,7 +102,7 @@ SD_INLINE void sd_describe_ids(struct sd_process *facts, struct task_struct *tas
     facts->parent_pid = SD_FIELD(parent, tgid);
     facts->virtual_tid = sd_pid_number(SD_READ(task, thread_pid), level);
     facts->virtual_pid = sd_pid_number(SD_READ(signal, pids[PIDTYPE_TGID]), level);
-    facts->virtual_pgid = sd_pid_number(SD_READ(signal, pids[PIDTYPE_PGID]), level);
+    facts->virtual_pgid = sd_pid_number_in(SD_READ(signal, pids[PIDTYPE_PGID]), space);
     facts->pgid = sd_pid_number(SD_READ(signal, pids[PIDTYPE_PGID]), 0);
     facts->sid = sd_pid_number(SD_READ(signal, pids[PIDTYPE_SID]), 0);
     facts->pidns_start_time = SD_PEEK(SD_READ(space, child_reaper), start_boottime);
@@ -171,6 +183,28 @@ SD_INLINE sd_place sd_fill_strings_between(sd_place place, __u64 start, __u64 en
     return sd_fill_bytes(place, start, sd_not_negative(end - start), SD_TEXT_LIMIT);
 }
 
+SD_INLINE __u64 sd_end_of_title(struct mm_struct *mm)
+{
+    return SD_FIELD(mm, env_start) == SD_FIELD(mm, arg_end) ? SD_FIELD(mm, env_end) : SD_FIELD(mm, arg_end);
+}
+
+/* As /proc/PID/cmdline: if the arguments' last NUL is overwritten, they are one string, and may run on. */
+SD_FILLER sd_place sd_fill_arguments(sd_place place, __u64 start, __u64 end, __u64 title_end)
+{
+    char last;
+
+    if (start < end && sd_read_user(&last, end - 1, 1) && last)
+        return sd_fill_string(place, start, title_end - start + 1);
+    return sd_fill_strings_between(place, start, end);
+}
+
+SD_INLINE sd_place sd_fill_title(sd_place place, struct mm_struct *mm)
+{
+    if (!mm)
+        return sd_fill_empty(place, SD_ITEM_BYTES, 0);
+    return sd_fill_arguments(place, SD_FIELD(mm, arg_start), SD_FIELD(mm, arg_end), sd_end_of_title(mm));
+}
+
 SD_SUBROUTINE sd_place sd_fill_process(sd_place place, struct task_struct *task, __u32 caller_tid, __u32 how)
 {
     struct sd_item *item = sd_open_item(place, SD_ITEM_PROCESS);
@@ -188,10 +222,7 @@ SD_SUBROUTINE sd_place sd_fill_process(sd_place place, struct task_struct *task,
     item->size = sizeof *facts;
     place = sd_after(place, item);
 
-    if (mm)
-        place = sd_fill_strings_between(place, SD_FIELD(mm, arg_start), SD_FIELD(mm, arg_end));
-    else
-        place = sd_fill_empty(place, SD_ITEM_BYTES, 0);
+    place = sd_fill_title(place, mm);
     if (mm && how & SD_WITH_ENVIRONMENT)
         place = sd_fill_strings_between(place, SD_FIELD(mm, env_start), SD_FIELD(mm, env_end));
     else

@@ -44,6 +44,12 @@ SD_INLINE bool sd_apply_hints(struct sd_capture *capture, __u64 *gate, struct ta
     return !(*gate & SD_GATE_BY_PID) || (*gate &= sd_pid_hint(capture, *gate, task)) >= SD_GATE_HAS_WORK;
 }
 
+/* Of the cache of container clauses. It changes when the thread moves to other cgroups. */
+SD_INLINE __u32 sd_container_key(struct task_struct *task)
+{
+    return ((__u32)SD_FIELD(task, pid) * (__u32)SD_HASH_FACTOR + SD_LOW_HALF(task, cgroups)) ?: 1;
+}
+
 SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate, __u32 clauses,
                                          struct task_struct *task)
 {
@@ -57,7 +63,8 @@ SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate,
     if (clauses & tests->testing[SD_BY_CONTAINER]) {
         __u64 cached = SD_LOAD(tests->container_cache[tid % SD_CONTAINER_CACHE_SIZE]);
 
-        clauses &= cached >> 32 == tid && tid ? (__u32)cached : sd_retest_container(capture, gate, task);
+        clauses &=
+            cached >> 32 == sd_container_key(task) ? (__u32)cached : sd_retest_container(capture, gate, task);
     }
     return clauses;
 }

@@ -81,6 +81,7 @@ SD_INLINE void sd_on_fork(struct sd_capture *capture, struct task_struct *child)
     sd_forget_container(capture, tid);
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, tid, true))
         return;
+    sd_note_attributes(capture, child);
     if (sd_identify_fork(capture, &call))
         sd_describe_call(writer.record, &call, sd_copy_plan_of(capture, call.slot));
     else
@@ -147,6 +148,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     is_execveat = sd_unstash(capture, old_tid) == SD_STASHED_EXECVEAT;
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, SD_FIELD(task, pid), true))
         return;
+    sd_note_attributes(capture, task);
     sd_describe_call_without_arguments(writer.record,
                                        is_execveat ? slots[SD_ROLE_EXECVEAT] : slots[SD_ROLE_EXECVE]);
     plan = sd_copy_plan_of(capture, writer.record->slot);
@@ -163,8 +165,10 @@ SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
     struct sd_writer writer;
 
     sd_record_cpu_time(capture, task, SD_RECORD_CPU_TIME);
-    if (!sd_sees(capture, task) ||
-        !sd_begin(capture, &writer, SD_RECORD_THREAD_EXIT, SD_FIELD(task, pid), true))
+    if (!sd_sees(capture, task))
+        return;
+    sd_check_attributes(capture, task);
+    if (!sd_begin(capture, &writer, SD_RECORD_THREAD_EXIT, SD_FIELD(task, pid), true))
         return;
     record = (struct sd_thread_exit_record *)writer.record;
     if (SD_FIELD(signal, flags) & SIGNAL_GROUP_EXIT)
@@ -232,8 +236,11 @@ SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *
     __u64 gate = SD_LOAD(sd_settings_of(capture)->gates[kind]);
     struct task_struct *task = sd_current();
 
-    return gate && sd_sees(capture, task) && sd_thread_passes(capture, gate, task) &&
-           sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
+    if (!gate || !sd_sees(capture, task) || !sd_thread_passes(capture, gate, task))
+        return false;
+    if (kind == SD_RECORD_SIGNAL)
+        sd_check_attributes(capture, task);
+    return sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
 }
 
 SD_INLINE __u32 sd_sender_of(int signal, struct kernel_siginfo *info)

@@ -98,6 +98,17 @@ static void a_task_of_another_namespace_counts_once_it_is_described(void **state
     assert_thread(101, "%container.id %container.name", "other/web web");
 }
 
+static void falcos_container_plugin_is_understood(void **state)
+{
+    (void)state;
+    enters_container();
+    ENTER(-1, ASYNCEVENT,
+          "plugin_id=0|name=container|data={\"container\":{\"id\":\"" SHORT "\",\"name\":\"web\"}}\\0");
+    ENTER(-1, ASYNCEVENT,
+          "plugin_id=0|name=container_removed|data={\"container\":{\"id\":\"" SHORT "\"}}\\0");
+    assert_thread(101, "%container.name", "web");
+}
+
 static void a_long_name_that_another_writer_cut_is_described(void **state)
 {
     (void)state;
@@ -165,6 +176,7 @@ int main(void)
         MACHINE_TEST(monitors_and_services_are_no_containers),
         MACHINE_TEST(a_unit_is_the_first_group_below_the_slices),
         MACHINE_TEST(a_task_of_another_namespace_counts_once_it_is_described),
+        MACHINE_TEST(falcos_container_plugin_is_understood),
         MACHINE_TEST(a_long_name_that_another_writer_cut_is_described),
         MACHINE_TEST(a_birth_or_an_exec_refreshes_the_container),
         MACHINE_TEST(the_id_comes_at_once_and_the_name_when_it_is_known),

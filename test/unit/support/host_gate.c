@@ -48,6 +48,7 @@ static struct task_struct current;
 #define SD_FORGET(value) ((void)0)
 #define SD_FIELD(pointer, field) ((pointer)->field)
 #define SD_FOLLOW SD_FIELD
+#define SD_LOW_HALF(pointer, field) 0
 #define sd_exists(pointer) ((pointer) != NULL)
 #define sd_current() (&current)
 #define sd_user_registers(task) (&(task)->regs)

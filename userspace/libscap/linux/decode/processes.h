@@ -63,6 +63,30 @@ DECODER_STEP void put_task_name(struct params *params, const struct process_item
     put_up_to(params, append_text(params->cursor, process->facts->name, SD_NAME_SIZE));
 }
 
+DECODER_STEP struct process_items attribute_items(const uint8_t *bytes, size_t record_size)
+{
+    struct items items = {bytes, bytes + record_size - sizeof(struct sd_attributes_record)};
+    struct process_items process = {.arguments = take_item(&items)};
+    process.cgroups = items;
+    return process;
+}
+
+DECODER_STEP void put_attributes_exe(struct params *params, const uint8_t *bytes, size_t record_size)
+{
+    put_first_string(params, attribute_items(bytes, record_size).arguments);
+}
+
+DECODER_STEP void put_attributes_args(struct params *params, const uint8_t *bytes, size_t record_size)
+{
+    put_later_strings(params, attribute_items(bytes, record_size).arguments);
+}
+
+DECODER_STEP void put_attributes_cgroups(struct params *params, const uint8_t *bytes, size_t record_size)
+{
+    struct process_items process = attribute_items(bytes, record_size);
+    put_cgroups(params, &process);
+}
+
 /* The kernel cuts a longer name just as the copy did, so nothing is missing. */
 DECODER_STEP void put_thread_name(struct params *params, const struct sd_item *name)
 {

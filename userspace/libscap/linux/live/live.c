@@ -102,6 +102,7 @@ static void begin_round(struct live *live)
 {
     struct driver *driver = live->driver;
     live->round_time = host_clock_refresh(&live->clock);
+    settings_set_time(driver->settings, live->round_time);
     uint64_t horizon = live->round_time - (live->phase == STOPPED ? 0 : WRITING_TIME_NS);
     live->unreported_loss = rings_begin_round(&live->rings, horizon, live->clock.wall_offset);
     if (driver->operations->missed) {

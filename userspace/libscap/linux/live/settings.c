@@ -37,6 +37,13 @@ void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint
     __atomic_store_n(&settings->snap_length, bytes, __ATOMIC_RELEASE);
 }
 
+void settings_set_time(struct sd_settings *settings, uint64_t now)
+{
+    uint32_t epoch = (uint32_t)((now >> SD_EPOCH_BITS) * SD_HASH_FACTOR);
+    if (settings->epoch != epoch) /* every probe reads this cache line */
+        __atomic_store_n(&settings->epoch, epoch, __ATOMIC_RELAXED);
+}
+
 /* Finds or adds the key's bucket. NULL if all SD_SEARCH_LIMIT buckets that it could use are taken. */
 static struct sd_bucket *claim_bucket(struct sd_table *table, const uint64_t key[2])
 {
@@ -248,6 +255,14 @@ static bool is_wider(uint64_t gate, uint64_t other)
     return gate & (SD_GATE_OPEN | SD_GATE_HAS_WORK) || sd_clauses_of(gate) & ~sd_clauses_of(other);
 }
 
+static bool takes_every_exit(const struct gate_maker *maker)
+{
+    for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++)
+        if (!(make_gate(maker, scap_plans[slot].type + 1U, true) & SD_GATE_OPEN))
+            return false;
+    return true;
+}
+
 /* Pairs with the probe's load of the gate, on which its reads of the tests depend. */
 #define PUBLISH(gate, value) __atomic_store_n(&(gate), value, __ATOMIC_RELEASE)
 
@@ -256,6 +271,7 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     struct sd_tests *tests = &settings->banks[bank].tests;
     build_tests(tests, selection);
     const struct gate_maker maker = {selection, tests, bank};
+    uint64_t enter_flags = takes_every_exit(&maker) ? 0 : SD_GATE_CHECKS_ATTRIBUTES;
     /* Backwards, because a 32-bit call meets the native gate of its number first, which has to let it by. */
     for (unsigned slot = SD_SLOT_COUNT; slot-- > 0;) {
         const struct sd_plan *plan = &scap_plans[slot];
@@ -264,6 +280,7 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
         tests->payload_clauses[slot] = selection ? selection->types[plan->type + 1].payload_clauses : 0;
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
             uint64_t gate = gates[is_exit] | flags_of_call(plan, gates, is_exit, tests);
+            gate |= gates[is_exit] && !is_exit ? enter_flags : 0;
             if (slot < SD_NUMBER_LIMIT &&
                 is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gate))
                 gate |= SD_GATE_HAS_WORK;

@@ -14,5 +14,7 @@ void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint
  * read an old gate still finds that gate's tests.
  */
 void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank);
+/* Starts a new epoch of probes/attributes.h when one is due. */
+void settings_set_time(struct sd_settings *settings, uint64_t now);
 
 #endif

@@ -1,6 +1,6 @@
 /* What a thread changes about itself: directories, credentials, session, limits and name. */
 #include "model/accounts/watch.h"
-#include "model/parsers/parsers.h"
+#include "model/parsers/identity.h"
 #include "model/state/path.h"
 
 static void set_directories(struct sinsp_event *event, struct scap_bytes cwd, struct scap_bytes root)
@@ -183,7 +183,8 @@ void parse_setpgid(struct sinsp_event *event)
         !event_named_integer(event, SCAP_P_pgid, &group))
         return;
     struct sinsp_process *process = find_process(event, pid);
-    if (!process)
+    /* The kernel's own word on it may have come first. */
+    if (!process || process->vpgid == (group ? group : own_view_of_pid(process)))
         return;
     const struct sinsp_process *own = event->thread->process;
     const struct sinsp_process *founder = group ? find_process(event, group) : process;
@@ -241,4 +242,47 @@ void parse_rename(struct sinsp_event *event)
 {
     if (event->thread)
         rename_thread(event, event_named_text(event, SCAP_P_comm));
+}
+
+/* /proc gives more of a long command line than an event does. */
+static bool is_same_title(const struct program *known, const struct program *told)
+{
+    if (told->facts & SCAP_THREAD_EXE_IS_CUT)
+        return bytes_start_with(known->exe, told->exe);
+    return bytes_equal(known->exe, told->exe) &&
+           (told->facts & SCAP_THREAD_ARGS_ARE_CUT ? bytes_start_with(known->args, told->args)
+                                                   : bytes_equal(known->args, told->args));
+}
+
+static void read_title(struct sinsp_event *event)
+{
+    struct tables *tables = event_tables(event);
+    struct sinsp_thread *thread = event->thread;
+    struct program program = *thread->program;
+    program.exe = event_named_text(event, SCAP_P_exe);
+    program.args = event_named_param(event, SCAP_P_args);
+    program.facts = (program.facts & ~(uint32_t)COMMAND_CUTS) | read_cuts(event);
+    if (!(program.exe.size || program.args.size) || is_same_title(thread->program, &program))
+        return;
+    thread_set_program(tables, thread, &program);
+    process_share_program(tables, thread);
+}
+
+void parse_attributes(struct sinsp_event *event)
+{
+    struct sinsp_thread *thread = event->thread;
+    if (!thread)
+        return;
+    read_title(event);
+    read_attributes(event, thread);
+    thread_set_cgroups(event_tables(event), thread, event_named_param(event, SCAP_P_cgroups));
+    thread->uid = (uint32_t)integer_or(event, SCAP_P_uid, thread->uid);
+    thread->gid = (uint32_t)integer_or(event, SCAP_P_gid, thread->gid);
+    int64_t fd_limit = integer_or(event, SCAP_P_fdlimit, thread->process->fd_limit);
+    if (fd_limit != thread->process->fd_limit) {
+        thread->process->fd_limit = fd_limit;
+        note_process_change(event, thread->process);
+    }
+    note_thread_change(event);
+    accounts_check_for(event);
 }

@@ -81,6 +81,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_GROUP_DELETED] = {parse_account, ALWAYS},
     [SCAP_EFFECT_DROP] = {parse_drop, ALWAYS},
     [SCAP_EFFECT_RENAME] = {parse_rename, ALWAYS},
+    [SCAP_EFFECT_ATTRIBUTES] = {parse_attributes, ALWAYS},
     [SCAP_EFFECT_ENVIRONMENT] = {parse_environment, ALWAYS},
 };
 
@@ -90,9 +91,13 @@ static const struct special_type {
     bool always_parsed;
     event_parser *parse;
 } special_types[] = {
-    {SCAP_NOTIFICATION_ENTER, true, parse_notification}, {SCAP_IO_URING_ENTER_EXIT, true, parse_io_uring},
-    {SCAP_COUNTERS_ENTER, false, parse_counters},        {SCAP_SWITCH_ENTER, false, parse_switch},
-    {SCAP_SWITCH_146_ENTER, false, parse_switch},        {SCAP_RECVMSG_EXIT, false, parse_recvmsg},
+    {SCAP_NOTIFICATION_ENTER, true, parse_notification},
+    {SCAP_IO_URING_ENTER_EXIT, true, parse_io_uring},
+    {SCAP_ASYNCEVENT_ENTER, true, parse_container},
+    {SCAP_COUNTERS_ENTER, false, parse_counters},
+    {SCAP_SWITCH_ENTER, false, parse_switch},
+    {SCAP_SWITCH_146_ENTER, false, parse_switch},
+    {SCAP_RECVMSG_EXIT, false, parse_recvmsg},
     {SCAP_RECVMMSG_EXIT, false, parse_recvmsg},
 };
 

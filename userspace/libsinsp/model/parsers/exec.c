@@ -79,18 +79,6 @@ static void load_program(struct sinsp_event *event)
     thread_set_program(event_tables(event), event->thread, &program);
 }
 
-static void read_session(const struct sinsp_event *event, struct sinsp_process *process)
-{
-    int64_t tty;
-    if (event_named_integer(event, SCAP_P_tty, &tty)) {
-        process->tty = (uint32_t)tty;
-        process->has_tty = true;
-    }
-    process->vpgid = integer_or(event, SCAP_P_pgid, process->vpgid);
-    process->pgid = integer_or(event, SCAP_P_global_pgid, process->pgid);
-    process->sid = integer_or(event, SCAP_P_sid, process->sid);
-}
-
 void parse_exec(struct sinsp_event *event)
 {
     int64_t result;
@@ -119,9 +107,6 @@ void parse_exec(struct sinsp_event *event)
     fd_table_exec(tables, thread->fds);
     thread->fds->spares_scanned = false;
 
-    read_session(event, thread->process);
-    read_capabilities(event, thread);
-    thread->login_uid = (uint32_t)integer_or(event, SCAP_P_loginuid, thread->login_uid);
     thread->process->exec_time = event->raw->time;
     if (thread->origin == THREAD_UNKNOWN)
         thread->origin = THREAD_ESTABLISHED;

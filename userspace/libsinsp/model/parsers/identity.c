@@ -13,6 +13,25 @@ void read_capabilities(const struct sinsp_event *event, struct sinsp_thread *thr
     thread->cap_inheritable = (uint64_t)integer_or(event, SCAP_P_cap_inheritable, 0);
 }
 
+void read_attributes(const struct sinsp_event *event, struct sinsp_thread *thread)
+{
+    struct sinsp_process *process = thread->process;
+    read_capabilities(event, thread);
+    thread->login_uid = (uint32_t)integer_or(event, SCAP_P_loginuid, thread->login_uid);
+    struct sinsp_process before = *process;
+    int64_t tty;
+    if (event_named_integer(event, SCAP_P_tty, &tty)) {
+        process->tty = (uint32_t)tty;
+        process->has_tty = true;
+    }
+    process->vpgid = integer_or(event, SCAP_P_pgid, process->vpgid);
+    process->pgid = integer_or(event, SCAP_P_global_pgid, process->pgid);
+    process->sid = integer_or(event, SCAP_P_sid, process->sid);
+    if (process->tty != before.tty || process->vpgid != before.vpgid || process->pgid != before.pgid ||
+        process->sid != before.sid)
+        process_changed(event_tables(event), process);
+}
+
 /* The oldest types have no comm. */
 static struct scap_bytes comm_of(const struct sinsp_event *event, struct scap_bytes exe)
 {
@@ -63,6 +82,7 @@ void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread)
 {
     struct tables *tables = event_tables(event);
     struct sinsp_process *process = thread->process;
+    read_attributes(event, thread);
     read_program(event, thread);
     read_counters(event, thread);
     thread->vtid = integer_or(event, SCAP_P_vtid, thread->vtid);

@@ -10,5 +10,7 @@ void read_program(const struct sinsp_event *event, struct sinsp_thread *thread);
 void read_identity(const struct sinsp_event *event, struct sinsp_thread *thread);
 /* The enum scap_thread_fact bits that say which of the event's exe, args and env are cut. */
 uint32_t read_cuts(const struct sinsp_event *event);
+/* The capabilities and the login uid, and the process's terminal, group and session. */
+void read_attributes(const struct sinsp_event *event, struct sinsp_thread *thread);
 
 #endif

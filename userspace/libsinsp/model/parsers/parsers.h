@@ -21,7 +21,7 @@ event_parser parse_message, parse_recvmsg;
 event_parser parse_clone, parse_procexit, parse_exec, parse_environment;
 /* attributes.c */
 event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
-    parse_setpgid, parse_rlimit, parse_prctl, parse_rename;
+    parse_setpgid, parse_rlimit, parse_prctl, parse_rename, parse_attributes;
 /* counters.c */
 event_parser parse_memory, parse_counters, parse_switch, parse_procinfo;
 /* metadata.c */

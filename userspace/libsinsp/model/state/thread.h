@@ -147,6 +147,8 @@ void process_changed(struct tables *tables, struct sinsp_process *process);
 void thread_set_comm(struct sinsp_thread *thread, struct scap_bytes comm);
 /* Copies `program`, unless the thread runs just that already. */
 void thread_set_program(struct tables *tables, struct sinsp_thread *thread, const struct program *program);
+/* Gives the thread's program to the others of its process. */
+void process_share_program(struct tables *tables, struct sinsp_thread *thread);
 void thread_set_cgroups(struct tables *tables, struct sinsp_thread *thread, struct scap_bytes list);
 /* These add a reference. */
 void thread_share_fds(struct tables *tables, struct sinsp_thread *thread, struct fd_table *fds);

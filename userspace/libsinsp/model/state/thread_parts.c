@@ -38,6 +38,17 @@ void thread_set_program(struct tables *tables, struct sinsp_thread *thread, cons
     thread->program = copy;
 }
 
+void process_share_program(struct tables *tables, struct sinsp_thread *thread)
+{
+    for (struct sinsp_thread *other = thread->next_in_process; other != thread;
+         other = other->next_in_process) {
+        thread->program->references++;
+        program_release(tables, other->program);
+        other->program = thread->program;
+    }
+    process_changed(tables, thread->process);
+}
+
 static void cgroups_release(struct tables *tables, struct cgroups *cgroups)
 {
     if (!cgroups || --cgroups->references)
