@@ -91,12 +91,14 @@ SD_INLINE struct sd_reported sd_sum_up(struct sd_capture *capture, struct task_s
     return now;
 }
 
-SD_INLINE void sd_describe_attributes(struct sd_attributes_record *record)
+SD_FILLER int sd_describe_attributes(struct sd_attributes_record *record)
 {
     struct task_struct *task = sd_current();
     struct signal_struct *signal = SD_FIELD(task, signal);
     struct pid *group = SD_READ(signal, pids[PIDTYPE_PGID]);
 
+    if (!sd_exists(record))
+        return 0;
     sd_describe_credentials(&record->credentials, task);
     record->fd_limit = SD_FIELD(signal, rlim[RLIMIT_NOFILE].rlim_cur);
     record->login_uid = sd_login_uid(task);
@@ -104,6 +106,7 @@ SD_INLINE void sd_describe_attributes(struct sd_attributes_record *record)
     record->pgid = sd_pid_number(group, 0);
     record->virtual_pgid = sd_pid_number_in(group, sd_pid_namespace(task));
     record->sid = sd_pid_number(SD_READ(signal, pids[PIDTYPE_SID]), 0);
+    return 0;
 }
 
 SD_CAPTURE_FILLER(int, sd_report_attributes, __u64 task_address)

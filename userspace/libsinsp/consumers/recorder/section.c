@@ -135,10 +135,10 @@ static bool write_snapshot(const struct section *section)
     return check(&walk, sinsp_each_thread(section->sinsp, give_thread, &walk));
 }
 
-static bool write_for_thread(const struct section *section, int64_t tid, unsigned type, unsigned flags,
-                             const struct scap_bytes *values, unsigned count, struct scap_error *error)
+/* Frees the event. */
+static bool write_for_thread(const struct section *section, int64_t tid, struct built_event *built,
+                             unsigned flags, struct scap_error *error)
 {
-    struct built_event *built = built_event_new(type, values, count);
     if (!built)
         return scap_fail(error, "out of memory");
     built->event.time = section->time;
@@ -149,10 +149,10 @@ static bool write_for_thread(const struct section *section, int64_t tid, unsigne
     return written;
 }
 
-static bool write_built(const struct section *section, unsigned type, unsigned flags,
-                        const struct scap_bytes *values, unsigned count, struct scap_error *error)
+static bool write_built(const struct section *section, struct built_event *built, unsigned flags,
+                        struct scap_error *error)
 {
-    return write_for_thread(section, -1, type, flags, values, count, error);
+    return write_for_thread(section, -1, built, flags, error);
 }
 
 static bool restate_sample(const struct section *section, int64_t tid, const struct cpu_sample *sample,
@@ -165,7 +165,8 @@ static bool restate_sample(const struct section *section, int64_t tid, const str
     struct scap_bytes values[4];
     for (unsigned i = 0; i < 4; i++)
         values[i] = (struct scap_bytes){(const char *)&numbers[i], sizeof *numbers};
-    return write_for_thread(section, tid, SCAP_PROCINFO_ENTER, SCAP_EVENT_INVENTED, values, 4, error);
+    return write_for_thread(section, tid, built_event_new(SCAP_PROCINFO_ENTER, values, 4),
+                            SCAP_EVENT_INVENTED, error);
 }
 
 /* The next sample counts from the latest. The one before that gives a rate, for a file too short to have one.
@@ -183,23 +184,13 @@ static bool restate_cpu_time(const struct section *section, const struct sinsp_t
            restate_sample(section, thread->tid, &cpu->latest, error);
 }
 
-/* Every text in the tables is followed by a NUL. */
-static struct scap_bytes with_nul(struct scap_bytes text)
-{
-    return (struct scap_bytes){text.data, text.size + 1};
-}
-
-static struct scap_bytes id_value(const uint32_t *id)
-{
-    return (struct scap_bytes){(const char *)id, sizeof *id};
-}
-
 static bool restate_description(const struct section *section, struct scap_bytes json,
                                 struct scap_error *error)
 {
     char *shorter = section->hides_environments ? description_without_environment(json) : NULL;
     json = with_nul(shorter ? bytes_of(shorter) : json);
-    bool written = write_built(section, SCAP_CONTAINER_ENTER, SCAP_EVENT_INVENTED, &json, 1, error);
+    bool written =
+        write_built(section, built_event_new(SCAP_CONTAINER_ENTER, &json, 1), SCAP_EVENT_INVENTED, error);
     cJSON_free(shorter);
     return written;
 }
@@ -207,21 +198,18 @@ static bool restate_description(const struct section *section, struct scap_bytes
 static bool restate_container(const struct section *section, const struct sinsp_container *container,
                               struct scap_error *error)
 {
-    struct scap_bytes id = with_nul(container->id);
     if (container->described && !restate_description(section, container->details.json, error))
         return false;
     const struct id_entry *entry;
     for (size_t cursor = 0; (entry = id_map_next(&container->accounts.users, &cursor));) {
-        const struct scap_user *user = entry->value;
-        struct scap_bytes values[] = {id_value(&user->uid), id_value(&user->gid),  with_nul(user->name),
-                                      with_nul(user->home), with_nul(user->shell), id};
-        if (!write_built(section, SCAP_USERADDED_ENTER, SCAP_EVENT_INVENTED, values, 6, error))
+        if (!write_built(section, account_event_new(SCAP_USERADDED_ENTER, entry->value, container->id),
+                         SCAP_EVENT_INVENTED, error))
             return false;
     }
     for (size_t cursor = 0; (entry = id_map_next(&container->accounts.groups, &cursor));) {
-        const struct scap_group *group = entry->value;
-        struct scap_bytes values[] = {id_value(&group->gid), with_nul(group->name), id};
-        if (!write_built(section, SCAP_GROUPADDED_ENTER, SCAP_EVENT_INVENTED, values, 3, error))
+        struct scap_user group = group_as_user(entry->value);
+        if (!write_built(section, account_event_new(SCAP_GROUPADDED_ENTER, &group, container->id),
+                         SCAP_EVENT_INVENTED, error))
             return false;
     }
     return true;
@@ -236,7 +224,8 @@ static bool write_scan_end(const struct section *section, unsigned flags, struct
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, scan_end);
     struct scap_bytes values[] = {with_nul(bytes_of(SCAN_END_NOTIFICATION)), with_nul(bytes_of(digits))};
-    return write_built(section, SCAP_NOTIFICATION_ENTER, flags | SCAP_EVENT_STATE_ONLY, values, 2, error);
+    return write_built(section, built_event_new(SCAP_NOTIFICATION_ENTER, values, 2),
+                       flags | SCAP_EVENT_STATE_ONLY, error);
 }
 
 bool section_write(const struct section *section, struct scap_error *error)

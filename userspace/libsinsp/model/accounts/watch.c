@@ -37,10 +37,7 @@ static void announce(const struct check *check, unsigned type, const struct scap
 
 static struct scap_user as_user(enum account_kind kind, const void *entry)
 {
-    const struct scap_group *group = entry;
-    return kind == ACCOUNT_USERS
-               ? *(const struct scap_user *)entry
-               : (struct scap_user){group->gid, group->gid, group->name, NO_BYTES, NO_BYTES};
+    return kind == ACCOUNT_USERS ? *(const struct scap_user *)entry : group_as_user(entry);
 }
 
 static bool are_alike(struct scap_user known, const struct scap_user *listed)

@@ -80,11 +80,6 @@ void accounts_free(struct sinsp *sinsp, struct accounts *accounts)
     accounts->source = (struct account_source){0};
 }
 
-static struct scap_bytes with_nul(struct scap_bytes text)
-{
-    return (struct scap_bytes){text.data ? text.data : "", text.size + 1};
-}
-
 struct built_event *account_event_new(unsigned type, const struct scap_user *entry,
                                       struct scap_bytes container_id)
 {

@@ -49,6 +49,12 @@ void accounts_remove_user(struct sinsp *sinsp, struct accounts *accounts, uint32
 void accounts_remove_group(struct sinsp *sinsp, struct accounts *accounts, uint32_t gid);
 void accounts_free(struct sinsp *sinsp, struct accounts *accounts);
 
+/* The form that serves for both kinds of entry. */
+static inline struct scap_user group_as_user(const struct scap_group *group)
+{
+    return (struct scap_user){.uid = group->gid, .gid = group->gid, .name = group->name};
+}
+
 /*
  * An event of `type` that adds or deletes a user or a group, for the caller to free. Each text must be
  * followed by a NUL or have no value, as `container_id` has none for the host.
