@@ -57,6 +57,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_PRCTL] = {parse_prctl, .parts = PART(THREADS), ALWAYS},
     [SCAP_EFFECT_UNSHARE] = {parse_unshare, .parts = PART(THREADS), ALWAYS},
     [SCAP_EFFECT_SETNS] = {parse_setns, .parts = PART(THREADS), ALWAYS},
+    [SCAP_EFFECT_ATTRIBUTES] = {parse_attributes, .parts = PART(THREADS), ALWAYS},
 
     [SCAP_EFFECT_CHDIR] = {parse_chdir, .parts = PART(DIRECTORIES), ALWAYS},
     [SCAP_EFFECT_FCHDIR] = {parse_chdir, .parts = PART(DIRECTORIES), ALWAYS},
@@ -81,7 +82,6 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_GROUP_DELETED] = {parse_account, ALWAYS},
     [SCAP_EFFECT_DROP] = {parse_drop, ALWAYS},
     [SCAP_EFFECT_RENAME] = {parse_rename, ALWAYS},
-    [SCAP_EFFECT_ATTRIBUTES] = {parse_attributes, ALWAYS},
     [SCAP_EFFECT_ENVIRONMENT] = {parse_environment, ALWAYS},
 };
 
