@@ -6,7 +6,7 @@
 #include "messages.h"
 #include "process.h"
 
-#define SD_SEARCHED_NAME_WORDS 24
+#define SD_SEARCHED_NAME_SIZE 192
 
 SD_FILLER __u64 sd_fetch_pointer(__u64 address)
 {
@@ -39,38 +39,39 @@ SD_INLINE bool sd_is_absolute(const struct sd_named_call *record)
 }
 
 /*
- * Whether the name may have two dots in a row. After a symbolic link, ".." does not lead where the text says.
- * A long name is not searched, and neither are the bytes after the NUL masked: both only cost a path.
+ * Whether an absolute name may have two dots in a row after its first component. After a symbolic link, ".."
+ * does not lead where the text says. A long name is not searched, and the bytes after the NUL are not masked:
+ * a wrong yes only costs a path.
  */
 SD_INLINE bool sd_may_climb(const struct sd_named_call *record)
 {
-    const __u64 ones = 0x0101010101010101ULL, *words = (const __u64 *)(&record->name + 1);
-    __u64 size = record->name.size, before = 1, index;
+    const __u64 ones = 0x0101010101010101ULL;
+    const char *name = (const char *)(&record->name + 1);
+    __u64 size = record->name.size, at;
 
     SD_LOOP
-    for (index = 0; index < SD_SEARCHED_NAME_WORDS; index++) {
-        __u64 others = words[index] ^ '.' * ones; /* a dot becomes 0 */
-        __u64 pairs = others | others << 8 | before;
+    for (at = sizeof "/a/" - 1; at < SD_SEARCHED_NAME_SIZE; at += sizeof ones) {
+        /* A byte is 0 where a dot has another after it. */
+        __u64 pairs =
+            (*(const __u64 *)(name + at) ^ '.' * ones) | (*(const __u64 *)(name + at + 1) ^ '.' * ones);
 
         if ((pairs - ones) & ~pairs & ones << 7)
             return true;
         SD_OPAQUE(size);
-        if ((index + 1) * sizeof *words >= size)
+        if (at + sizeof ones + sizeof ".." > size)
             return false;
-        before = others >> 56;
     }
     return true;
 }
 
-SD_INLINE sd_place sd_fill_named_file(sd_place place, const struct sd_named_call *record, __u32 how)
+SD_INLINE sd_place sd_fill_absolute_file(sd_place place, const struct sd_named_call *record, __u32 how)
 {
     __u64 result = record->call.values[SD_RESULT];
 
     if (sd_is_error(result))
-        return sd_is_absolute(record) ? place : sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
-    if (!(how & SD_HOW_IN_FULL) && sd_is_absolute(record) && !sd_may_climb(record))
-        return sd_fill_file(place, result, SD_HOW_NAMED);
-    return sd_fill_file(place, result, SD_WITH_PATH);
+        return place;
+    return sd_fill_file(place, result,
+                        how & SD_HOW_IN_FULL || sd_may_climb(record) ? SD_WITH_PATH : SD_HOW_NAMED);
 }
 
 /* The kinds of copy that only exits have. The enter's program is verified faster without them. */
@@ -81,6 +82,7 @@ SD_INLINE sd_place sd_fill_result(sd_place place, const struct sd_copy *copy,
 
     switch (copy->kind) {
     case SD_COPY_FILE:
+    case SD_COPY_NAMED_FILE:
         return sd_fill_file(place, value, how);
     case SD_COPY_SHOWN_SOCKET:
         return how & SD_HOW_IN_FULL ? sd_fill_socket(place, value, how)
@@ -243,13 +245,8 @@ SD_INLINE sd_place sd_fill_copies(sd_place place, const struct sd_copy *copy, st
         left--;
         if ((++copy)->kind == SD_COPY_END)
             return place;
-        if (is_exit && copy->kind == SD_COPY_NAMED_FILE) {
-            place = sd_fill_named_file(place, record, how);
-            if (sd_is_absolute(record))
-                return place;
-            left--;
-            copy++;
-        }
+        if (is_exit && copy->kind == SD_COPY_NAMED_FILE && sd_is_absolute(record))
+            return sd_fill_absolute_file(place, record, how);
     }
     return is_exit ? sd_fill_exit_copies(place, last, copy, left, record, how)
                    : sd_fill_enter_copies(place, last, copy, left, record, how);

@@ -182,11 +182,11 @@ SD_INLINE void sd_describe_file(struct sd_file *facts, struct sd_held_file held,
     super = SD_SEE(view, inode, i_sb);
     facts->device = SD_READ_AS(held.is_typed, super, s_dev);
     facts->fs_magic = facts->device >> SD_MINOR_BITS ? 0 : SD_READ_AS(held.is_typed, super, s_magic);
-    if (facts->fs_magic == OVERLAYFS_SUPER_MAGIC) {
+    if (SD_RARELY(facts->fs_magic == OVERLAYFS_SUPER_MAGIC)) {
         facts->flags |= sd_upper_dentry(inode) ? SD_FILE_UPPER_LAYER : SD_FILE_LOWER_LAYER;
         if ((facts->mode & S_IFMT) != S_IFDIR)
             facts->device = sd_overlay_device((__u64)SD_READ(held.file, f_inode), facts->device);
-    } else if (facts->fs_magic == BTRFS_SUPER_MAGIC) {
+    } else if (SD_RARELY(facts->fs_magic == BTRFS_SUPER_MAGIC)) {
         facts->device = 0; /* stat gives the subvolume's, which btrfs keeps to itself */
     }
 }

@@ -19,6 +19,7 @@ DESCRIPTOR_FIELDS = ["fd.num", "fd.uid", "fd.type", "fd.typechar", "fd.name", "f
                      "fd.containerdirectory", "fd.filename", "fd.name_changed", "fd.dev", "fd.dev.major",
                      "fd.dev.minor", "fd.l4proto", "fd.sockfamily", "fd.is_server", "fd.connected", *END_FIELDS]
 ANY_FIELD = "*"
+NO_PEER = "->0.0.0.0:0"  # how a tuple ends after a connect to AF_UNSPEC
 
 
 def difference(title, *fields):
@@ -167,7 +168,8 @@ def connected(event, field, theirs, ours):
     name = event.theirs["fd.name"]
     if ours == "true":
         return event.theirs["fd.type"] == "unix" and not name and event.theirs["fd.num"] in event.history.paired
-    is_unconnected_datagram = event.theirs["fd.l4proto"] == "udp" and not event.history.last_tuple(event.theirs)
+    has_no_peer = (event.history.last_tuple(event.theirs) or NO_PEER).endswith(NO_PEER)
+    is_unconnected_datagram = event.theirs["fd.l4proto"] == "udp" and has_no_peer
     return name in event.history.pending or is_unconnected_datagram
 
 

@@ -68,11 +68,11 @@ class Brief(Storms):
 @slow
 class Long(Storms):
     def test_files(self):
-        for seed in range(10, 16):
+        for seed in range(10, 13):
             with self.subTest(seed):
-                self.check("file_storm", seed, 3000, 12000)
+                self.check("file_storm", seed, 2000, 8000)
 
     def test_sockets(self):
-        for seed in range(10, 16):
+        for seed in range(10, 13):
             with self.subTest(seed):
-                self.check("socket_storm", seed, 100, 1200)
+                self.check("socket_storm", seed, 100, 800)

@@ -7,7 +7,8 @@
 /* The kernel's limit for one message. */
 #define CONTROL_FD_LIMIT 253
 
-static struct sinsp_fd *passed_socket(struct tables *tables, const struct scap_passed_descriptor *passed, bool was_accepted)
+static struct sinsp_fd *passed_socket(struct tables *tables, const struct scap_passed_descriptor *passed,
+                                      bool was_accepted)
 {
     struct sinsp_fd *fd = socket_new(tables, passed->family, passed->socket_type, passed->protocol);
     struct socket_address tuple;
@@ -17,8 +18,7 @@ static struct sinsp_fd *passed_socket(struct tables *tables, const struct scap_p
     if (fd->kind == SCAP_FD_UNIX && !tuple.unix_source) { /* it has no peer */
         fd_rename(tables, fd, tuple.path);
     } else if (fd->kind == SCAP_FD_UNIX || endpoint_is_set(&ends->destination)) {
-        bool is_server =
-            fd_is_ip(fd) && (was_accepted || tables_port_is_served(tables, ends->source.port));
+        bool is_server = fd_is_ip(fd) && (was_accepted || tables_port_is_served(tables, ends->source.port));
         socket_take_tuple(tables, fd, &tuple, !is_server);
         fd_set_role(tables, fd, is_server ? SCAP_ROLE_SERVER : SCAP_ROLE_CLIENT);
         fd_set_connection(tables, fd, FD_CONNECTED);
@@ -53,7 +53,8 @@ bool install_passed_fds(struct sinsp_event *event)
         if (!scap_next_descriptor(&list, &passed))
             return has_any;
         struct tables *tables = event_tables(event);
-        struct sinsp_fd *fd = passed.family ? passed_socket(tables, &passed, was_accepted) : passed_file(tables, &passed);
+        struct sinsp_fd *fd =
+            passed.family ? passed_socket(tables, &passed, was_accepted) : passed_file(tables, &passed);
         if (fd)
             fd->inode = passed.inode;
         install_fd(event, passed.fd, fd, passed.flags & SCAP_FILE_FLAGS_O_CLOEXEC);
