@@ -1,4 +1,5 @@
 -- A whole top chisel. A file gets one table. A live capture gets one each second, and the total at the end.
+local clock = require "sysdrill.clock"
 local counter = require "sysdrill.counter"
 local output = require "sysdrill.output"
 local ranking = require "sysdrill.ranking"
@@ -124,18 +125,22 @@ function Display:show_second(seconds, nanoseconds, span)
         limit = room > 0 and (limit == 0 or room < limit) and room or limit
     end
     self:print(ranking.first(self:add_to_total(), limit), seconds, nanoseconds, span)
-    self.has_drawn = true
+    self.span, self.drawn_until = self.span + span, clock.at(seconds, nanoseconds) + span
 end
 
 function Display:show_end(seconds, nanoseconds, span)
     if not sysdig.is_live() then
         -- The rows go on growing with each further file.
-        self.span = (self.span or 0) + span
+        self.span = self.span + span
         self:print(self.source(self.limit), seconds, nanoseconds, self.span)
         return
     end
     self:add_to_total()
-    if self.has_drawn and redraws() then
+    -- Attaching the probes takes time in which nothing is counted, so a percentage starts with the first table.
+    if self.drawn_until and self.view.value_units == "timepct" then
+        span = self.span + math.max(clock.at(seconds, nanoseconds) - self.drawn_until, 0)
+    end
+    if self.drawn_until and redraws() then
         sysdrill.write(CLEAR_SCREEN)
     end
     self:print(self.total:rows(self.limit), seconds, nanoseconds, span, true)
@@ -152,7 +157,7 @@ function top.define(describe)
         if not display then
             local table_spec = describe()
             local view = view_of(table_spec)
-            display = setmetatable({view = view, limit = table_spec.limit, total = ranking.tally()}, Display)
+            display = setmetatable({view = view, limit = table_spec.limit, total = ranking.tally(), span = 0}, Display)
             display.source = table_spec.source or counted_in_c(table_spec)
         end
         if sysdig.is_live() then

@@ -179,12 +179,12 @@ static bool live_start(struct scap *scap, struct scap_error *error)
     live->round_time = host_clock_refresh(&live->clock);
     live->delivered_until = live->round_time + live->clock.wall_offset;
     live->rings.latest = live->round_time;
-    live->cpu_times_due = live->round_time + SCAP_NS_PER_SECOND - CPU_TIMES_LEAD_NS;
     if (!live->driver->operations->start(live->driver, error))
         return false;
     live->phase = CAPTURING;
     if (!scope_seed(&live->scope, live->from_exec, error))
         return false;
+    live->cpu_times_due = host_clock_now(&live->clock) + SCAP_NS_PER_SECOND - CPU_TIMES_LEAD_NS;
     /* The first CPU times, from which the later ones count, must not wait for the caller's scan of /proc. */
     if (live->wants_cpu_times && !live->from_exec) {
         begin_round(live);
