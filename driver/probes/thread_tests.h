@@ -47,7 +47,8 @@ SD_INLINE bool sd_apply_hints(struct sd_capture *capture, __u64 *gate, struct ta
 /* Of the cache of container clauses. It changes when the thread moves to other cgroups. */
 SD_INLINE __u32 sd_container_key(struct task_struct *task)
 {
-    return ((__u32)SD_FIELD(task, pid) * (__u32)SD_HASH_FACTOR + SD_LOW_HALF(task, cgroups)) ?: 1;
+    return ((__u32)SD_FIELD(task, pid) * (__u32)(SD_HASH_FACTOR & 0xffffffff) + SD_LOW_HALF(task, cgroups))
+               ?: 1;
 }
 
 SD_INLINE __u32 sd_test_rarer_properties(struct sd_capture *capture, __u64 gate, __u32 clauses,

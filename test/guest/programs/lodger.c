@@ -1,6 +1,6 @@
 /*
- * lodger ROOT ID LABEL [OUTER_ID]: moves into ROOT, takes ID as its user and group, and becomes `/lodger LABEL`,
- * which waits to be killed. With OUTER_ID it is in a user namespace, where ID stands for that.
+ * lodger ROOT ID LABEL [OUTER_ID]: moves into ROOT, takes ID as its user and group, and becomes `/lodger
+ * LABEL`, which waits to be killed. With OUTER_ID it is in a user namespace, where ID stands for that.
  */
 #include <fcntl.h>
 #include <sched.h>

@@ -22,7 +22,6 @@ struct account_query {
 };
 
 struct account_answer {
-    bool is_host; /* the files are those of our own root */
     struct account_listing listings[ACCOUNT_KINDS];
 };
 

@@ -10,18 +10,17 @@
 #define TICK_LIMIT (20 * NS_PER_MS)
 /* A runtime's own processes are in a new container for a while before they leave the host's root. */
 #define SETTING_UP_LIMIT (2 * SCAP_NS_PER_SECOND)
-/* Events wait this long for a container's files. All such waits get a twentieth of the time, saved up. */
-#define WAIT_LIMIT (250 * NS_PER_MS)
-#define WAIT_SHARE 20
-#define SAVED_WAIT_LIMIT (4 * WAIT_LIMIT)
+/* Events wait this long for a container's files. All such waits get a tenth of the time, saved up. */
+#define WAIT_LIMIT SCAP_NS_PER_SECOND
+#define WAIT_SHARE 10
+#define SAVED_WAIT_LIMIT (10 * WAIT_LIMIT)
 
 struct check {
     struct sinsp *sinsp;
     struct sinsp_container *container; /* NULL for the host */
     const struct sinsp_thread *thread; /* that prompted it, or NULL */
     uint64_t time;                     /* that the events have reached */
-    bool follows_exec;
-    bool is_told; /* to recorders */
+    bool is_told;                      /* to recorders */
 };
 
 static struct accounts *accounts_of(const struct check *check)
@@ -82,7 +81,6 @@ static void take_answer(const struct check *check, const struct account_answer *
         uint64_t changed = listing->stamp.changed;
         bool is_ahead = changed > check->time && changed <= wall_clock();
         take_listing(check, kind, &listing->entries, is_ahead);
-        source->is_host = answer->is_host;
         source->stamps[kind] = listing->stamp;
         if (is_ahead || (changed <= read_time && changed + TICK_LIMIT > read_time))
             source->stamps[kind].size = UINT64_MAX;
@@ -125,8 +123,7 @@ static struct account_reading *start_reading(const struct check *check)
         const struct sinsp_thread *witness = tables_thread(check->sinsp->tables, query.pids[0]);
         if (!witness)
             return NULL;
-        query.may_be_host = source->is_host || (check->follows_exec && query.pids[0] == query.pids[1]) ||
-                            witness->start_time + SETTING_UP_LIMIT < check->time;
+        query.may_be_host = witness->start_time + SETTING_UP_LIMIT < check->time;
     }
     return account_reading_start(&query);
 }
@@ -166,7 +163,6 @@ static void run_check(const struct check *check)
     if (source->reading && !settle(check, account_reading_wait(source->reading, 0)))
         return;
     source->checked_at = now;
-    source->checked_an_exec = check->follows_exec;
     if ((source->reading = start_reading(check)))
         settle(check, wait_within_share(check->sinsp, source->reading, now));
 }
@@ -176,16 +172,9 @@ void accounts_check_for(const struct sinsp_event *event)
     struct sinsp *sinsp = event->sinsp;
     if (!sinsp->lookup || !event->thread)
         return;
-    struct check check = {sinsp,
-                          event->thread->container,
-                          event->thread,
-                          event->raw->time,
-                          event->info->effect == SCAP_EFFECT_EXEC,
-                          true};
-    const struct account_source *source = &accounts_of(&check)->source;
-    /* One look serves all the events before it, but for the first exec in a container of unknown root. */
-    bool is_unread = check.container && !source->stamps[ACCOUNT_USERS].inode;
-    if (check.time >= source->checked_at || (is_unread && check.follows_exec && !source->checked_an_exec))
+    struct check check = {sinsp, event->thread->container, event->thread, event->raw->time, true};
+    /* One look serves all the events before it. */
+    if (check.time >= accounts_of(&check)->source.checked_at)
         run_check(&check);
 }
 
@@ -205,7 +194,7 @@ void accounts_check_stalest(struct sinsp *sinsp)
 
 void accounts_check_all(struct sinsp *sinsp)
 {
-    struct check check = {.sinsp = sinsp, .time = UINT64_MAX, .follows_exec = true};
+    struct check check = {.sinsp = sinsp, .time = wall_clock()};
     run_check(&check);
     const struct text_entry *entry;
     for (size_t cursor = 0; (entry = text_map_next(&sinsp->containers, &cursor));) {

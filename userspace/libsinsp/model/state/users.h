@@ -26,8 +26,6 @@ struct account_source {
     uint64_t checked_at, tried_at; /* a try starts no check while `reading` is unfinished */
     struct account_reading *reading;
     int64_t witness; /* the thread whose root they are in */
-    bool is_host;    /* that root is the host's */
-    bool checked_an_exec;
 };
 
 struct accounts {

@@ -40,7 +40,6 @@ static bool read_in_root_of(struct account_reading *reading, int64_t pid)
         return false;
     bool is_host = !pid || is_our_root(root), is_wanted = !is_host || reading->query.may_be_host;
     for (unsigned kind = 0; is_wanted && kind < ACCOUNT_KINDS; kind++) {
-        reading->answer.is_host = is_host;
         reading->answer.listings[kind].stamp = reading->query.known[kind];
         account_listing_read(root, is_host ? 0 : pid, kind, &reading->answer.listings[kind]);
     }
@@ -72,10 +71,13 @@ static bool start_thread(struct account_reading *reading)
     bool started = thread_count++ < THREAD_LIMIT && reading->done_fd >= 0 &&
                    pthread_create(&thread, NULL, work, reading) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
-        return pthread_detach(thread) == 0;
+    if (started) {
+        pthread_detach(thread);
+        return true;
+    }
     thread_count--;
-    reading->references--;
+    if (reading->done_fd >= 0)
+        close(reading->done_fd);
     return false;
 }
 
@@ -91,7 +93,7 @@ struct account_reading *account_reading_start(const struct account_query *query)
         read_in_root_of(reading, 0);
         reading->is_done = true;
     } else if (!start_thread(reading)) {
-        account_reading_free(reading);
+        free(reading);
         return NULL;
     }
     return reading;
