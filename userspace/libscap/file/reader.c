@@ -316,7 +316,11 @@ static enum scap_status next(struct scap *scap, struct scap_event *events, size_
     *count = left < capacity ? left : capacity;
     if (!*count)
         return SCAP_IDLE;
-    memcpy(events, batch->events + reader->given, *count * sizeof *events);
+    const struct scap_event *from = batch->events + reader->given;
+    for (const struct scap_event *end = from + *count; from < end; from++) {
+        *events++ = *from;
+        __builtin_prefetch(from->params); /* they are in the cache of the worker's CPU */
+    }
     reader->given += *count;
     return SCAP_EVENTS;
 }

@@ -21,6 +21,8 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -86,10 +88,30 @@ static libbpf_print_fn_t start_listening(void)
     return libbpf_set_print(keep_warning);
 }
 
+static void *close_event(void *event)
+{
+    close(((struct perf_event *)event)->fd);
+    return NULL;
+}
+
+/* Each close waits for several RCU grace periods, some of which closes at the same time can share. */
 static void close_events(struct bpf *bpf)
 {
-    while (bpf->event_count > 0)
-        close(bpf->events[--bpf->event_count].fd);
+    pthread_t threads[PROGRAM_LIMIT];
+    size_t thread_count = 0;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (bpf->event_count > 0) {
+        struct perf_event *event = &bpf->events[--bpf->event_count];
+        if (pthread_create(&threads[thread_count], NULL, close_event, event) == 0)
+            thread_count++;
+        else
+            close_event(event);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    while (thread_count > 0)
+        pthread_join(threads[--thread_count], NULL);
 }
 
 static void bpf_stop(struct driver *driver)
