@@ -114,6 +114,13 @@ class Rotation(Recording):
             self.assertAlmostEqual(path.stat().st_size - tables, 1_000_000, delta=10_000)
         self.assert_same(self.lines(files), self.lines([self.source]))
 
+    def test_by_size_after_compression(self):
+        self.source = self.capture("servers", "sysflow-nginx")
+        files = self.record("-z", "-C", "1", "-W", "99", *["-r", self.source] * 20)
+        self.assertGreater(len(files), 2)
+        for path in files[:-1]:
+            self.assertIn(path.stat().st_size, range(1_000_000, 1_150_000))
+
     def test_a_ring_holds_the_latest_events(self):
         expected = self.lines([self.source], "evt.type=close")
         files = self.record("-e", "50", "-W", "3", "evt.type=close")

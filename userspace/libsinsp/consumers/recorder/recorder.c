@@ -103,7 +103,11 @@ static bool is_past_size_limit(struct sinsp_recorder *recorder)
     /* The writer holds them back until the first event. */
     if (!recorder->size_limit && recorder->has_event)
         recorder->size_limit = size + recorder->options.rotate_bytes;
-    return recorder->size_limit && size > recorder->size_limit;
+    if (!recorder->size_limit || size <= recorder->size_limit)
+        return false;
+    /* A compressed size is a guess until the flush. A failure comes up again when the file is closed. */
+    return !scap_writer_flush(recorder->writer, NULL) ||
+           scap_writer_size(recorder->writer) > recorder->size_limit;
 }
 
 static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recorder,
