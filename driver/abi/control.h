@@ -27,6 +27,7 @@
 /* An enter checks the thread's attributes, as every exit does, because the last exit may have been left out.
  */
 #define SD_GATE_CHECKS_ATTRIBUTES (1U << 9)
+#define SD_GATE_SUMS (1U << 17) /* an exit that a clause selects makes no record, and is added to a sum */
 #define SD_GATE_BANK (1U << 18) /* the clauses are in the second bank of tests; also a bank's size */
 /*
  * The probe must go on even if no clause holds: for a role, a stash, or the 32-bit call of the same number.
@@ -187,8 +188,9 @@ struct sd_ring {
     /* Written by the kernel side. */
     __u64 head; /* bytes ever written */
     __u64 dropped;
-    __u64 busy; /* a probe is writing */
-    __u64 unused[13];
+    __u64 busy;    /* a probe is writing */
+    __u64 sum_end; /* `head` just after the latest sum */
+    __u64 unused[12];
     /* Written by the reader. */
     __u64 tail;
     __u64 wake_at; /* wake the reader when `head` gets here; the kernel side then sets all ones */

@@ -167,6 +167,8 @@ struct sd_plan {
     __u8 descriptors[2];
     struct sd_change_test telling;
     struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
+    __u8 peek_flags;                         /* the argument that may hold MSG_PEEK, or 0 */
+    __u8 messages; /* the argument that lists the messages which the result counts, or 0 */
 };
 
 #endif

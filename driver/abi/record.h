@@ -29,6 +29,7 @@ enum sd_record_kind {
      */
     SD_RECORD_LATE_CPU_TIME,
     SD_RECORD_ATTRIBUTES,
+    SD_RECORD_SUM,
     SD_RECORD_KIND_COUNT,
 };
 
@@ -207,6 +208,16 @@ struct sd_page_fault_record {
 struct sd_rename_record {
     struct sd_record header;
     char name[SD_NAME_SIZE];
+};
+
+#define SD_SUM_SPAN_NS 1000000
+#define SD_SUM_READ (1ULL << 63)
+
+/* The bytes that a thread moved on IP sockets, within SD_SUM_SPAN_NS of the record's time (probes/sums.h). */
+struct sd_sum_record {
+    struct sd_record header;
+    __u64 identity; /* a hash of the thread's name and attributes */
+    __u64 bytes;    /* it grows after the record is published, until libscap adds SD_SUM_READ */
 };
 
 /* Some of these have changed, or may have. */

@@ -98,6 +98,7 @@ static struct sd_capture *const capture = NULL;
 #define sd_peek(to, from, size) (bpf_probe_read_kernel(to, size, from) == 0)
 #define sd_read_user(to, address, size) ({ bpf_probe_read_user(to, size, (const void *)(address)) == 0; })
 #define sd_count(counter) __sync_fetch_and_add(counter, 1)
+#define sd_fetch_add(word, amount) __sync_fetch_and_add(word, amount)
 #define sd_cgroups_of(task) SD_READ(task, cgroups)
 #define sd_kernfs_name(node) SD_READ(node, name)
 

@@ -303,6 +303,8 @@ SD_INLINE void sd_count(__u64 *counter)
     atomic64_inc((atomic64_t *)counter);
 }
 
+#define sd_fetch_add(word, amount) ((__u64)atomic64_fetch_add(amount, (atomic64_t *)(word)))
+
 typedef unsigned long sd_place;
 
 /*

@@ -13,6 +13,7 @@
 #include "scope.h"
 
 SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
+SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
 
 /* Whether the capture sees this call. A process that waits for its exec joins the scope here. */
 SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *call)
@@ -80,6 +81,10 @@ SD_INLINE void sd_take_slow_path(struct sd_capture *capture, const struct pt_reg
     SD_FORGET(gate);
     if (!sd_apply_hints(capture, &gate, call.task))
         return;
+    if (is_exit && gate & SD_GATE_SUMS) {
+        sd_sum_call(capture, &call, gate);
+        return;
+    }
     if (is_exit)
         gate = sd_test_outcome(capture, gate, result);
     gate = sd_evaluate_gate(capture, &call, gate);
@@ -115,6 +120,12 @@ SD_SUBROUTINE void sd_write_exit(SD_NATIVE_PARAMETERS, __u64 result)
         sd_write_call(capture, SD_NATIVE_CALL(result, true), gate);
 }
 
+SD_SUBROUTINE void sd_sum_exit(SD_NATIVE_PARAMETERS, __u64 result)
+{
+    if (sd_sees(capture, task))
+        sd_sum_call(capture, SD_NATIVE_CALL(result, true), gate);
+}
+
 SD_SUBROUTINE void sd_evaluate_enter(SD_NATIVE_PARAMETERS)
 {
     gate = sd_evaluate_gate(capture, SD_NATIVE_CALL(0, false), gate);
@@ -146,8 +157,10 @@ SD_INLINE void sd_on_call(struct sd_capture *capture, const struct pt_regs *regs
     task = sd_current();
     if (!sd_apply_hints(capture, &gate, task))
         return;
-    if (SD_RARELY(gate & SD_GATE_ROLE || sd_is_compat_call(task, regs))) {
-        if (is_exit)
+    if (SD_RARELY(gate & (SD_GATE_ROLE | SD_GATE_SUMS) || sd_is_compat_call(task, regs))) {
+        if (is_exit && gate & SD_GATE_SUMS && !sd_is_compat_call(task, regs))
+            sd_sum_exit(capture, regs, number, gate, task, result);
+        else if (is_exit)
             sd_slow_exit(capture, regs, result);
         else
             sd_slow_enter(capture, regs);

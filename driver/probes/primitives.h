@@ -36,6 +36,7 @@
  *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
  *   sd_place, sd_memory_at    a position in a ring, as an integer, and its address
  *   sd_confine_items          keeps those addresses inside the ring that is being written
+ *   sd_fetch_add              adds atomically to a word that libscap changes too, and returns its old value
  *   sd_exists                 whether a lookup succeeded; always, in the module
  * and accessors for the kernel's structures that differ between releases.
  */

@@ -139,6 +139,10 @@ class Machine:
             plan.append(f".telling = {change_test(event, call, abi)}")
         if event.send_flags:
             plan.append(f".send_flags = {register_of(event.send_flags, call, abi)}")
+        if any(param.name == "peeked" for param in event.exit):
+            plan.append(f".peek_flags = {register_of('flags', call, abi)}")
+        if any(param.name == "messages" for param in event.exit):
+            plan.append(f".messages = {register_of('headers', call, abi)}")
         for is_exit, sources in enumerate(sides):
             for at, (copy, _) in enumerate(sources.copies()):
                 plan.append(f".copies[{is_exit}][{at}] = {copy.initializer()}")

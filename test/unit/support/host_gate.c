@@ -94,6 +94,11 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
     capture->verdict = sd_wants_payload(capture, call, gate) ? RECORDED_WITH_PAYLOAD : RECORDED;
 }
 
+SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
+{
+    capture->verdict = SUMMED;
+}
+
 static struct pt_regs registers_of(const struct sd_settings *settings, const struct host_call *call)
 {
     unsigned abi = call->slot / SD_SLOTS_PER_ABI, number = call->slot % SD_SLOTS_PER_ABI;

@@ -27,6 +27,7 @@ enum host_verdict {
     REJECTED,
     RECORDED,
     RECORDED_WITH_PAYLOAD,
+    SUMMED,
 };
 
 enum host_verdict host_gate(struct sd_settings *settings, const struct host_call *call, bool is_exit);

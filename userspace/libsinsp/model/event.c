@@ -171,7 +171,7 @@ bool event_transfer_ends(const struct sinsp_event *event, int64_t *source, int64
 bool event_io_bytes(const struct sinsp_event *event, uint64_t *bytes)
 {
     const struct scap_type_info *info = event->info;
-    if (!(info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD)) && !type_is_transfer(info))
+    if (!scap_type_moves_bytes(info))
         return false;
     int64_t count;
     if (!event_result(event, &count) || count < 0)

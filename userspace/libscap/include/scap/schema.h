@@ -143,4 +143,10 @@ SCAP_API bool scap_event_integer(const struct scap_event *event, unsigned index,
 SCAP_API const char *scap_errno_name(int64_t number);
 SCAP_API const char *scap_signal_name(unsigned number);
 
+/* Whether it is a read, a write or a transfer, whose result counts bytes or messages. */
+static inline bool scap_type_moves_bytes(const struct scap_type_info *info)
+{
+    return (info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD)) || info->effect == SCAP_EFFECT_TRANSFER;
+}
+
 #endif

@@ -1,6 +1,7 @@
 #include "rings.h"
 #include "cpu_records.h"
 #include "linux/decode/decode.h"
+#include "sum_records.h"
 
 #include <stdlib.h>
 
@@ -170,7 +171,8 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         event->time = rings->latest + rings->wall_offset;
         event->cpu = (uint16_t)cpu;
         if (SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
-            cpu_record_decode(rings, reader, record, filling.room, event)) {
+            cpu_record_decode(rings, reader, record, filling.room, event) ||
+            sum_record_decode(record, filling.room, event)) {
             filling.room = (uint8_t *)event->params + event->params_size;
             filling.next++;
         } else if (record->kind != SD_RECORD_LATE_CPU_TIME) {

@@ -185,6 +185,13 @@ struct gate_maker {
     unsigned bank;
 };
 
+static uint64_t gate_of_clauses(const struct gate_maker *maker, uint32_t clauses)
+{
+    return (uint64_t)clauses << 32 | (maker->bank ? SD_GATE_BANK : 0) |
+           (clauses & maker->tests->testing[SD_BY_PID] ? SD_GATE_BY_PID : 0) |
+           (clauses & maker->tests->testing[SD_BY_NAME] ? SD_GATE_BY_NAME : 0);
+}
+
 static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool has_class)
 {
     bool is_exit = scap_type_is_exit(type);
@@ -204,9 +211,7 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
         return SD_GATE_OPEN | SD_GATE_PAYLOAD;
     if ((!for_payload && clauses & ~testing) || may_change_thread(type))
         return SD_GATE_OPEN;
-    return (uint64_t)clauses << 32 | (maker->bank ? SD_GATE_BANK : 0) |
-           (clauses & tests->testing[SD_BY_PID] ? SD_GATE_BY_PID : 0) |
-           (clauses & tests->testing[SD_BY_NAME] ? SD_GATE_BY_NAME : 0);
+    return gate_of_clauses(maker, clauses);
 }
 
 static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit)
@@ -249,6 +254,15 @@ static uint64_t flags_of_call(const struct sd_plan *plan, const uint64_t gates[2
     return flags;
 }
 
+/* For an exit that is not selected itself. Its clauses test only the thread. */
+static uint64_t make_summing_gate(const struct gate_maker *maker, const struct sd_plan *plan)
+{
+    uint32_t clauses = maker->selection ? maker->selection->types[SCAP_NETBYTES_ENTER].clauses : 0;
+    if (!clauses || !scap_type_moves_bytes(scap_type_info(plan->type + 1U)))
+        return 0;
+    return gate_of_clauses(maker, clauses) | SD_GATE_SUMS;
+}
+
 /* Whether `gate` may have work for a thread that `other` rejects. */
 static bool is_wider(uint64_t gate, uint64_t other)
 {
@@ -281,6 +295,8 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
             uint64_t gate = gates[is_exit] | flags_of_call(plan, gates, is_exit, tests);
             gate |= gates[is_exit] && !is_exit ? enter_flags : 0;
+            if (is_exit && !gate)
+                gate = make_summing_gate(&maker, plan);
             if (slot < SD_NUMBER_LIMIT &&
                 is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gate))
                 gate |= SD_GATE_HAS_WORK;

@@ -7,6 +7,7 @@
 #include "pipeline/pipeline.h"
 #include "questions/fields/field.h"
 #include "questions/filter/filter.h"
+#include "questions/plan/sums.h"
 
 #include <sinsp/tables.h>
 
@@ -327,14 +328,31 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
     struct sinsp_top *top = context;
     top->read_row = NO_ROW; /* event numbers start again with each source */
-    sinsp_reader_top(sinsp_plan_reader(plan, top->name), top);
+    struct sinsp_reader *reader = sinsp_plan_reader(plan, top->name);
+    sinsp_reader_top(reader, top);
+    if (top->sum && top->sums_transfers)
+        reader_adds_up(reader, top->sum, top->filter);
     return SINSP_EACH_SIDE;
+}
+
+/* The kernel has made the tests of the table's own filter. */
+static void count_kernel_sum(struct sinsp_top *top, struct sinsp_event *event)
+{
+    int64_t bytes;
+    if (top->sum->row->kernel_test != KERNEL_NETWORK_SUM || !event_named_integer(event, SCAP_P_size, &bytes))
+        return;
+    uint32_t number = row_of(top, event);
+    if (number != NO_ROW)
+        top->rows[number].value += (double)bytes;
 }
 
 static bool on_event(void *context, struct sinsp_event *event, struct scap_error *error)
 {
     (void)error;
-    count_view(context, event);
+    if (SCAP_LIKELY(event->raw->type != SCAP_NETBYTES_ENTER))
+        count_view(context, event);
+    else
+        count_kernel_sum(context, event);
     return true;
 }
 

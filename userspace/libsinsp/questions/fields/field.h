@@ -70,6 +70,7 @@ enum field_kernel_test {
     KERNEL_FAILED,         /* the same, for a flag that is false on an event with no result */
     KERNEL_IP_SOCKET,      /* the descriptor's class, since no other descriptor has the field */
     KERNEL_FD_CLASS,       /* the descriptor's class, by the vocabulary's `classes` */
+    KERNEL_NETWORK_SUM,    /* no test, but it can add the field up over a thread's IP sockets */
 };
 
 #define RESULT_SUCCESS "SUCCESS"

@@ -177,7 +177,7 @@ static const struct field_row ROWS[] = {
     FIELD("evt.io_bytes", UNSIGNED, EVENT, bytes_moved,
           "The bytes that a successful call moved, whatever -s kept, and over all the messages of sendmmsg "
           "and recvmmsg.",
-          .presence = ON_IO_RESULT),
+          .presence = ON_IO_RESULT, .kernel_test = KERNEL_NETWORK_SUM),
     BYTE_COUNT("evt.buflen", 0,
                "The same, if the descriptor is known. As in sysdig, it is also the result of close, dup, "
                "fcntl and ioctl."),

@@ -93,7 +93,7 @@ static void describe_clause(struct sinsp_text *text, const struct scap_clause *c
 
 static void describe_clauses(const struct explanation *explanation, const char *what, uint32_t clauses)
 {
-    sinsp_text_printf(explanation->text, "    %-8s", what);
+    sinsp_text_printf(explanation->text, "    %-7s ", what);
     if (!clauses || (clauses & 1U << ALWAYS_CLAUSE)) {
         sinsp_text_printf(explanation->text, clauses ? "always\n" : "never\n");
         return;
@@ -139,7 +139,9 @@ static void describe_pair(const struct explanation *explanation, unsigned enter)
     const struct scap_type_selection *both = &explanation->selection->types[enter];
     if (!(both[0].clauses | both[1].clauses))
         return;
-    if (!(scap_type_info(enter)->flags & SCAP_TYPE_SYSCALL)) {
+    if (enter == SCAP_NETBYTES_ENTER) {
+        describe_clauses(explanation, "add up:", both[0].clauses);
+    } else if (!(scap_type_info(enter)->flags & SCAP_TYPE_SYSCALL)) {
         describe_clauses(explanation, "event:", both[0].clauses);
     } else if (both[0].clauses == both[1].clauses) {
         describe_clauses(explanation, "call:", both[0].clauses);

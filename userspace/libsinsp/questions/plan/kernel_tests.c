@@ -147,6 +147,26 @@ static unsigned classes_of(const struct check *check)
     return classes;
 }
 
+static bool lists_word(const struct check *check, const char *word)
+{
+    for (uint32_t i = 0; i < check->constant_count; i++)
+        if (is_text(&check->constants[i], word))
+            return true;
+    return false;
+}
+
+bool kernel_test_is_ip_socket(const struct check *check)
+{
+    if (!has_test(check, KERNEL_FD_CLASS) || classes_of(check) != SCAP_CLASS_IP_SOCKET)
+        return false;
+    /* A vocabulary that tells IP sockets apart more finely, by protocol, has no word for some of them. */
+    for (const struct word_classes *entry = check->field->row->vocabulary->classes; entry->word; entry++)
+        if (entry->classes & SCAP_CLASS_IP_SOCKET &&
+            (entry->classes != SCAP_CLASS_IP_SOCKET || !lists_word(check, entry->word)))
+            return false;
+    return true;
+}
+
 static unsigned classes_to_test(const struct check *check, const struct scap_type_info *info)
 {
     unsigned classes = classes_of(check);

@@ -12,4 +12,7 @@ void kernel_clause_of(const struct term *term, struct scap_clause *clause);
 /* Whether that clause depends on the containers that have been described so far. */
 bool kernel_clause_names_containers(const struct term *term);
 
+/* Whether the check holds for every IP socket, and for no other descriptor. */
+bool kernel_test_is_ip_socket(const struct check *check);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "questions/format/format.h"
 #include "questions/plan/asking.h"
+#include "questions/plan/sums.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,8 @@ static bool any_asks_for(const struct pointers *filters, unsigned type)
 
 bool reader_covers(const struct sinsp_reader *reader, unsigned type)
 {
+    if (type == SCAP_NETBYTES_ENTER) /* no filter can ask for it */
+        return false;
     if (!(scap_type_info(type)->flags & SCAP_TYPE_PRIVATE))
         return !reader->only_asks;
     return any_asks_for(&reader->plan->filters, type) || any_asks_for(&reader->filters, type);
@@ -105,6 +108,8 @@ bool reader_covers(const struct sinsp_reader *reader, unsigned type)
 
 bool reader_may_see(const struct sinsp_reader *reader, unsigned type)
 {
+    if (type == SCAP_NETBYTES_ENTER)
+        return reader_takes_sums(reader);
     if (!reader_covers(reader, type))
         return false;
     const struct pointers *in_order[] = {&reader->plan->filters, &reader->filters};

@@ -15,8 +15,9 @@ struct pointers {
 struct sinsp_reader {
     struct sinsp_plan *plan;
     struct sinsp_reader *next;
-    struct pointers filters; /* struct expr */
-    struct pointers fields;  /* struct sinsp_field */
+    struct pointers filters;          /* struct expr */
+    struct pointers fields;           /* struct sinsp_field */
+    const struct expr *filter_of_sum; /* see reader_adds_up() */
     bool skips_internal, reads_anything;
     bool only_asks; /* it counts only for the private types that it asks for */
     char name[];

@@ -3,6 +3,7 @@
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
 #include "questions/plan/plan.h"
+#include "questions/plan/sums.h"
 
 #include <stdlib.h>
 
@@ -184,6 +185,15 @@ static void meet_filters(struct interest *interest, const struct pointers *filte
         meet_expr(interest, filters->items[i]);
 }
 
+static void deliver_to(struct decision *decision, const struct sinsp_reader *reader,
+                       const struct condition *condition)
+{
+    add_all(&decision->deliver, condition);
+    decision->several_readers = decision->reader != NULL;
+    if (!decision->reader)
+        decision->reader = reader->name;
+}
+
 static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reader, unsigned type)
 {
     struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
@@ -194,12 +204,7 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
         (is_plain && reader->skips_internal && (interest.info->flags & SCAP_TYPE_INTERNAL)))
         return;
 
-    struct decision *decision = &plan->decisions[type];
-    add_all(&decision->deliver, &interest.condition);
-    decision->several_readers = decision->reader != NULL;
-    if (!decision->reader)
-        decision->reader = reader->name;
-
+    deliver_to(&plan->decisions[type], reader, &interest.condition);
     meet_filters(&interest, &plan->filters);
     meet_filters(&interest, &reader->filters);
     for (size_t i = 0; i < reader->fields.count; i++)
@@ -208,10 +213,25 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
         meet_needs(&interest, NEEDS_OF_RECORDING, plan->recording ? "the recording" : reader->name);
 }
 
-bool plan_solve(struct sinsp_plan *plan)
+/* Every call in a sum has the same thread, so any of them serves to work out the tests and the needs. */
+static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reader *reader)
 {
-    if (!plan || plan->out_of_memory)
-        return false;
+    struct interest interest = {plan, SCAP_READ_EXIT, scap_type_info(SCAP_READ_EXIT),
+                                condition_of_term(&term_always), 0};
+    narrow_by(&interest, &plan->filters);
+    narrow_by(&interest, &reader->filters);
+    deliver_to(&plan->decisions[SCAP_NETBYTES_ENTER], reader, &interest.condition);
+
+    meet_filters(&interest, &plan->filters);
+    for (size_t i = 0; i < reader->filters.count; i++)
+        if (reader->filters.items[i] != reader->filter_of_sum)
+            meet_expr(&interest, reader->filters.items[i]);
+    for (size_t i = 0; i < reader->fields.count; i++)
+        meet_field(&interest, reader->fields.items[i]);
+}
+
+static bool solve(struct sinsp_plan *plan, bool with_sums)
+{
     free(plan->decisions);
     memset(plan->tracking, 0, sizeof plan->tracking);
     plan->decisions = calloc(SCAP_TYPE_LIMIT, sizeof *plan->decisions);
@@ -221,6 +241,10 @@ bool plan_solve(struct sinsp_plan *plan)
         track_everywhere(plan, TRACK_CPU_TIME, "the recording");
 
     for (const struct sinsp_reader *reader = plan->readers; reader; reader = reader->next) {
+        if (with_sums && reader_takes_sums(reader)) {
+            add_reader_of_sums(plan, reader);
+            continue;
+        }
         for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
             if (plan_has_type(type))
                 add_reader(plan, reader, type);
@@ -230,4 +254,12 @@ bool plan_solve(struct sinsp_plan *plan)
     track_everywhere(plan, TRACK_THREADS, NULL);
     plan_add_state_events(plan);
     return true;
+}
+
+bool plan_solve(struct sinsp_plan *plan)
+{
+    if (!plan || plan->out_of_memory || !solve(plan, true))
+        return false;
+    /* A sum leaves out the calls that are delivered, and those need the descriptor tables after all. */
+    return !plan->decisions[SCAP_NETBYTES_ENTER].reader || !plan_delivers_io(plan) || solve(plan, false);
 }

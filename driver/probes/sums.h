@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Adds up the bytes that a thread moves on IP sockets, in place of a record for each call.
+ *
+ * A sum is published with its first call, and then grows where it lies in the ring. It stops growing when
+ * another record follows it, when its thread's name or attributes change, when it is SD_SUM_SPAN_NS old, or
+ * when libscap reads it. So it is in order among the other records, and nothing is ever left to flush.
+ */
+#ifndef SD_PROBES_SUMS_H
+#define SD_PROBES_SUMS_H
+
+#include "attributes.h"
+#include "gate.h"
+#include "messages.h"
+#include "ring.h"
+#include "sockets.h"
+
+#define SD_MSG_PEEK 2
+
+struct sd_length_walk {
+    __u64 next; /* the address of a msg_len */
+    __u64 total;
+    __u32 left, stride;
+};
+
+SD_FILLER int sd_total_one_length(struct sd_length_walk *walk)
+{
+    __u32 length;
+
+    if (!sd_exists(walk) || !sd_read_user(&length, walk->next, sizeof length))
+        return 0;
+    walk->next += walk->stride;
+    walk->total += length;
+    return --walk->left != 0;
+}
+
+SD_LONG_LOOP(sd_total_lengths, struct sd_length_walk, sd_total_one_length)
+
+SD_FILLER __u64 sd_bytes_of_messages(__u64 vector, __u32 count, __u32 abi)
+{
+    __u32 word = sd_word_size(abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW), stride = SD_MMSGHDR_WORDS * word;
+    struct sd_length_walk walk = {vector + stride - word, 0, count, stride};
+
+    sd_total_lengths(&walk);
+    return walk.total;
+}
+
+/* The records of a change may be in another CPU's ring, so a sum has to notice the change by itself. */
+SD_INLINE __u64 sd_identity_of(struct sd_capture *capture, struct task_struct *task)
+{
+    return (sd_name_word(task, 0) * SD_HASH_FACTOR + sd_name_word(task, 1)) * SD_HASH_FACTOR +
+           sd_fingerprint(capture, task);
+}
+
+SD_INLINE bool sd_grow_sum(struct sd_capture *capture, __u32 tid, __u64 identity, __u64 bytes)
+{
+    struct sd_ring *ring = sd_ring_of(capture, sd_cpu());
+    struct sd_sum_record *sum;
+    __u64 end;
+
+    if (!sd_exists(ring))
+        return false;
+    end = SD_LOAD(ring->sum_end);
+    if (end != SD_LOAD(ring->head))
+        return false;
+    sum = (struct sd_sum_record *)(ring->data + ((end - sizeof *sum) & sd_offset_mask(capture)));
+    /* The addition pairs with the one in libscap's sum_records.c: whichever comes second sees the other. */
+    return sum->header.tid == tid && sum->identity == identity &&
+           sd_now() - sum->header.time < SD_SUM_SPAN_NS && !(sd_fetch_add(&sum->bytes, bytes) & SD_SUM_READ);
+}
+
+SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
+{
+    struct task_struct *task = sd_current();
+    struct sd_sum_record *sum;
+    struct sd_writer writer;
+
+    sd_check_attributes(capture, task);
+    if (!sd_begin(capture, &writer, SD_RECORD_SUM, SD_FIELD(task, pid), false))
+        return 0;
+    sum = (struct sd_sum_record *)writer.record;
+    sum->identity = identity;
+    sum->bytes = bytes;
+    SD_STORE(writer.ring->sum_end, SD_LOAD(writer.ring->head) + sizeof *sum);
+    sd_commit(capture, &writer, writer.start + sizeof *sum);
+    return 0;
+}
+
+SD_INLINE bool sd_is_ip_socket(int fd)
+{
+    return !(sd_classify(fd) & ~(SD_CLASS_TCP | SD_CLASS_OTHER_IP));
+}
+
+/* What evt.io_bytes would be, once for each of the call's descriptors that is an IP socket. */
+SD_INLINE __u64 sd_network_bytes(const struct sd_call *call, const struct sd_plan *plan)
+{
+    __u64 sides;
+
+    if (SD_RARELY(plan->descriptors[1] != SD_NO_VALUE)) {
+        sides = sd_is_ip_socket(sd_argument(call, plan->descriptors[0]));
+        sides += sd_is_ip_socket(sd_argument(call, plan->descriptors[1]));
+        return sides * call->result;
+    }
+    if (!sd_is_ip_socket(sd_argument(call, 0)) ||
+        (plan->peek_flags && sd_argument(call, plan->peek_flags) & SD_MSG_PEEK))
+        return 0;
+    if (SD_RARELY(plan->messages))
+        return sd_bytes_of_messages(sd_argument(call, plan->messages), call->result, call->abi);
+    return call->result;
+}
+
+SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
+{
+    __u64 bytes, identity;
+    bool has_grown;
+
+    if ((__s64)call->result <= 0)
+        return;
+    if (SD_RARELY(sd_clauses_of(gate) & sd_tests_of(capture, gate)->testing_thread) &&
+        !SD_WITH_CAPTURE(sd_test_thread, gate, sd_clauses_of(gate)))
+        return;
+    bytes = sd_network_bytes(call, sd_copy_plan_of(capture, call->slot));
+    if (!bytes)
+        return;
+    identity = sd_identity_of(capture, call->task);
+    sd_pin();
+    has_grown = sd_grow_sum(capture, SD_FIELD(call->task, pid), identity, bytes);
+    sd_unpin();
+    if (SD_RARELY(!has_grown))
+        SD_WITH_CAPTURE(sd_start_sum, identity, bytes);
+}
+
+#endif

@@ -1,0 +1,47 @@
+"""What the kernel adds up equals what the program moved, and what userspace adds up."""
+
+import json
+import re
+from collections import Counter
+
+from harness import GuestTest
+
+
+def bytes_by_name(tables):
+    totals = Counter()
+    for table in tables:
+        for row in table["data"]:
+            totals[row[0]] += row[-1]
+    return totals
+
+
+class Sums(GuestTest):
+    def count(self, arguments, program):
+        """Returns the program's own totals, those of the last table, and the number of events."""
+        result = self.guest.run(f"sysdrill -v -j {arguments} --run {program}", timeout=120)
+        self.assertEqual(result.status, 0, result)
+        moved = {name: int(size) for name, size in re.findall(r"^(mix-\S+) (\d+)$", result.stderr, re.M)}
+        self.assertEqual(len(moved), 3, result)
+        *seconds, total = [json.loads(line) for line in result.stdout.splitlines() if '"data"' in line]
+        for name, size in bytes_by_name(seconds).items():
+            self.assertLessEqual(size, moved[name])
+        return moved, dict(bytes_by_name([total])), int(re.search(r"Driver Events:(\d+)", result.stderr)[1])
+
+    def test_random_calls(self):
+        moved, plain, all_events = self.count("--no-pushdown -c topprocs_net", "net_mix 1")
+        _, summed, events = self.count("-c topprocs_net", "net_mix 1")
+        self.assertEqual(plain, moved)
+        self.assertEqual(summed, moved)
+        self.assertLess(events, all_events / 4)
+
+    def test_32_bit_calls(self):
+        moved, summed, _ = self.count("-c topprocs_net", "net_mix32 2")
+        self.assertEqual(summed, moved)
+
+    def test_a_filter_on_the_thread(self):
+        moved, summed, _ = self.count("-c topprocs_net proc.name=mix-b", "net_mix 3")
+        self.assertEqual(summed, {"mix-b": moved["mix-b"]})
+
+    def test_nothing_counts_twice_beside_a_table_that_takes_the_calls(self):
+        moved, summed, _ = self.count("-c topfiles_bytes -c topprocs_net", "net_mix 4")
+        self.assertEqual(summed, moved)

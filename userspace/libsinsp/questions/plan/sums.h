@@ -1,0 +1,22 @@
+/*
+ * Which readers can do with the kernel's sums of each thread's network bytes, the netbytes events, in place
+ * of the calls that moved them.
+ */
+#ifndef SINSP_QUESTIONS_PLAN_SUMS_H
+#define SINSP_QUESTIONS_PLAN_SUMS_H
+
+#include "questions/plan/plan.h"
+
+/*
+ * The reader only adds up `amount`, for each side of a transfer, over the events that pass `filter`. Both are
+ * among those that it has declared. It tests its other filters on a sum, but not this one.
+ */
+void reader_adds_up(struct sinsp_reader *reader, const struct sinsp_field *amount,
+                    const struct sinsp_filter *filter);
+
+bool reader_takes_sums(const struct sinsp_reader *reader);
+
+/* Whether the plan delivers the exit of any call that a sum could stand for. */
+bool plan_delivers_io(const struct sinsp_plan *plan);
+
+#endif
