@@ -22,7 +22,7 @@ class Sums(GuestTest):
         self.assertEqual(result.status, 0, result)
         moved = {name: int(size) for name, size in re.findall(r"^(mix-\S+) (\d+)$", result.stderr, re.M)}
         self.assertEqual(len(moved), 3, result)
-        *seconds, total = [json.loads(line) for line in result.stdout.splitlines() if '"data"' in line]
+        *seconds, total = [json.loads(line) for line in result.stdout.splitlines() if '"proc.pid"' in line]
         for name, size in bytes_by_name(seconds).items():
             self.assertLessEqual(size, moved[name])
         return moved, dict(bytes_by_name([total])), int(re.search(r"Driver Events:(\d+)", result.stderr)[1])
@@ -35,6 +35,8 @@ class Sums(GuestTest):
         self.assertLess(events, all_events / 4)
 
     def test_32_bit_calls(self):
+        if self.guest.architecture != "amd64":
+            self.skipTest("32-bit programs are built only for x86")
         moved, summed, _ = self.count("-c topprocs_net", "net_mix32 2")
         self.assertEqual(summed, moved)
 
