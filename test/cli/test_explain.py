@@ -55,8 +55,19 @@ class Explain(HostTest):
             plan = self.plan("-t", mode, "-p", "%evt.outputtime", "evt.type=read and evt.dir=<")
             self.assertEqual(plan["read"]["enter"], expected, mode)
 
+    def test_the_kernel_adds_up_network_bytes_by_thread(self):
+        for more, tests in [([], ""), (["-pc"], ""), (["proc.name=a"], "the name is a and ")]:
+            text = self.sysdrill("--explain", "-c", "topprocs_net", *more).stdout
+            self.assertIn(f"netbytes\n    sum:    if {tests}the descriptor is an IP socket\n", text)
+            self.assertFalse({"read", "sendfile", "accept", "close"} & self.plan("-c", "topprocs_net", *more).keys())
+
+    def test_the_kernel_adds_up_nothing_where_single_calls_matter(self):
+        for more in (["fd.port=80"], ["fd.type=ipv4"], ["evt.type=read"], ["proc.cwd=/"], ["evt.type=netbytes"],
+                     ["-c", "topfiles_bytes"], ["-n", "5"], ["-w", "/dev/null"], ["--no-pushdown"]):
+            self.assertNotIn("netbytes", self.plan("-c", "topprocs_net", *more), more)
+
     def test_network_totals_take_only_ip_sockets_and_no_data(self):
-        plan = self.plan("-v", "-c", "topprocs_net")
+        plan = self.plan("-v", "-c", "topconns")
         self.assertEqual([plan["read"][key] for key in ("enter", "data")], ["never", "never"])
         self.assertRegex(plan["read"]["exit"], r"^if (it succeeded and )?the descriptor is an IP socket$")
         self.assertIn("sendfile", plan)

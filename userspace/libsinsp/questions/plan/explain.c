@@ -93,7 +93,7 @@ static void describe_clause(struct sinsp_text *text, const struct scap_clause *c
 
 static void describe_clauses(const struct explanation *explanation, const char *what, uint32_t clauses)
 {
-    sinsp_text_printf(explanation->text, "    %-7s ", what);
+    sinsp_text_printf(explanation->text, "    %-8s", what);
     if (!clauses || (clauses & 1U << ALWAYS_CLAUSE)) {
         sinsp_text_printf(explanation->text, clauses ? "always\n" : "never\n");
         return;
@@ -140,7 +140,7 @@ static void describe_pair(const struct explanation *explanation, unsigned enter)
     if (!(both[0].clauses | both[1].clauses))
         return;
     if (enter == SCAP_NETBYTES_ENTER) {
-        describe_clauses(explanation, "add up:", both[0].clauses);
+        describe_clauses(explanation, "sum:", both[0].clauses);
     } else if (!(scap_type_info(enter)->flags & SCAP_TYPE_SYSCALL)) {
         describe_clauses(explanation, "event:", both[0].clauses);
     } else if (both[0].clauses == both[1].clauses) {
@@ -224,6 +224,8 @@ void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text)
             if (!plan_has_type(enter))
                 continue;
             describe_pair(&(struct explanation){plan, selection, &descriptions[enter / 2]}, enter);
+            if (enter == SCAP_NETBYTES_ENTER) /* it only stands for other events */
+                continue;
             kinds++;
             left_out += descriptions[enter / 2].size == 0;
         }
