@@ -19,6 +19,7 @@
 struct side {
     struct event_writer writer;
     struct event_reader reader;
+    struct event_memory memory;
     size_t carrier_head_size;
 };
 
@@ -45,7 +46,7 @@ static void empty(struct side *side)
 static struct event_reader *reader_for(struct side *side, const struct side *written)
 {
     const struct file_buffer *carrier = &written->writer.carrier;
-    event_reader_start_batch(&side->reader);
+    event_reader_start_batch(&side->reader, &side->memory);
     side->reader.carried.size = 0;
     file_buffer_put(&side->reader.carried, carrier->data + written->carrier_head_size,
                     carrier->size - written->carrier_head_size);
