@@ -47,3 +47,21 @@ class Sums(GuestTest):
     def test_nothing_counts_twice_beside_a_table_that_takes_the_calls(self):
         moved, summed, _ = self.count("-c topfiles_bytes -c topprocs_net", "net_mix 4")
         self.assertEqual(summed, moved)
+
+    def test_each_call_that_a_full_ring_leaves_out_is_counted(self):
+        """Two processes take turns on one CPU, so each turn starts a sum. Every call moves one byte."""
+        turns = 2500
+        self.guest.write("turns.pl", f"""use IO::Socket::INET;
+            $one = IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1") or die;
+            $other = IO::Socket::INET->new(Proto => "udp", PeerAddr => "127.0.0.1:" . $one->sockport) or die;
+            $one->connect($other->sockname) or die;
+            kill "STOP", getppid;
+            unless (fork) {{ for (1 .. {turns}) {{ sysread $other, $byte, 1; syswrite $other, "x" }} exit }}
+            for (1 .. {turns}) {{ syswrite $one, "x"; sysread $one, $byte, 1 }}
+            wait; kill "CONT", getppid""")
+        result = self.guest.run("sysdrill -v -j --buffer-size 256K -c topprocs_net --run taskset 1 perl turns.pl",
+                                timeout=120)
+        counted = bytes_by_name([json.loads(result.stdout.splitlines()[-1])])["perl"]
+        dropped = int(re.search(r"Driver Drops:(\d+)", result.stderr)[1])
+        self.assertGreater(dropped, 0)
+        self.assertEqual(counted + dropped, 4 * turns, result)
