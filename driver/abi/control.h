@@ -184,13 +184,15 @@ enum sd_membership {
 #define SD_RING_CONTROL_SIZE 4096
 #define SD_RING_STRIDE(size) (SD_RING_CONTROL_SIZE + (size) + SD_RING_SLACK)
 
+#define SD_OPEN_SUMS 8
+
 struct sd_ring {
     /* Written by the kernel side. */
     __u64 head; /* bytes ever written */
     __u64 dropped;
-    __u64 busy;    /* a probe is writing */
-    __u64 sum_end; /* `head` just after the latest sum */
-    __u64 unused[12];
+    __u64 busy; /* a probe is writing */
+    __u64 unused[5];
+    __u64 sums[SD_OPEN_SUMS]; /* by tid: what `head` was at the start of the latest sum */
     /* Written by the reader. */
     __u64 tail;
     __u64 wake_at; /* wake the reader when `head` gets here; the kernel side then sets all ones */

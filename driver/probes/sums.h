@@ -3,8 +3,9 @@
  * Adds up the bytes that a thread moves on IP sockets, in place of a record for each call.
  *
  * A sum is published with its first call, and then grows where it lies in the ring. It stops growing when
- * another record follows it, when its thread's name or attributes change, when it is SD_SUM_SPAN_NS old, or
- * when libscap reads it. So it is in order among the other records, and nothing is ever left to flush.
+ * its thread's name or attributes change, as at every exec, when it is SD_SUM_SPAN_NS old, or when libscap
+ * reads it. So the thread is the same for all its calls as at its place in the stream, and nothing is left to
+ * flush.
  */
 #ifndef SD_PROBES_SUMS_H
 #define SD_PROBES_SUMS_H
@@ -16,6 +17,9 @@
 #include "sockets.h"
 
 #define SD_MSG_PEEK 2
+/* A record that is no further than this behind the head has not been overwritten, even in the smallest ring.
+ */
+#define SD_SUM_REACH (SD_RING_SIZE_MIN - SD_RECORD_LIMIT)
 
 struct sd_length_walk {
     __u64 next; /* the address of a msg_len */
@@ -56,16 +60,16 @@ SD_INLINE bool sd_grow_sum(struct sd_capture *capture, __u32 tid, __u64 identity
 {
     struct sd_ring *ring = sd_ring_of(capture, sd_cpu());
     struct sd_sum_record *sum;
-    __u64 end;
+    __u64 start;
 
     if (!sd_exists(ring))
         return false;
-    end = SD_LOAD(ring->sum_end);
-    if (end != SD_LOAD(ring->head))
+    start = SD_LOAD(ring->sums[tid % SD_OPEN_SUMS]);
+    if (SD_LOAD(ring->head) - start - 1 >= SD_SUM_REACH)
         return false;
-    sum = (struct sd_sum_record *)(ring->data + ((end - sizeof *sum) & sd_offset_mask(capture)));
+    sum = (struct sd_sum_record *)(ring->data + (start & sd_offset_mask(capture)));
     /* The addition pairs with the one in libscap's sum_records.c: whichever comes second sees the other. */
-    return sum->header.tid == tid && sum->identity == identity &&
+    return sum->header.kind == SD_RECORD_SUM && sum->header.tid == tid && sum->identity == identity &&
            sd_now() - sum->header.time < SD_SUM_SPAN_NS && !(sd_fetch_add(&sum->bytes, bytes) & SD_SUM_READ);
 }
 
@@ -81,7 +85,7 @@ SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
     sum = (struct sd_sum_record *)writer.record;
     sum->identity = identity;
     sum->bytes = bytes;
-    SD_STORE(writer.ring->sum_end, SD_LOAD(writer.ring->head) + sizeof *sum);
+    SD_STORE(writer.ring->sums[(__u32)SD_FIELD(task, pid) % SD_OPEN_SUMS], SD_LOAD(writer.ring->head));
     sd_commit(capture, &writer, writer.start + sizeof *sum);
     return 0;
 }

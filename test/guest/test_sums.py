@@ -49,7 +49,7 @@ class Sums(GuestTest):
         self.assertEqual(summed, moved)
 
     def test_each_call_that_a_full_ring_leaves_out_is_counted(self):
-        """Two processes take turns on one CPU, so each turn starts a sum. Every call moves one byte."""
+        """Each turn outlasts a sum, and so starts one for each process. Every call moves one byte."""
         turns = 2500
         self.guest.write("turns.pl", f"""use IO::Socket::INET;
             $one = IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1") or die;
@@ -57,7 +57,7 @@ class Sums(GuestTest):
             $one->connect($other->sockname) or die;
             kill "STOP", getppid;
             unless (fork) {{ for (1 .. {turns}) {{ sysread $other, $byte, 1; syswrite $other, "x" }} exit }}
-            for (1 .. {turns}) {{ syswrite $one, "x"; sysread $one, $byte, 1 }}
+            for (1 .. {turns}) {{ syswrite $one, "x"; sysread $one, $byte, 1; select undef, undef, undef, 0.001 }}
             wait; kill "CONT", getppid""")
         result = self.guest.run("sysdrill -v -j --buffer-size 256K -c topprocs_net --run taskset 1 perl turns.pl",
                                 timeout=120)
