@@ -28,7 +28,10 @@
  */
 #define SD_GATE_CHECKS_ATTRIBUTES (1U << 9)
 #define SD_GATE_SUMS (1U << 17) /* an exit that a clause selects makes no record, and is added to a sum */
-#define SD_GATE_BANK (1U << 18) /* the clauses are in the second bank of tests; also a bank's size */
+/* The enter is held back until the exit has been timed (probes/durations.h). Both gates of a call have it. */
+#define SD_GATE_BY_DURATION (1U << 14)
+#define SD_GATE_OWES_ENTER (1U << 15) /* set only by the probes, in their copy of an exit's gate */
+#define SD_GATE_BANK (1U << 18)       /* the clauses are in the second bank of tests; also a bank's size */
 /*
  * The probe must go on even if no clause holds: for a role, a stash, or the 32-bit call of the same number.
  * It is the highest flag, so that one comparison finds a gate with neither it nor a clause.
@@ -107,8 +110,10 @@ struct sd_tests {
     __u32 testing_rarely;               /* those that look at a tid, a uid or a container */
     __u32 testing_class;                /* those that admit only some classes */
     __u32 testing_change;               /* those that admit only calls which can change a descriptor */
+    __u32 testing_duration;             /* those that admit only slow calls */
     __u32 by_outcome[2];                /* those that admit success, failure */
     __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
+    __u64 least_duration;               /* in ns: the shortest that any clause calls slow */
     __u64 name_factor;                  /* for sd_hint_of_name() */
     __u64 pid_hints[SD_HINT_COUNT], name_hints[SD_HINT_COUNT];
     __u32 payload_clauses[SD_SLOT_COUNT]; /* those that want the I/O data of an exit */
@@ -127,6 +132,21 @@ _Static_assert(sizeof(struct sd_tests) <= SD_GATE_BANK, "a bank has to hold the 
 struct sd_stash {
     __u64 tid_and_value;
     __u64 unused[7];
+};
+
+#define SD_STOPWATCH_COUNT 16384
+
+/* Times the calls of one thread, which keeps it from its first timed call until its death. */
+struct sd_stopwatch {
+    __u64 owner;        /* a tid, or 0 */
+    __u64 start;        /* when the call entered */
+    __u32 running_slot; /* the call's slot plus one, or 0 between calls */
+    /*
+     * Until an exit has been recorded with its enter, every call counts as slow. Otherwise an earlier enter,
+     * whose exit was left out, could be paired with a quick exit that is recorded alone.
+     */
+    __u32 has_paired;
+    __u64 unused;
 };
 
 #define SD_REPORTED_COUNT 65536
@@ -157,6 +177,7 @@ struct sd_settings {
         __u8 room[SD_GATE_BANK];
     } banks[2];
     struct sd_stash stashes[SD_STASH_COUNT] __attribute__((aligned(64)));
+    struct sd_stopwatch stopwatches[SD_STOPWATCH_COUNT];
     struct sd_reported reported[SD_REPORTED_COUNT];
 };
 

@@ -30,6 +30,11 @@ enum sd_record_kind {
     SD_RECORD_LATE_CPU_TIME,
     SD_RECORD_ATTRIBUTES,
     SD_RECORD_SUM,
+    /*
+     * struct sd_call_record with no items: an enter that was held back until its exit, which follows. It has
+     * the time of the enter in place of a result.
+     */
+    SD_RECORD_LATE_ENTER,
     SD_RECORD_KIND_COUNT,
 };
 

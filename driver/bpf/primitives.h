@@ -97,6 +97,7 @@ static struct sd_capture *const capture = NULL;
 #define sd_is_in_exec(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)
 #define sd_peek(to, from, size) (bpf_probe_read_kernel(to, size, from) == 0)
 #define sd_read_user(to, address, size) ({ bpf_probe_read_user(to, size, (const void *)(address)) == 0; })
+#define sd_claim(word, value) (__sync_val_compare_and_swap(word, 0, value) == 0)
 #define sd_count(counter) __sync_fetch_and_add(counter, 1)
 #define sd_fetch_add(word, amount) __sync_fetch_and_add(word, amount)
 #define sd_cgroups_of(task) SD_READ(task, cgroups)

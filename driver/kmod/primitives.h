@@ -76,6 +76,7 @@
 #define sd_is_subreaper(signal) ((signal)->is_child_subreaper)
 #define sd_is_in_exec(task) ((task)->in_execve)
 #define sd_order_reads() smp_rmb()
+#define sd_claim(word, value) (cmpxchg(word, 0, value) == 0)
 #define sd_store_release(pointer, value) smp_store_release(pointer, value)
 
 SD_INLINE bool sd_peek(void *to, const void *from, size_t size)

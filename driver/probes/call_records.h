@@ -44,6 +44,26 @@ SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *
         record->values[SD_RESULT] = (__u32)call->result;
 }
 
+/* At the exit, the registers still hold the call's arguments. Its memory may have changed, and is not read.
+ */
+SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at)
+{
+    struct task_struct *task = sd_current();
+    struct sd_call call = {sd_user_registers(task), task, 0, arguments_at, number, slot,
+                           slot / SD_SLOTS_PER_ABI};
+    struct sd_stopwatch *watch = sd_stopwatch_of(capture, SD_FIELD(task, pid));
+    struct sd_writer writer;
+
+    if (!sd_sees(capture, task) ||
+        !sd_begin(capture, &writer, SD_RECORD_LATE_ENTER, SD_FIELD(task, pid), false))
+        return 0;
+    sd_describe_call(writer.record, &call, sd_copy_plan_of(capture, slot));
+    ((struct sd_call_record *)writer.record)->values[SD_RESULT] = watch->start;
+    watch->has_paired = true;
+    sd_commit(capture, &writer, writer.start + sizeof(struct sd_call_record));
+    return 0;
+}
+
 SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
 {
     const bool is_exit = call->is_exit;

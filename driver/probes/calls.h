@@ -14,6 +14,7 @@
 
 SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
 SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
+SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at);
 
 /* Whether the capture sees this call. A process that waits for its exec joins the scope here. */
 SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *call)
@@ -87,9 +88,15 @@ SD_INLINE void sd_take_slow_path(struct sd_capture *capture, const struct pt_reg
     }
     if (is_exit)
         gate = sd_test_outcome(capture, gate, result);
+    if (gate & SD_GATE_BY_DURATION)
+        gate = sd_test_duration(capture, &call, gate);
+    SD_FORGET(gate);
     gate = sd_evaluate_gate(capture, &call, gate);
-    if (sd_wants_record(gate))
-        sd_write_call(capture, &call, gate);
+    if (!sd_wants_record(gate))
+        return;
+    if (is_exit && gate & SD_GATE_OWES_ENTER)
+        SD_WITH_CAPTURE(sd_write_late_enter, call.slot, call.number, call.arguments_at);
+    sd_write_call(capture, &call, gate);
 }
 
 SD_SUBROUTINE void sd_slow_enter(struct sd_capture *capture, const struct pt_regs *regs)
@@ -128,6 +135,8 @@ SD_SUBROUTINE void sd_sum_exit(SD_NATIVE_PARAMETERS, __u64 result)
 
 SD_SUBROUTINE void sd_evaluate_enter(SD_NATIVE_PARAMETERS)
 {
+    if (gate & SD_GATE_BY_DURATION)
+        gate = sd_test_duration(capture, SD_NATIVE_CALL(0, false), gate);
     gate = sd_evaluate_gate(capture, SD_NATIVE_CALL(0, false), gate);
     if (sd_wants_record(gate))
         sd_write_enter(capture, regs, number, gate, task);
@@ -135,9 +144,14 @@ SD_SUBROUTINE void sd_evaluate_enter(SD_NATIVE_PARAMETERS)
 
 SD_SUBROUTINE void sd_evaluate_exit(SD_NATIVE_PARAMETERS, __u64 result)
 {
+    if (gate & SD_GATE_BY_DURATION)
+        gate = sd_test_duration(capture, SD_NATIVE_CALL(result, true), gate);
     gate = sd_evaluate_gate(capture, SD_NATIVE_CALL(result, true), gate);
-    if (sd_wants_record(gate))
-        sd_write_exit(capture, regs, number, gate, task, result);
+    if (!sd_wants_record(gate))
+        return;
+    if (SD_RARELY(gate & SD_GATE_OWES_ENTER))
+        SD_WITH_CAPTURE(sd_write_late_enter, number, number, 0);
+    sd_write_exit(capture, regs, number, gate, task, result);
 }
 
 /*

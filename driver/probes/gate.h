@@ -10,6 +10,7 @@
 #define SD_PROBES_GATE_H
 
 #include "call.h"
+#include "durations.h"
 #include "thread_tests.h"
 
 SD_SMALL_FILLER __u32 sd_classify(int fd);
@@ -99,9 +100,19 @@ SD_INLINE __u32 sd_test_class(struct sd_capture *capture, const struct sd_call *
     return tests->by_classes[classes & SD_ANY_CLASS];
 }
 
+/* An enter that is held back loses its clauses, but may still have a class to stash. */
+SD_INLINE __u64 sd_test_duration(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
+{
+    if (call->is_exit)
+        gate = sd_stop_stopwatch(capture, call, gate);
+    else if (sd_clauses_of(gate) && sd_start_stopwatch(capture, call))
+        gate = sd_keep_clauses(gate, 0);
+    return gate & ~(__u64)SD_GATE_BY_DURATION;
+}
+
 SD_INLINE bool sd_needs_evaluation(struct sd_capture *capture, __u64 gate)
 {
-    return gate & (SD_GATE_BY_CLASS | SD_GATE_BY_CHANGE) ||
+    return gate & (SD_GATE_BY_DURATION | SD_GATE_BY_CLASS | SD_GATE_BY_CHANGE) ||
            (sd_clauses_of(gate) && sd_clauses_of(gate) & sd_tests_of(capture, gate)->testing_thread);
 }
 

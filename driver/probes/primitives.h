@@ -33,6 +33,7 @@
  *   sd_read_user_to_item      the same as the first, but it may write past `size`
  * The capture
  *   sd_settings_of, sd_scope_byte, sd_ring_of, sd_wake_reader
+ *   sd_claim                  atomically sets a word that is 0; false if it was not
  *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
  *   sd_place, sd_memory_at    a position in a ring, as an integer, and its address
  *   sd_confine_items          keeps those addresses inside the ring that is being written

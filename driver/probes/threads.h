@@ -145,6 +145,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     if (!sd_sees(capture, task))
         return;
     sd_forget_container(capture, SD_FIELD(task, pid));
+    sd_release_stopwatch(capture, old_tid);
     is_execveat = sd_unstash(capture, old_tid) == SD_STASHED_EXECVEAT;
     if (!sd_begin(capture, &writer, SD_RECORD_EXIT, SD_FIELD(task, pid), true))
         return;
@@ -164,6 +165,7 @@ SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
     struct sd_thread_exit_record *record;
     struct sd_writer writer;
 
+    sd_release_stopwatch(capture, SD_FIELD(task, pid));
     sd_record_cpu_time(capture, task, SD_RECORD_CPU_TIME);
     if (!sd_sees(capture, task))
         return;

@@ -16,9 +16,10 @@ PUSHED_CHECKS = [
     "fd.sockfamily=unix", "fd.port=7101", "fd.sip=127.0.0.1",
     "evt.type=read", "evt.type=close", "evt.type in (write, sendfile, sendto)", "evt.type in (openat, dup)",
     "evt.type in (execve, prctl, setuid)", "evt.type in (poll, fcntl)", "evt.type!=read", "evt.dir=<", "evt.is_io=true",
+    "evt.latency>0",
 ]
 USERSPACE_CHECKS = [
-    "fd.name contains data", "evt.buffer contains e", "evt.latency>0", "proc.cwd contains shapes", "fd.num>=22",
+    "fd.name contains data", "evt.buffer contains e", "proc.cwd contains shapes", "fd.num>=22",
     "proc.pname=shapeshifter", "fd.connected=true", "proc.name contains e",
 ]
 FORMATS = [
@@ -123,6 +124,21 @@ class PushDown(GuestTest):
             found = self.guest.check(f"sysdrill -p %container.id 'evt.type=fsync and evt.dir=> and container.id{condition}' "
                                      "--run sh visit.sh")
             self.assertEqual(found.split(), expected)
+
+    def test_a_held_enter_changes_no_line(self):
+        self.compare([("evt.latency>0", "%evt.info"), ("evt.latency>0 and fd.type=file", "%evt.info %fd.name"),
+                      ("evt.latency>0 and evt.failed=true", "%evt.info latency=%evt.latency")])
+
+    def test_only_slow_calls_leave_the_kernel(self):
+        self.guest.write("slow.pl", """getppid for 1..5000; pipe R, W;
+            if (!fork) { select undef, undef, undef, 1.5; syswrite W, "late"; exit } sysread R, $_, 9""")
+        result = self.guest.run("sysdrill -v -p '%evt.type %evt.latency %evt.buffer' 'evt.latency>1000000000' "
+                                "--run perl slow.pl")
+        self.assertRegex(result.stdout, r"^read \d{10} late\n$")
+        self.assertLess(delivered(result.stderr), 1000)
+        self.guest.check("sysdrill -w slow.scap 'evt.latency>1000000000' --run perl slow.pl")
+        self.assertRegex(self.guest.check("sysdrill -r slow.scap -p '%evt.type %evt.latency %evt.buffer'"),
+                         r"^read \d{10} late\n$")
 
     def test_random_filters(self):
         self.compare_random(seed=1, rounds=1)

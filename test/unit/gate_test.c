@@ -117,6 +117,10 @@ static const char *const checks[] = {
     "evt.buffer contains x",
     "proc.name contains e",
     "fd.num>4",
+    "evt.latency>1000000",
+    "evt.latency>=2000000",
+    "evt.latency.s>0",
+    "evt.latency<1000000",
 };
 
 static struct sd_settings settings;
@@ -214,6 +218,10 @@ static void try_random_call(struct sinsp_filter *filter, const char *text, struc
     struct host_call call = random_call(kind->type);
     struct host_thread after = *call.thread;
     for (int is_exit = 0; is_exit < 2; is_exit++) {
+        static const uint64_t waits[] = {0, 2000000 - SCRIPT_STEP, SCAP_NS_PER_SECOND};
+        uint64_t wait = PICK(waits);
+        script_wait(machine, wait);
+        host_time += wait + SCRIPT_STEP;
         struct sinsp_event *event = event_of(kind, &call, is_exit);
         enum host_verdict verdict = host_gate(&settings, &call, is_exit);
         bool has_data = is_exit && strstr(kind->exit, "data=");
@@ -336,6 +344,27 @@ static void a_close_whose_stash_was_overwritten_passes(void **state)
     assert_int_equal(host_gate(&settings, &second, true), REJECTED);
 }
 
+static void only_a_slow_call_is_recorded_and_its_enter_comes_late(void **state)
+{
+    (void)state;
+    select_for("evt.latency>=1000", NULL);
+    memset(settings.stopwatches, 0, sizeof settings.stopwatches);
+    struct host_call call = CALL(0, 0, FILE_FD);
+    for (unsigned round = 0; round < 3 * SD_ABI_COUNT; round++) {
+        bool is_slow = round % 3 == 0;
+        call.slot = slot_of(SCAP_READ_ENTER, SD_SLOT(round / 3, 0));
+        assert_int_equal(host_gate(&settings, &call, false), REJECTED);
+        host_time += is_slow ? 1000 : 999;
+        assert_int_equal(host_gate(&settings, &call, true), is_slow ? RECORDED : REJECTED);
+        assert_int_equal(host_wrote_late_enter, is_slow);
+    }
+    struct host_thread rival = threads[0];
+    rival.tid += SD_STOPWATCH_COUNT;
+    call.thread = &rival;
+    assert_int_equal(host_gate(&settings, &call, false), RECORDED);
+    assert_int_equal(host_gate(&settings, &call, true), RECORDED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +373,7 @@ int main(void)
         MACHINE_TEST(outcomes_and_classes_are_tested_by_every_abi),
         MACHINE_TEST(state_takes_only_the_calls_that_can_change_a_descriptor),
         MACHINE_TEST(the_exit_of_a_close_has_the_class_that_its_enter_saw),
+        MACHINE_TEST(only_a_slow_call_is_recorded_and_its_enter_comes_late),
         MACHINE_TEST(a_close_whose_stash_was_overwritten_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

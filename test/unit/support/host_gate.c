@@ -35,6 +35,8 @@ struct sd_capture {
 };
 
 static struct task_struct current;
+uint64_t host_time;
+bool host_wrote_late_enter;
 
 #define SD_X86_64
 #define SD_SUBROUTINE static
@@ -53,6 +55,9 @@ static struct task_struct current;
 #define sd_current() (&current)
 #define sd_user_registers(task) (&(task)->regs)
 #define sd_settings_of(capture) ((capture)->settings)
+#define sd_now() host_time
+#define sd_claim(word, value) __sync_bool_compare_and_swap(word, 0, value)
+#define sd_store_release(word, value) (*(word) = (value))
 #define sd_is_scoped(capture) false
 #define sd_scope_byte(capture, pid) NULL
 
@@ -99,6 +104,12 @@ SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *cal
     capture->verdict = SUMMED;
 }
 
+SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at)
+{
+    sd_stopwatch_of(capture, current.pid)->has_paired = host_wrote_late_enter = true;
+    return 0;
+}
+
 static struct pt_regs registers_of(const struct sd_settings *settings, const struct host_call *call)
 {
     unsigned abi = call->slot / SD_SLOTS_PER_ABI, number = call->slot % SD_SLOTS_PER_ABI;
@@ -131,6 +142,7 @@ enum host_verdict host_gate(struct sd_settings *settings, const struct host_call
         .thread = call->thread,
     };
     struct sd_capture capture = {settings, REJECTED};
+    host_wrote_late_enter = false;
     if (is_exit)
         sd_on_exit(&capture, &current.regs, current.regs.orig_ax, call->result);
     else

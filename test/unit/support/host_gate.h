@@ -30,6 +30,9 @@ enum host_verdict {
     SUMMED,
 };
 
+extern uint64_t host_time;         /* the probes' clock */
+extern bool host_wrote_late_enter; /* in the last host_gate() */
+
 enum host_verdict host_gate(struct sd_settings *settings, const struct host_call *call, bool is_exit);
 
 #endif

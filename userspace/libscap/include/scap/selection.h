@@ -74,6 +74,12 @@ struct scap_selection {
     uint32_t clause_count;
     struct scap_clause clauses[SCAP_CLAUSE_LIMIT];
     struct scap_type_selection types[SCAP_TYPE_LIMIT];
+    /*
+     * By clause: it holds only for a call that takes at least this many nanoseconds. If every clause of an
+     * enter has one, that enter may come just before its exit, with its own earlier time, as
+     * SCAP_EVENT_STATE_ONLY and without the parameters that are read from memory, which the exit has.
+     */
+    uint64_t least_durations[SCAP_CLAUSE_LIMIT];
 };
 
 #endif

@@ -129,6 +129,24 @@ uint64_t rings_begin_round(struct rings *rings, uint64_t horizon, uint64_t wall_
     return lost;
 }
 
+/* The only event whose time goes back. It is hidden, since only the exit that follows has a use for it. */
+static __attribute__((noinline)) bool decode_late_enter(const struct rings *rings,
+                                                        const struct sd_record *record, uint8_t *room,
+                                                        struct scap_event *event)
+{
+    if (record->kind != SD_RECORD_LATE_ENTER || record->size != sizeof(struct sd_call_record))
+        return false;
+    struct sd_call_record enter = *(const struct sd_call_record *)record;
+    event->time = enter.values[SD_RESULT] + rings->wall_offset;
+    enter.header.kind = SD_RECORD_ENTER;
+    enter.header.size = sizeof enter;
+    enter.values[SD_RESULT] = 0;
+    if (!scap_decode_record(&enter.header, room, event))
+        return false;
+    event->flags |= SCAP_EVENT_STATE_ONLY;
+    return true;
+}
+
 struct batch {
     struct scap_event *next, *end;
     uint8_t *room, *room_end;
@@ -171,6 +189,7 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         event->time = rings->latest + rings->wall_offset;
         event->cpu = (uint16_t)cpu;
         if (SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
+            decode_late_enter(rings, record, filling.room, event) ||
             cpu_record_decode(rings, reader, record, filling.room, event) ||
             sum_record_decode(record, filling.room, event)) {
             filling.room = (uint8_t *)event->params + event->params_size;

@@ -154,13 +154,24 @@ static void build_hints(const struct sd_tests *tests, enum sd_property property,
     }
 }
 
+static void add_duration(struct sd_tests *tests, uint32_t bit, uint64_t least)
+{
+    if (!least)
+        return;
+    if (!tests->testing_duration || least < tests->least_duration)
+        tests->least_duration = least;
+    tests->testing_duration |= bit;
+}
+
 static void build_tests(struct sd_tests *tests, const struct scap_selection *selection)
 {
     memset(tests, 0, sizeof *tests);
     for (unsigned property = 0; property < SD_PROPERTY_COUNT; property++)
         tests->tables[property].otherwise = UINT32_MAX;
-    for (unsigned index = 0; selection && index < selection->clause_count; index++)
+    for (unsigned index = 0; selection && index < selection->clause_count; index++) {
         add_clause(tests, 1U << index, &selection->clauses[index]);
+        add_duration(tests, 1U << index, selection->least_durations[index]);
+    }
     tests->testing_rarely =
         tests->testing[SD_BY_TID] | tests->testing[SD_BY_UID] | tests->testing[SD_BY_CONTAINER];
     tests->testing_thread = tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME] | tests->testing_rarely;
@@ -183,7 +194,50 @@ struct gate_maker {
     const struct scap_selection *selection;
     const struct sd_tests *tests;
     unsigned bank;
+    bool is_timed[SCAP_TYPE_LIMIT / 2]; /* by pair of types: its enters are held back */
 };
+
+/*
+ * Whether nobody can miss what the enter reads from memory. A field finds a parameter that only the enter
+ * has, and the exit's line shows a repeated text only if the enter lacked it.
+ */
+static bool exit_stands_alone(unsigned enter_type)
+{
+    const struct scap_type_info *enter = scap_type_info(enter_type), *exit = scap_type_info(enter_type + 1);
+    for (unsigned at = 0; at < enter->param_count; at++)
+        if (scap_param_index(exit, enter->params[at].name_id) == SCAP_NO_PARAM)
+            return false;
+    for (const struct scap_param_info *param = exit->params; param < exit->params + exit->param_count;
+         param++)
+        if (param->enter_param != SCAP_NO_PARAM &&
+            (param->type == SCAP_CHARBUF || param->type == SCAP_FSPATH || param->type == SCAP_FSRELPATH))
+            return false;
+    return true;
+}
+
+/* The calls with the other roles lose their registers, or have exits that come from other probes. */
+static bool can_hold_enter(const struct sd_plan *plan)
+{
+    return (plan->role == SD_ROLE_PLAIN || plan->role == SD_ROLE_CLOSES ||
+            plan->role == SD_ROLE_ARGS_IN_MEMORY) &&
+           !may_change_thread(plan->type) &&
+           (plan->copies[0][0].kind == SD_COPY_END || exit_stands_alone(plan->type));
+}
+
+/* All the calls of one type are treated alike, so that an exit is never paired with another call's enter. */
+static void choose_timed_types(struct gate_maker *maker)
+{
+    if (!maker->tests->testing_duration)
+        return;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type += 2) {
+        uint32_t clauses = maker->selection->types[type].clauses;
+        maker->is_timed[type / 2] = clauses && !(clauses & ~maker->tests->testing_duration) &&
+                                    scap_type_info(type) && scap_type_info(type)->flags & SCAP_TYPE_SYSCALL;
+    }
+    for (const struct sd_plan *plan = scap_plans; plan < scap_plans + SD_SLOT_COUNT; plan++)
+        if (maker->is_timed[plan->type / 2] && !can_hold_enter(plan))
+            maker->is_timed[plan->type / 2] = false;
+}
 
 static uint64_t gate_of_clauses(const struct gate_maker *maker, uint32_t clauses)
 {
@@ -207,6 +261,7 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
     testing |= has_class ? tests->testing_class : 0;
     testing |= is_exit && scap_type_info(type)->flags & SCAP_TYPE_SELDOM_CHANGES ? tests->testing_change : 0;
     testing |= is_exit ? ~(tests->by_outcome[0] & tests->by_outcome[1]) : 0;
+    testing |= maker->is_timed[type / 2] ? tests->testing_duration : 0;
     if (for_payload & ~testing)
         return SD_GATE_OPEN | SD_GATE_PAYLOAD;
     if ((!for_payload && clauses & ~testing) || may_change_thread(type))
@@ -284,7 +339,8 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
 {
     struct sd_tests *tests = &settings->banks[bank].tests;
     build_tests(tests, selection);
-    const struct gate_maker maker = {selection, tests, bank};
+    struct gate_maker maker = {.selection = selection, .tests = tests, .bank = bank};
+    choose_timed_types(&maker);
     uint64_t enter_flags = takes_every_exit(&maker) ? 0 : SD_GATE_CHECKS_ATTRIBUTES;
     /* Backwards, because a 32-bit call meets the native gate of its number first, which has to let it by. */
     for (unsigned slot = SD_SLOT_COUNT; slot-- > 0;) {
@@ -297,6 +353,8 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
             gate |= gates[is_exit] && !is_exit ? enter_flags : 0;
             if (is_exit && !gate)
                 gate = make_summing_gate(&maker, plan);
+            if (maker.is_timed[plan->type / 2])
+                gate |= SD_GATE_BY_DURATION | (bank ? SD_GATE_BANK : 0);
             if (slot < SD_NUMBER_LIMIT &&
                 is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gate))
                 gate |= SD_GATE_HAS_WORK;

@@ -68,6 +68,7 @@ enum field_kernel_test {
     KERNEL_RESULT,         /* the sign of the return value */
     KERNEL_RESULT_NAME,    /* the same, for a field that is RESULT_SUCCESS or the name of an error */
     KERNEL_FAILED,         /* the same, for a flag that is false on an event with no result */
+    KERNEL_DURATION,       /* how long the call took, which is at least the field's value in its unit */
     KERNEL_IP_SOCKET,      /* the descriptor's class, since no other descriptor has the field */
     KERNEL_FD_CLASS,       /* the descriptor's class, by the vocabulary's `classes` */
     KERNEL_NETWORK_SUM,    /* no test, but it can add the field up over a thread's IP sockets */

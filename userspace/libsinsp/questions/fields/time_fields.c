@@ -114,6 +114,7 @@ EXTRACTOR(distance)
 #define CLOCK_FIELD(name, parts, help)                                                                       \
     BUILT_FIELD(name, EVENT, calendar_time, help, .variant = (parts), .style = STYLE_CLOCK)
 #define SECONDS .variant = PART_SECONDS, .unit = UNIT_SECONDS
+#define TIMED .needs = NEED_ENTER, .kernel_test = KERNEL_DURATION
 #define FRACTION .variant = PART_FRACTION, .style = STYLE_NINE_DIGITS
 
 static const struct field_row ROWS[] = {
@@ -143,18 +144,16 @@ static const struct field_row ROWS[] = {
     FIELD("evt.latency", DURATION, EVENT, latency,
           "Nanoseconds from a call's enter to its exit. 0 on an enter, and on an exit whose enter was not "
           "captured.",
-          .needs = NEED_ENTER),
-    FIELD("evt.latency.s", UNSIGNED, EVENT, latency, "Its whole seconds.", SECONDS, .needs = NEED_ENTER),
-    FIELD("evt.latency.ns", DURATION, EVENT, latency, "Its fraction of a second.", FRACTION,
-          .needs = NEED_ENTER),
+          TIMED),
+    FIELD("evt.latency.s", UNSIGNED, EVENT, latency, "Its whole seconds.", SECONDS, TIMED),
+    FIELD("evt.latency.ns", DURATION, EVENT, latency, "Its fraction of a second.", FRACTION, TIMED),
     BUILT_FIELD("evt.latency.human", EVENT, human_latency, "The latency with a unit, as 9.21us.",
                 .needs = NEED_ENTER, .style = STYLE_WORD),
     FIELD("evt.latency.quantized", UNSIGNED, EVENT, latency_digits,
           "A logarithmic bucket: the number of digits in the latency.", .needs = NEED_ENTER,
           .flags = FIELD_UNLISTED, .presence = ON_EXIT),
     FIELD("evt.wait_latency", DURATION, EVENT, wait_latency,
-          "The latency, only on the exit of a call that exists to wait.", .needs = NEED_ENTER,
-          .presence = ON_EXIT),
+          "The latency, only on the exit of a call that exists to wait.", TIMED, .presence = ON_EXIT),
     FIELD("evt.around", UNSIGNED, EVENT, distance,
           "evt.around[T]=D keeps the events within D milliseconds of T, which is in nanoseconds since 1970.",
           .argument = ARGUMENT_TIME, .flags = FIELD_FILTER_ONLY, .unit = UNIT_MILLISECONDS),

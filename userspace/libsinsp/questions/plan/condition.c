@@ -16,7 +16,7 @@ bool term_covers(const struct term *wide, const struct term *narrow)
             !same_membership(wide->members[subject], narrow->members[subject]))
             return false;
     return !(narrow->outcomes & ~wide->outcomes) && !(narrow->fd_classes & ~wide->fd_classes) &&
-           wide->only_changes <= narrow->only_changes;
+           wide->least_duration <= narrow->least_duration && wide->only_changes <= narrow->only_changes;
 }
 
 bool term_tests_thread(const struct term *term)
@@ -36,6 +36,8 @@ static void widen_to_cover(struct term *term, const struct term *other)
     term->outcomes |= other->outcomes;
     term->fd_classes |= other->fd_classes;
     term->only_changes &= other->only_changes;
+    if (other->least_duration < term->least_duration)
+        term->least_duration = other->least_duration;
 }
 
 /* Whether one term can say exactly what these two do, since they differ in a single mask. */
@@ -44,7 +46,7 @@ static bool join_exactly(const struct term *left, const struct term *right)
     for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
         if (!same_membership(left->members[subject], right->members[subject]))
             return false;
-    return left->only_changes == right->only_changes &&
+    return left->least_duration == right->least_duration && left->only_changes == right->only_changes &&
            (left->outcomes == right->outcomes || left->fd_classes == right->fd_classes);
 }
 
@@ -87,6 +89,8 @@ struct condition condition_both(const struct condition *left, const struct condi
             struct term term = {.outcomes = a->outcomes & b->outcomes,
                                 .fd_classes = a->fd_classes & b->fd_classes,
                                 .only_changes = a->only_changes || b->only_changes};
+            term.least_duration =
+                a->least_duration > b->least_duration ? a->least_duration : b->least_duration;
             for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
                 term.members[subject] = more_selective(a->members[subject], b->members[subject]);
             condition_add(&both, &term);

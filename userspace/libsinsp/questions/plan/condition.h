@@ -25,9 +25,10 @@ struct membership {
 /* Holds when all of its tests do. */
 struct term {
     struct membership members[SUBJECT_COUNT];
-    uint8_t outcomes;   /* enum scap_outcome */
-    uint8_t fd_classes; /* enum scap_fd_class */
-    bool only_changes;  /* as in a clause */
+    uint8_t outcomes;        /* enum scap_outcome */
+    uint8_t fd_classes;      /* enum scap_fd_class */
+    bool only_changes;       /* as in a clause */
+    uint64_t least_duration; /* of the call, in nanoseconds */
 };
 
 /* Holds when any term does, and so never when it is all zero. */

@@ -66,8 +66,10 @@ static void describe_set(struct sinsp_text *text, const char **joiner, const cha
         sinsp_text_printf(text, " or one of %u more", (unsigned)count - NAMES_SHOWN);
 }
 
-static void describe_clause(struct sinsp_text *text, const struct scap_clause *clause, const char *joiner)
+static void describe_clause(struct sinsp_text *text, const struct scap_selection *selection, unsigned index,
+                            const char *joiner)
 {
+    const struct scap_clause *clause = &selection->clauses[index];
     describe_set(text, &joiner, "the pid", &clause->pids, NULL);
     describe_set(text, &joiner, "the tid", &clause->tids, NULL);
     describe_set(text, &joiner, "the uid", &clause->uids, NULL);
@@ -75,6 +77,10 @@ static void describe_clause(struct sinsp_text *text, const struct scap_clause *c
     describe_set(text, &joiner, "the container", NULL, &clause->containers);
     if (clause->outcomes != SCAP_ANY_OUTCOME)
         begin_test(text, &joiner, clause->outcomes == SCAP_FAILED ? "it failed" : "it succeeded");
+    if (selection->least_durations[index]) {
+        begin_test(text, &joiner, "the call takes at least ");
+        sinsp_text_printf(text, "%llu ns", (unsigned long long)selection->least_durations[index]);
+    }
     if (clause->only_changes)
         begin_test(text, &joiner, "it can change a descriptor");
 
@@ -101,7 +107,7 @@ static void describe_clauses(const struct explanation *explanation, const char *
     const char *joiner = "if ";
     for (unsigned at = 0; at < SCAP_CLAUSE_LIMIT; at++) {
         if (clauses & 1U << at) {
-            describe_clause(explanation->text, &explanation->selection->clauses[at], joiner);
+            describe_clause(explanation->text, explanation->selection, at, joiner);
             joiner = ",\n            or if ";
         }
     }

@@ -175,6 +175,19 @@ static unsigned classes_to_test(const struct check *check, const struct scap_typ
     return info->fd_param != SCAP_NO_PARAM ? classes : SCAP_ANY_CLASS;
 }
 
+/* The nanoseconds that a call must take for the check to hold, or 0. */
+static uint64_t least_duration_of(const struct check *check, bool negated)
+{
+    if (!has_test(check, KERNEL_DURATION) || negated || check->other || check->constant_count != 1 ||
+        (check->op != OP_GREATER && check->op != OP_AT_LEAST))
+        return 0;
+    const struct sinsp_value *value = &check->constants[0].value;
+    uint64_t unit = check->field->row->unit == UNIT_SECONDS ? SCAP_NS_PER_SECOND : 1;
+    if (value->kind != SINSP_SIGNED || (uint64_t)value->number >= INT64_MAX / unit)
+        return 0;
+    return ((uint64_t)value->number + (check->op == OP_GREATER)) * unit;
+}
+
 struct term kernel_test_of(const struct check *check, unsigned type, bool negated)
 {
     const struct scap_type_info *info = scap_type_info(type);
@@ -183,6 +196,9 @@ struct term kernel_test_of(const struct check *check, unsigned type, bool negate
     term.outcomes = (uint8_t)outcomes_of(check, info, negated);
     if (!negated)
         term.fd_classes = (uint8_t)classes_to_test(check, info);
+    term.least_duration = least_duration_of(check, negated);
+    if (term.least_duration && !scap_type_is_exit(type))
+        term.outcomes = 0; /* only an exit has a latency */
     return term;
 }
 
