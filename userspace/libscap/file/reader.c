@@ -26,7 +26,8 @@ enum phase {
 struct batch {
     enum scap_status status; /* SCAP_END stands for a failure too */
     size_t count;
-    double progress; /* at its end */
+    bool has_worker_go_on; /* the worker reads the next batch, and otherwise the caller does */
+    double progress;       /* at its end */
     struct scap_event *events;
     struct event_memory memory;
     uint8_t *old_window; /* what this batch's window replaced: earlier batches point into it */
@@ -35,8 +36,8 @@ struct batch {
 struct file_reader {
     struct scap scap;
     struct worker *worker;
-    const struct batch *batch; /* the one that the caller is being given */
-    size_t given;              /* of its events */
+    struct batch *batch; /* the one that the caller is being given */
+    size_t given;        /* of its events */
     double progress_before;
 
     /* The rest is the worker's, which rests after any batch that is not SCAP_EVENTS. */
@@ -244,7 +245,8 @@ static bool read_events(struct file_reader *reader, struct scap_event *events, s
     return true;
 }
 
-static enum scap_status advance(struct file_reader *reader, struct batch *batch)
+static enum scap_status advance(struct file_reader *reader, struct scap_event *events, size_t capacity,
+                                size_t *count)
 {
     for (;;) {
         switch (reader->phase) {
@@ -261,10 +263,10 @@ static enum scap_status advance(struct file_reader *reader, struct batch *batch)
             leave_metadata(reader);
             break;
         case PHASE_EVENTS:
-            if (!read_events(reader, batch->events, BATCH_CAPACITY, &batch->count))
+            if (!read_events(reader, events, capacity, count))
                 return SCAP_IDLE;
-            if (batch->count)
-                return SCAP_EVENTS;
+            if (*count || !capacity)
+                return *count ? SCAP_EVENTS : SCAP_IDLE;
             break;
         case PHASE_OVER:
             return SCAP_END;
@@ -272,24 +274,34 @@ static enum scap_status advance(struct file_reader *reader, struct batch *batch)
     }
 }
 
-/* A pipe can block, a small file is over before a thread pays, and only one window at a time may be big. */
+/*
+ * Only unpacking pays for a second thread. A pipe can block, a small file is over too soon, and only one
+ * window at a time may be big.
+ */
 static bool may_read_ahead(const struct file_window *window)
 {
-    return file_input_is_regular(window->input) && window->data_offset && window->capacity == WINDOW_CAPACITY;
+    return file_input_was_compressed(window->input) && file_input_is_regular(window->input) &&
+           window->data_offset && window->capacity == WINDOW_CAPACITY;
+}
+
+static void fill_batch(struct file_reader *reader, struct batch *batch, struct scap_event *events,
+                       size_t capacity)
+{
+    struct file_window *window = &reader->window;
+    window->spare = reader->is_ahead ? &batch->old_window : NULL;
+    event_reader_start_batch(&reader->events, &batch->memory);
+    batch->count = 0;
+    batch->status = advance(reader, events, capacity, &batch->count);
+    batch->progress = file_input_progress(window->input, file_window_offset(window));
+    batch->has_worker_go_on = batch->status == SCAP_EVENTS && may_read_ahead(window);
 }
 
 static bool read_batch(void *context, size_t slot)
 {
     struct file_reader *reader = context;
-    struct file_window *window = &reader->window;
     struct batch *batch = &reader->batches[slot];
-    window->spare = reader->is_ahead ? &batch->old_window : NULL;
-    event_reader_start_batch(&reader->events, &batch->memory);
-    batch->count = 0;
-    batch->status = advance(reader, batch);
-    batch->progress = file_input_progress(window->input, file_window_offset(window));
-    reader->is_ahead = batch->status == SCAP_EVENTS && may_read_ahead(window);
-    return reader->is_ahead;
+    fill_batch(reader, batch, batch->events, BATCH_CAPACITY);
+    return reader->is_ahead = batch->has_worker_go_on;
 }
 
 static void take_batch(struct file_reader *reader)
@@ -307,9 +319,16 @@ static enum scap_status next(struct scap *scap, struct scap_event *events, size_
                              struct scap_error *error)
 {
     struct file_reader *reader = (struct file_reader *)scap;
-    if (reader->given == reader->batch->count)
+    struct batch *batch = reader->batch;
+    if (reader->given == batch->count && !batch->has_worker_go_on) {
+        /* With nothing read ahead, the events go straight to the caller. */
+        fill_batch(reader, batch, events, capacity);
+        reader->given = *count = batch->count;
+        return batch->status == SCAP_END ? finish(reader, error) : batch->status;
+    }
+    if (reader->given == batch->count)
         take_batch(reader);
-    const struct batch *batch = reader->batch;
+    batch = reader->batch;
     if (batch->status != SCAP_EVENTS)
         return batch->status == SCAP_END ? finish(reader, error) : batch->status;
     size_t left = batch->count - reader->given;
