@@ -165,7 +165,7 @@ struct sd_plan {
      * the classes of both. A directory that a path is relative to does not count.
      */
     __u8 descriptors[2];
-    struct sd_change_test telling;
+    struct sd_change_test change_test;
     struct sd_copy copies[2][SD_COPY_LIMIT]; /* of the enter, then of the exit */
     __u8 peek_flags;                         /* the argument that may hold MSG_PEEK, or 0 */
     __u8 messages; /* the argument that lists the messages which the result counts, or 0 */

@@ -34,7 +34,7 @@ SD_INLINE __u64 sd_test_outcome(struct sd_capture *capture, __u64 gate, __u64 re
 
 SD_INLINE bool sd_can_change_descriptor(struct sd_capture *capture, const struct sd_call *call)
 {
-    const struct sd_change_test *test = &sd_copy_plan_of(capture, call->slot)->telling;
+    const struct sd_change_test *test = &sd_copy_plan_of(capture, call->slot)->change_test;
     __u64 value = sd_argument(call, test->argument);
     __u32 command = value;
 

@@ -212,7 +212,7 @@ class Generator(HostTest):
     def test_the_argument_that_tells_of_a_change_goes_into_the_copy_plan(self):
         result = self.generate(ENTRY.replace("\n", " changes_if=name:1,2\n", 1))
         self.assertEqual(result.status, 0, result)
-        self.assertIn(".telling = {.argument = 1, .commands = {1, 2, 1}}", (self.scratch / "out/call_decoders.c").read_text())
+        self.assertIn(".change_test = {.argument = 1, .commands = {1, 2, 1}}", (self.scratch / "out/call_decoders.c").read_text())
         for words, cause in [("changes_if=nothing", "'nothing' must be one of the call's arguments"),
                              ("send_flags=fd", "and not its first"), ("changes_if=name:1,2,3,4", "at most 3 values")]:
             with self.subTest(words):

@@ -54,6 +54,11 @@ def random_filter(rng, depth=2):
                        f"({left} and not {right})"])
 
 
+def comparable(text):
+    """The call that moves a thread into a container can match at its exit alone, and push-down then has no enter."""
+    return lines_by_thread(re.sub(r"(?m)^(\d+ \S+ < pwritev) .*", r"\1", text))
+
+
 def delivered(stderr):
     return int(re.search(r"Driver Events:(\d+)", stderr)[1])
 
@@ -81,7 +86,7 @@ class PushDown(GuestTest):
                 whole = self.sysdrill("-r", recording, "-v", "-p", line, condition.replace("$pid", pid))
                 self.assertEqual(whole.status, 0, whole)
                 pushed = self.guest.read(f"/tmp/round/{n}.out").decode()
-                self.assertEqual(lines_by_thread(pushed), lines_by_thread(whole.stdout))
+                self.assertEqual(comparable(pushed), comparable(whole.stdout))
                 useful += bool(pushed) and delivered(self.guest.read(f"/tmp/round/{n}.err").decode()) < calls
         return useful
 

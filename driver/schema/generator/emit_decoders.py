@@ -136,7 +136,7 @@ class Machine:
             f".descriptors = {{{', '.join(descriptors(event, call, abi))}}}",
         ]
         if event.changes_if:
-            plan.append(f".telling = {change_test(event, call, abi)}")
+            plan.append(f".change_test = {change_test(event, call, abi)}")
         if event.send_flags:
             plan.append(f".send_flags = {register_of(event.send_flags, call, abi)}")
         if any(param.name == "peeked" for param in event.exit):

@@ -16,6 +16,7 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -167,7 +168,8 @@ static void as_other_program(void)
 static void as_container(void)
 {
     int members = (int)must(open(CGROUP "/cgroup.procs", O_WRONLY));
-    must(write(members, "0", 1));
+    /* The only pwritev, so that a test can tell the call that moves the thread. */
+    must(pwritev(members, &(struct iovec){"0", 1}, 1, 0));
     close(members);
     as_other_program();
 }

@@ -263,10 +263,10 @@ static enum scap_status advance(struct file_reader *reader, struct scap_event *e
             leave_metadata(reader);
             break;
         case PHASE_EVENTS:
-            if (!read_events(reader, events, capacity, count))
+            if (!capacity || !read_events(reader, events, capacity, count))
                 return SCAP_IDLE;
-            if (*count || !capacity)
-                return *count ? SCAP_EVENTS : SCAP_IDLE;
+            if (*count)
+                return SCAP_EVENTS;
             break;
         case PHASE_OVER:
             return SCAP_END;

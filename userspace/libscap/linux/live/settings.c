@@ -298,7 +298,7 @@ static uint64_t flags_of_call(const struct sd_plan *plan, const uint64_t gates[2
 {
     uint32_t clauses = sd_clauses_of(gates[is_exit]);
     uint64_t flags = needs_role(plan, gates, is_exit) ? SD_GATE_ROLE | SD_GATE_HAS_WORK : 0;
-    if (is_exit && plan->telling.argument && clauses & tests->testing_change)
+    if (is_exit && plan->change_test.argument && clauses & tests->testing_change)
         flags |= SD_GATE_BY_CHANGE;
     if (plan->role == SD_ROLE_CLOSES && sd_clauses_of(gates[1]) & tests->testing_class)
         flags |= SD_GATE_BY_CLASS | SD_GATE_STASHES_CLASS | (is_exit ? 0 : SD_GATE_HAS_WORK);
