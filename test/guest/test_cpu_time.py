@@ -4,7 +4,7 @@ import json
 
 from harness import GuestTest
 
-# Each workload runs in a group of its own, which it enters before its first exec and leaves only by ending.
+# Each workload runs in a group of its own, where it sleeps until the capture has started.
 PREPARE = """
 grep -q cgroup2 /proc/mounts || mount -t cgroup2 none /sys/fs/cgroup
 group=$(awk '$3 == "cgroup2" {print $2; exit}' /proc/mounts)/measured$RANDOM; mkdir $group
@@ -31,11 +31,15 @@ class CpuTime(GuestTest):
     def test_short_lives_count_live_and_in_recordings(self):
         for name, workload in WORKLOADS.items():
             with self.subTest(name):
-                self.guest.write("workload.sh", f"(echo 0 > $1/cgroup.procs; exec ./work -c '{workload}'); :")
+                self.guest.write("workload.sh", f"echo $$ > $1/cgroup.procs; echo $$ > ready; read line < start; {workload}")
                 lines = self.guest.check(f"""{PREPARE}
-                    sysdrill -j -c topcontainers_cpu -w few.scap proc.name!=sh and 'evt.type in (procinfo, mkdir)' \\
-                        --run sh workload.sh $group | tail -n 1
-                    used""").splitlines()
+                    rm -f ready start log; mkfifo ready start
+                    sh -c "./work workload.sh $group; :" & parent=$!
+                    read worker < ready; until grep -q '^State:.S' /proc/$worker/status; do :; done; before=$(used)
+                    sysdrill --log-level info -j -c topcontainers_cpu -w few.scap --pid $parent \\
+                        proc.name!=sh and 'evt.type in (procinfo, mkdir)' > tables 2> log & tracer=$!
+                    until grep -qs 'capturing with' log; do sleep 0.1; done
+                    echo > start; wait $tracer; tail -n 1 tables; echo $(($(used) - before))""").splitlines()
                 live, kernels = total_of(json.loads(lines[0])), int(lines[1])
                 self.assertAlmostEqual(live / kernels, 1, delta=0.05)
                 self.assertEqual(total_of(self.replay(self.guest.fetch("few.scap"), "topcontainers_cpu", "proc.name!=sh")), live)
