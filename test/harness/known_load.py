@@ -26,7 +26,7 @@ QUESTIONS = {
     "file_users": "-c topprocs_file",
     "nginx_files": "-c topfiles_bytes proc.name=nginx",
     "file_counts": "-c fdcount_by proc.name fd.type=file",
-    "file_time": "-c topfiles_time",
+    "file_time": "-c topfiles_time evt.is_io=true",  # the program times its read, and not its open
 }
 
 PREPARE = f"""

@@ -33,7 +33,6 @@ int main(int count, char **words)
 {
     if (count != 2)
         errx(2, "usage: stalled_read MICROSECONDS");
-    long long started = now(); /* the open and the ioctls also count as time on the file */
     int terminal = open("/dev/ptmx", O_RDWR | O_NOCTTY);
     if (terminal < 0 || unlockpt(terminal) != 0)
         err(1, "/dev/ptmx");
@@ -44,6 +43,7 @@ int main(int count, char **words)
         return write(other_end, "x", 1) != 1;
     }
     char byte;
+    long long started = now();
     if (read(terminal, &byte, 1) != 1)
         err(1, "read");
     printf("Stalled for: %lld\n", now() - started);

@@ -185,7 +185,7 @@ static __attribute__((noinline)) bool examine_and_deliver(struct sinsp_pipeline 
 static inline bool deliver(struct sinsp_pipeline *pipeline, const struct audience *audience,
                            struct sinsp_event *event)
 {
-    if (audience->screen && !sinsp_filter_matches(audience->screen, event))
+    if (SCAP_LIKELY(audience->screen && !sinsp_filter_matches(audience->screen, event)))
         return true;
     if (!audience->is_plain)
         return examine_and_deliver(pipeline, audience, event);
@@ -210,7 +210,7 @@ static __attribute__((flatten, noinline)) bool take_ready_events(struct sinsp_pi
     pipeline->uncopied = sinsp->stream.next;
     for (const struct scap_event *raw; (raw = stream_peek(sinsp));) {
         const struct audience *audience = pipeline->audiences[raw->type];
-        if (audience) {
+        if (SCAP_LIKELY(audience)) {
             if (!deliver(pipeline, audience, stream_take(sinsp, raw)))
                 return false;
         } else if (!stream_skip_call(sinsp, raw)) {

@@ -172,17 +172,22 @@ static __attribute__((noinline)) size_t add_stateful(struct graph *graph, size_t
     return count;
 }
 
+static struct residue **first_residue(struct graph *graph, const struct sinsp_event *event)
+{
+    return &graph->of_type[graph->stateful_count != 0][event->raw->type];
+}
+
 __attribute__((noinline)) size_t graph_match_from(struct graph *graph, struct residue *residue,
                                                   struct sinsp_event *event)
 {
-    if (!residue) {
+    if (!residue && !(residue = *first_residue(graph, event))) {
         if (graph->pause_left) {
             graph->pause_left--;
             return match_plainly(graph, event);
         }
         if (!graph->epoch)
             graph->epoch = next_serial(event->sinsp);
-        residue = graph->of_type[event->raw->type] = residue_of_type(graph->store, event->raw->type);
+        residue = *first_residue(graph, event) = residue_of_type(graph->store, event->raw->type);
     }
     graph->walks++;
     while (residue && residue->stage != STAGE_SETTLED)

@@ -42,7 +42,11 @@ struct graph {
     uint64_t walks;             /* events that took a step of the automaton since it was started */
     uint32_t pause, pause_left; /* events that are decided the plain way before it is started again */
 
-    struct residue *of_type[SCAP_TYPE_LIMIT]; /* NULL until an event of the type has come */
+    /*
+     * NULL until an event of the type has come. A graph with stateful expressions uses the second table, so
+     * that graph_match() finds nothing, and never settles one of its events alone.
+     */
+    struct residue *of_type[2][SCAP_TYPE_LIMIT];
 };
 
 /* It borrows the expressions, which are the pool's, and their array. NULL when memory runs out. */
@@ -65,15 +69,16 @@ static inline bool graph_can_use(const struct graph *graph, const struct memo *m
 /* How many of the expressions hold for the event. */
 static inline size_t graph_match(struct graph *graph, struct sinsp_event *event)
 {
-    struct residue *residue = graph->of_type[event->raw->type];
-    if (!residue || graph->stateful_count)
+    struct residue *residue = graph->of_type[0][event->raw->type];
+    if (!residue)
         return graph_match_from(graph, residue, event);
-    if (residue->stage == STAGE_THREAD && event->thread &&
-        graph_can_use(graph, &event->thread->memo, residue, event->thread->generation))
+    if (SCAP_LIKELY(residue->stage == STAGE_THREAD && event->thread &&
+                    graph_can_use(graph, &event->thread->memo, residue, event->thread->generation)))
         residue = event->thread->memo.to;
     if (residue->stage != STAGE_SETTLED)
         return graph_match_from(graph, residue, event);
-    graph->outcome = residue;
+    if (residue->match_count)
+        graph->outcome = residue;
     return residue->match_count;
 }
 
