@@ -72,7 +72,9 @@ def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, st
     """The pairs of a kernel and an engine on which to run a class."""
     chosen_kernels = [kernel for kernel in arguments.kernel if case.suits(kernel)]
     engines = [engine for engine in arguments.engine if engine in case.engines]
-    if case.costly and not arguments.slow and len(chosen_kernels) >= len(engines):
+    if case.dearest and not arguments.slow:
+        pairs = list(zip(chosen_kernels, engines))[:1]
+    elif case.costly and not arguments.slow and len(chosen_kernels) >= len(engines):
         pairs = list(zip(chosen_kernels, itertools.cycle(engines)))
     else:
         pairs = list(itertools.product(chosen_kernels, engines))

@@ -29,7 +29,7 @@ shown() {
 
 
 class Accounts(GuestTest):
-    costly = True
+    dearest = True
 
     def check(self, before, during, expected):
         self.guest.check(f"""{BOXES}

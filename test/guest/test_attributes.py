@@ -57,7 +57,7 @@ def differences(truth, ours, fields):
 
 
 class Changes(GuestTest):
-    costly = True
+    dearest = True
 
     def test_a_login_uid_that_is_set_with_no_exec(self):
         found = self.guest.check("""sysdrill -p '%evt.dir %user.loginuid %user.loginname' evt.type=mkdir --run perl -e '

@@ -154,7 +154,7 @@ class PushedDown(GuestTest):
 
 
 class TimeOnFiles(GuestTest):
-    costly = True
+    dearest = True
 
     def test_the_kernel_lets_through_every_call_on_a_file(self):
         self.guest.write("workload.sh", "echo a > f; sync f; sync -d f; fallocate -l 9 f; mv f g; rm g; echo b | cat")

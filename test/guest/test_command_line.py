@@ -106,7 +106,7 @@ class Reporting(GuestTest):
 
 
 class Stalls(GuestTest):
-    costly = True
+    dearest = True
     WRITES = "dd if=/dev/zero of=written bs=80 count=60000 status=none"
 
     def recorded_writes(self):

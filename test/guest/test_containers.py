@@ -70,7 +70,7 @@ visit() {{ (enter "$1"; exec perl -e 'syscall(74, -1); syscall(75, -1) for 1..sh
 
 
 class Cgroups(GuestTest):
-    costly = True
+    dearest = True
     architectures = ("amd64",)  # for the numbers of fsync and fdatasync
 
     def test_the_kernel_tests_of_units_and_names_change_no_result(self):

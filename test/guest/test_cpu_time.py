@@ -23,7 +23,7 @@ def total_of(table, keep=lambda row: True):
 
 
 class CpuTime(GuestTest):
-    costly = True
+    dearest = True
 
     def replay(self, capture, *words):
         return json.loads(self.sysdrill("-r", capture, "-j", "-c", *words).stdout)

@@ -7,7 +7,7 @@ from harness import GuestTest
 
 
 class Names(GuestTest):
-    costly = True
+    dearest = True
 
     def setUp(self):
         self.addCleanup(self.guest.end_processes)

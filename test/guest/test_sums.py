@@ -16,6 +16,8 @@ def bytes_by_name(tables):
 
 
 class Sums(GuestTest):
+    costly = True
+
     def count(self, arguments, program):
         """Returns the program's own totals, those of the last table, and the number of events."""
         result = self.guest.run(f"sysdrill -v -j {arguments} --run {program}", timeout=120)

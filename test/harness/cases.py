@@ -80,6 +80,7 @@ class GuestTest(HostTest):
     icount = Setup.icount
     spoils_guest = False  # the next class gets a new one
     costly = False  # `make test` runs it on each kernel and with each engine, but not on every pair of them
+    dearest = False  # `make test` runs it once: on the first kernel, with the first engine
 
     # Where the class has a meaning. It is not counted anywhere else.
     engines: Sequence[str] = ENGINES
