@@ -21,6 +21,7 @@ CAPABILITIES = {name: int(bit) for name, bit in
                 re.findall(r"#define (CAP_\w+)\s+(\d+)", Path("/usr/include/linux/capability.h").read_text())}
 UNITS = {"/system.slice/one.service": "one.service", "/system.slice/two.service/worker": "two.service"}
 CONTAINERS = {"docker": "c0ffee123456", "user.slice": "box"}
+WITH_LOGIN_UIDS = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel has no auditing
 
 
 def names_in(text):
@@ -58,6 +59,7 @@ def differences(truth, ours, fields):
 
 class Changes(GuestTest):
     dearest = True
+    kernels = WITH_LOGIN_UIDS
 
     def test_a_login_uid_that_is_set_with_no_exec(self):
         found = self.guest.check("""sysdrill -p '%evt.dir %user.loginuid %user.loginname' evt.type=mkdir --run perl -e '
@@ -81,6 +83,7 @@ class Changes(GuestTest):
 
 class Storm(GuestTest):
     costly = True
+    kernels = WITH_LOGIN_UIDS
 
     def conduct(self, steps):
         """Gives the kernel's facts at each question, and waits until the live capture has printed the last."""
