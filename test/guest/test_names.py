@@ -6,7 +6,7 @@ from capturing import CAPTURING
 from harness import GuestTest
 
 
-class Names(GuestTest):
+class Naming(GuestTest):
     dearest = True
 
     def setUp(self):
@@ -21,6 +21,8 @@ class Names(GuestTest):
             self.assertEqual(self.sysdrill("-r", self.guest.fetch("names.scap"), *question).stdout, live)
         return live.splitlines()
 
+
+class Names(Naming):
     def test_a_working_directory_that_has_been_renamed(self):
         script = 'chdir "old"; rename "/tmp/old", "/tmp/new"; open F, "none"; mkdir "d"; open F, ">f"; syswrite F, "x"'
         self.assertEqual(self.lines(
@@ -46,6 +48,18 @@ class Names(GuestTest):
             "%fd.name", "evt.type=openat and fd.filename=shadow", "sh -c 'cd gone/etc; umount -l /tmp/gone; : >shadow'",
             "mkdir -p gone; mount -t tmpfs x gone; mkdir gone/etc"), [".../etc/shadow"])
 
+    def test_a_datagram_that_is_read_with_no_address_has_no_peer(self):
+        self.assertEqual(self.lines("%fd.name", "fd.l4proto=udp and evt.is_io_read=true", """perl -MIO::Socket::INET -e '
+            ($s, $x, $y) = map { IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1:$_") } 7003, 40001, 40002;
+            $to = getsockname $s; send $x, "a", 0, $to; recv $s, $m, 9, 0; send $y, "b", 0, $to; sysread $s, $m, 9'"""),
+            ["127.0.0.1:40001->127.0.0.1:7003", "127.0.0.1:7003"])
+
+
+class OptionalParts(Naming):
+    """The checking kernel is built without overlayfs, unix_diag and SCTP."""
+
+    kernels = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")
+
     def test_a_file_in_an_overlay_has_the_device_that_stat_gives(self):
         self.addCleanup(self.guest.run, "umount ov/m ov/l")
         self.guest.check("""mkdir -p ov/{l,u,w,m}; mount -t tmpfs x ov/l; echo a >ov/l/f; echo b >ov/u/g
@@ -67,12 +81,6 @@ class Names(GuestTest):
             exec 3>go; capture log -w log.scap 3>&-; ready log; echo >&3; wait $client; finish log""")
         self.assertRegex(self.sysdrill("-r", self.guest.fetch("log.scap"), "-c", "spy_syslog").stdout,
                          r"daemon\.err .*marker")
-
-    def test_a_datagram_that_is_read_with_no_address_has_no_peer(self):
-        self.assertEqual(self.lines("%fd.name", "fd.l4proto=udp and evt.is_io_read=true", """perl -MIO::Socket::INET -e '
-            ($s, $x, $y) = map { IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1:$_") } 7003, 40001, 40002;
-            $to = getsockname $s; send $x, "a", 0, $to; recv $s, $m, 9, 0; send $y, "b", 0, $to; sysread $s, $m, 9'"""),
-            ["127.0.0.1:40001->127.0.0.1:7003", "127.0.0.1:7003"])
 
     def test_sctp_is_not_tcp(self):
         self.assertEqual(self.lines("%evt.type %fd.sport", "fd.l4proto=sctp and evt.is_io=true", """perl -MSocket -e '
