@@ -9,12 +9,13 @@ packages_of() {
     build)
         echo gcc libc6-dev pkg-config python3 clang llvm libbpf-dev zlib1g-dev libzstd-dev libcjson-dev
         echo libpcre2-dev libyaml-dev libluajit-5.1-dev lua-dkjson libisal-dev
+        echo libdw-dev libnghttp2-dev libncurses-dev libmicrohttpd-dev
         ;;
     guest)
         echo qemu-system-x86 mmdebstrap debian-archive-keyring gpg e2fsprogs kmod patchelf xz-utils gcc-multilib
         echo dwarves
         ;;
-    test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson zsh groff-base abigail-tools ;;
+    test) echo libcmocka-dev netbase 'libclang-rt-dev?' sysdig tshark tmux zstd lua-cjson zsh groff-base abigail-tools liburing-dev ;;
     lint) echo clang-format clang-tidy lua-check shellcheck mypy sparse libcmocka-dev ;;
     deb) echo build-essential debhelper dh-dkms ;;
     windows) echo gcc-mingw-w64-x86-64 dpkg-dev ;;

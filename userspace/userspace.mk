@@ -1,10 +1,13 @@
 # libscap, libsinsp and the command. Every .c file below their folders is built, but for one of each pair of
-# folders: linux/ (LIVE=1) or portable/, posix/ or windows/, and isal/ (ISAL=1) or zlib/.
+# folders: linux/ (LIVE=1) or portable/, posix/ or windows/, and with_LIBRARY/ or without_LIBRARY/.
 FOR_WINDOWS := $(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null))
 PROGRAM := $(BUILD)/sysdrill$(if $(FOR_WINDOWS),.exe)
-ISAL ?= $(shell $(PKG_CONFIG) --exists libisal 2>/dev/null && echo 1)
-ISAL := $(filter 1,$(ISAL))
-LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows) $(if $(ISAL),zlib,isal)
+# A build that lacks one of these, or is told WITHOUT="LIBRARY...", lacks only what needs it.
+OPTIONAL := libisal libdw libnghttp2 ncursesw libmicrohttpd
+FOUND := $(shell for name in $(filter-out $(WITHOUT),$(OPTIONAL)); do \
+    $(PKG_CONFIG) --exists $$name 2>/dev/null && echo $$name; done)
+LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows) \
+    $(foreach name,$(OPTIONAL),$(if $(filter $(name),$(FOUND)),without,with)_$(name))
 sources_in = $(sort $(shell find $(1) -name '*.c' $(LEFT_OUT:%=-not -path '*/%/*')))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(patsubst $(BUILD)/%,%,$(1)))
 
@@ -15,9 +18,9 @@ SCAP_OBJECTS := $(call objects_of,$(SCAP_SOURCES) $(SCAP_GENERATED_SOURCES))
 SINSP_OBJECTS := $(call objects_of,$(SINSP_SOURCES))
 CLI_OBJECTS := $(call objects_of,$(CLI_SOURCES))
 
-SCAP_PACKAGES += zlib libzstd libcjson $(if $(ISAL),libisal)
-SINSP_PACKAGES += zlib libcjson libpcre2-8 yaml-0.1
-CLI_PACKAGES += luajit
+SCAP_PACKAGES += zlib libzstd libcjson $(filter libisal,$(FOUND))
+SINSP_PACKAGES += zlib libcjson libpcre2-8 yaml-0.1 $(filter libdw libnghttp2,$(FOUND))
+CLI_PACKAGES += luajit $(filter ncursesw libmicrohttpd,$(FOUND))
 PACKAGES = $(sort $(SCAP_PACKAGES) $(SINSP_PACKAGES) $(CLI_PACKAGES))
 # Asked once, on first use: `make test` installs the packages before anything needs them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \

@@ -6,14 +6,17 @@ from typing import Sequence
 from . import cache, debian
 
 SCRIPTS = Path(__file__).parent / "image"
-LIBRARIES = ["libluajit-5.1-2", "libcjson1", "libyaml-0-2", "libpcre2-8-0", "libzstd1", "libbpf1", "lua-dkjson"]
+LIBRARIES = ["libluajit-5.1-2", "libcjson1", "libyaml-0-2", "libpcre2-8-0", "libzstd1", "libbpf1", "lua-dkjson",
+             "libdw1", "libncursesw6", "libhttp-parser2.9", "libnghttp2-14", "libmicrohttpd12"]
 WORKLOADS = ["nginx-light", "apache2-utils", "redis-server", "mariadb-server", "sysbench", "curl", "stress-ng",
              "netcat-openbsd", "socat"]
-TOOLS = ["strace", "bpftool", "sysdig", "kmod", "mount", "netbase", "procps", "iproute2", "zstd", "xz-utils"]
+TOOLS = ["strace", "bpftool", "sysdig", "kmod", "mount", "netbase", "procps", "iproute2", "zstd", "xz-utils", "tmux"]
 BASE = LIBRARIES + WORKLOADS + TOOLS
 PACKAGES = {
     "base": BASE + ["dkms", "libc6-dev"],
     "bench": BASE + ["bpftrace"],
+    "services": BASE + ["systemd", "systemd-sysv", "dbus", "python3", "gdb", "libc6-dbg", "postgresql", "dnsmasq-base",
+                        "bind9-dnsutils", "nghttp2-client", "fio", "prometheus"],
     "containers": BASE + ["podman", "crun", "containerd", "docker.io", "busybox-static", "iptables"],
 }
 
