@@ -1,4 +1,4 @@
-/* gzip streams, by ISA-L (isal/), or in a build without that by zlib (zlib/), which is slower. */
+/* gzip streams, by ISA-L, or in a build without that by zlib, which is slower. */
 #ifndef SCAP_FILE_GZIP_H
 #define SCAP_FILE_GZIP_H
 
