@@ -136,7 +136,7 @@ class EveryType(FileTest):
     def test_each_exit_follows_its_enter_with_the_count_that_newer_readers_demand(self):
         events = list(scap.events(self.copy.read_bytes()))
         for before, (tid, number, count) in zip([None] + events, events):
-            if number == scap.CARRIER:
+            if number in (scap.CARRIER, scap.BLANK):
                 continue
             row = self.types[number]
             self.assertEqual(count, int(row["nparams_libs_0_22"].replace("-", row["nparams"])), row["name"])

@@ -6,6 +6,7 @@ from typing import Container, Iterator, Optional, Sequence
 SECTION, MACHINE, INTERFACES, USERS, THREADS, FDS = 0x0A0D0D0A, 0x201, 0x219, 0x220, 0x215, 0x218
 PRIVATE = 0x80534452
 CARRIER = 0x7FFE
+BLANK = 0x7FFC  # the plain event of a private type
 EVENT, HIDDEN_EVENT, LARGE_EVENT, HIDDEN_LARGE_EVENT = 0x216, 0x217, 0x221, 0x222
 
 

@@ -6,6 +6,7 @@
 #include "model/containers/container.h"
 #include "model/event.h"
 #include "model/gaps.h"
+#include "model/origin.h"
 #include "model/state/tables.h"
 #include "model/stream.h"
 
@@ -43,6 +44,7 @@ struct sinsp {
     struct sinsp_event event;
     struct stream stream;
     struct gaps gaps;
+    struct origin origin;
     struct sinsp_event fd_row, time_row; /* for sinsp/tables.h */
     struct scap_event time_row_raw;
 

@@ -52,6 +52,8 @@ static void close_source(struct sinsp *sinsp)
     scap_close(sinsp->scap);
     tables_free(sinsp->tables);
     containers_trim(sinsp, 0);
+    free(sinsp->origin.stated);
+    sinsp->origin = (struct origin){.snap_length = SCAP_DEFAULT_SNAP_LENGTH};
     sinsp->lookup = NULL;
     sinsp->scap = NULL;
     sinsp->tables = NULL;
@@ -95,6 +97,9 @@ bool sinsp_open_live(struct sinsp *sinsp, const struct scap_live_options *option
 {
     if (!sinsp_open(sinsp, scap_open_live(options, error), error))
         return false;
+    struct scap_live_options whole;
+    if (scap_options_copy(&whole, sizeof whole, options, NULL))
+        sinsp->origin.scope_pid = whole.scope_pid;
     sinsp->lookup = container_lookup_new(NULL);
     return true;
 }
@@ -106,7 +111,10 @@ static bool has_source(const struct sinsp *sinsp, struct scap_error *error)
 
 bool sinsp_set_snap_length(struct sinsp *sinsp, uint32_t bytes, struct scap_error *error)
 {
-    return has_source(sinsp, error) && scap_set_snap_length(sinsp->scap, bytes, error);
+    if (!has_source(sinsp, error) || !scap_set_snap_length(sinsp->scap, bytes, error))
+        return false;
+    sinsp->origin.snap_length = bytes;
+    return true;
 }
 
 bool sinsp_start(struct sinsp *sinsp, struct scap_error *error)

@@ -333,7 +333,8 @@ static bool is_account(const struct scap_event *raw)
 /* Its time is that of a look-up, which may be long before the capture. */
 static bool is_description(const struct scap_event *raw)
 {
-    return is_account(raw) || scap_type_info(raw->type)->effect == SCAP_EFFECT_CONTAINER ||
+    return is_account(raw) || raw->type == SCAP_ORIGIN_ENTER ||
+           scap_type_info(raw->type)->effect == SCAP_EFFECT_CONTAINER ||
            (raw->type == SCAP_ASYNCEVENT_ENTER &&
             bytes_equal(scap_event_param(raw, 1), (struct scap_bytes){"container", sizeof "container"}));
 }
@@ -418,6 +419,8 @@ static bool load_section(struct sinsp *sinsp, struct scap_error *error)
     if (!tables)
         return false;
     replace_tables(sinsp, tables);
+    free(sinsp->origin.stated);
+    sinsp->origin.stated = NULL;
     if (!scap_is_live(sinsp->scap))
         read_initial_state(sinsp);
     else if (sinsp->lookup)

@@ -83,6 +83,7 @@ struct scap_stats {
     double progress;                   /* percent of a file that has been read */
     uint64_t
         skipped; /* of those dropped: with room in the rings, as the kernel did not run an eBPF program */
+    const char *kernel; /* its release, as `uname -r` prints it; NULL for a file */
 };
 
 SCAP_API void scap_stats(struct scap *scap, struct scap_stats *stats);

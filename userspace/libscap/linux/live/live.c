@@ -14,6 +14,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define ROUND_INTERVAL_NS 50000000ULL
@@ -37,6 +38,7 @@ struct live {
     struct rings rings;
     struct scope scope;
     struct host_clock clock;
+    struct utsname system;
     bool from_exec;
     unsigned bank;
 
@@ -237,6 +239,7 @@ static void live_stats(struct scap *scap, struct scap_stats *stats)
 {
     struct live *live = (struct live *)scap;
     stats->engine = live->driver->operations->name;
+    stats->kernel = live->system.release;
     stats->cpu_count = live->rings.count;
     stats->cpus = live->rings.stats;
     stats->dropped = stats->skipped = live->missed;
@@ -306,6 +309,7 @@ static bool prepare(struct live *live, const struct scap_live_options *options, 
             return scap_fail(error, "out of memory");
     }
     host_clock_init(&live->clock);
+    uname(&live->system);
     live->scope.members = live->driver->scope;
     live->scope.skip_pid = options->own_events ? 0 : getpid();
     live->from_exec = options->scope_pid != 0 && options->scope_from_exec;

@@ -12,6 +12,8 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
                               (pipeline->filter && recorder->intake != SINSP_UNFILTERED_EVENTS);
     recorder->filter =
         recorder->intake == SINSP_ANY_SIDE && !pipeline->unsuppressed ? &pipeline->filter : NULL;
+    if (recorder->intake != SINSP_UNFILTERED_EVENTS)
+        recorder->filter_text = &pipeline->filter_text.data;
     if (recorder->intake != SINSP_MARKED_EVENTS)
         sinsp_plan_reader(plan, "the recording");
     sinsp_plan_recording(plan);

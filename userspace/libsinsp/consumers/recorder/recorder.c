@@ -44,6 +44,8 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
 {
     struct sinsp *sinsp = recorder->sinsp;
     struct sinsp_filter *filter = recorder->filter ? *recorder->filter : NULL;
+    if (!recorder->began)
+        recorder->began = time;
     struct section section = {
         .sinsp = sinsp,
         .writer = recorder->writer,
@@ -51,6 +53,8 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
         .hides_environments = recorder->is_selective,
         /* Other readers skip the event that gives an environment later, so they find only these. */
         .known_matches = filter && !sinsp_filter_event_field(filter) ? filter : NULL,
+        .origin = {recorder->filter_text ? *recorder->filter_text : NULL, recorder->options.trigger,
+                   recorder->is_selective, recorder->began},
         .recorder_bit = recorder->bit,
         .time = time,
         .hidden_count = first_event ? 0 : sinsp->stream.initial_count,

@@ -21,6 +21,8 @@ struct sinsp_recorder {
     bool rotates;
     bool is_selective;                  /* it leaves events out; see bystanders.h */
     struct sinsp_filter *const *filter; /* where to find what chooses its events, if that is a filter alone */
+    char *const *filter_text;           /* where to find the filter that its files state; or NULL */
+    uint64_t began;                     /* the time of its first section */
     uint16_t bit;                       /* its own among the handle's recorder_bits */
     bool has_kept;                      /* any event of a thread, if it is selective */
     bool has_event;                     /* in this file */

@@ -243,6 +243,8 @@ bool section_write(const struct section *section, struct scap_error *error)
         if (!restate_cpu_time(section, thread->value, error))
             return false;
     }
+    if (!write_built(section, origin_event_new(section->sinsp, &section->origin), SCAP_EVENT_INVENTED, error))
+        return false;
     /* The tables stand in for the events that opened the input's section, and these for their numbers. */
     for (uint64_t i = 0; i < section->hidden_count; i++) {
         if (!write_scan_end(section, 0, error))

@@ -15,6 +15,7 @@ struct sinsp_recorder_options {
     uint64_t rotate_bytes, rotate_seconds, rotate_events;
     struct sinsp_filter *thread_filter; /* save only the processes that match it or have an event kept */
     const char *const *inputs;          /* files being read, which no output may overwrite; ends in NULL */
+    const char *trigger;                /* why the files were made, for them to say; or NULL */
 };
 
 /*

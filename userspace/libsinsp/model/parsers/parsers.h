@@ -24,8 +24,8 @@ event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid,
     parse_setpgid, parse_rlimit, parse_prctl, parse_rename, parse_attributes;
 /* counters.c */
 event_parser parse_memory, parse_counters, parse_switch, parse_procinfo;
-/* metadata.c */
-event_parser parse_container, parse_account, parse_drop, parse_notification;
+/* metadata.c, ../origin.c */
+event_parser parse_container, parse_account, parse_drop, parse_notification, parse_origin;
 
 /* These give an event a descriptor that is in no table, when event_fd() is first asked. */
 void show_failed_open(struct sinsp_event *event);
