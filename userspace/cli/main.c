@@ -5,6 +5,7 @@
 #include "streams.h"
 
 #include <sinsp/field.h>
+#include <sinsp/redaction.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,25 @@ static void print_listing(void (*list)(enum sinsp_listing, struct sinsp_text *),
     list(style, &text);
     output_text(&text);
     sinsp_text_free(&text);
+}
+
+static bool print_file_info(const struct options *options, struct scap_error *error)
+{
+    if (options->filter_words.count || options->filter_files.count)
+        return scap_fail(error, "--info describes whole files, and takes no filter: check the files' names");
+    struct sinsp_text text = {0};
+    bool described = true;
+    size_t failures = 0;
+    for (size_t i = 0; i < options->inputs.count; i++) {
+        if (!described)
+            output_message("%s", error->message);
+        sinsp_text_append(&text, "\n", i && !options->display.json);
+        described = sinsp_file_info(options->inputs.items[i], options->display.json, &text, error);
+        output_text(&text);
+        failures += !described;
+    }
+    sinsp_text_free(&text);
+    return !failures || (described && scap_fail(error, "not every file could be read"));
 }
 
 static bool act(struct session *session, struct scap_error *error)
@@ -30,6 +50,8 @@ static bool act(struct session *session, struct scap_error *error)
         return session_explain(session, error);
     case ACTION_VALIDATE:
         return alerts_validate(session, error);
+    case ACTION_INFO:
+        return print_file_info(options, error);
     case ACTION_LIST_CHISELS:
         return chisels_list(session->chisels, error);
     case ACTION_DESCRIBE_CHISEL:

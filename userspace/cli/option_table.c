@@ -3,6 +3,7 @@
 #include "chisel/chisel.h"
 #include "option_value.h"
 #include "output.h"
+#include "redaction.h"
 
 #include <stdlib.h>
 
@@ -272,7 +273,13 @@ static bool set_file_limit(struct option_use *use)
 const struct option_row option_table[] = {
     HEADING("Source"),
     {'r', "readfile", "FILE", add_word, MEMBER(inputs), 0,
-     "Read a capture (plain, gzip or zstd; - is standard input) instead of tracing. Repeatable."},
+     "Read a capture (plain, gzip or zstd; - is standard input) instead of tracing. A folder, or several files in a "
+     "row, are one recording. Repeatable."},
+    {0, "from", "TIME", set_text, MEMBER(from), OPTION_SINCE_0_2,
+     "Read from this time on: 14:05:30, '2026-03-01 14:05', +90s from the start or -5m from the end."},
+    {0, "to", "TIME", set_text, MEMBER(to), OPTION_SINCE_0_2, "Read up to this time."},
+    {0, "info", NULL, set_action, ACTION_INFO, OPTION_SINCE_0_2,
+     "Say how each file was made and which kinds of sensitive data it holds. Also with -j."},
     {0, "run", NULL, set_command, 0, OPTION_SINCE_0_1,
      "Start the command in the rest of the line, trace it and its descendants, and exit with its status."},
     {0, "pid", "PID", set_pid, 0, OPTION_SINCE_0_1, "Trace a running process and its descendants, until it exits."},
@@ -343,6 +350,11 @@ const struct option_row option_table[] = {
      "Start a new file this often. The name may hold strftime conversions."},
     {'e', "event-limit", "N", set_count, MEMBER(recording.rotate_events), 0, "Start a new file every N events."},
     {'W', "limit", "N", set_file_limit, 0, 0, "Keep only the last N files."},
+    {0, "redact", "LIST", redaction_choose, 0, OPTION_VALUE_OPTIONAL | OPTION_SINCE_0_2,
+     "Save no payloads, environments or arguments. LIST chooses among those, and may add paths, addresses and names, "
+     "which get stand-ins; or it is all."},
+    {0, "redact-key", "FILE", redaction_read_key, 0, OPTION_SINCE_0_2,
+     "Derive the stand-ins from the secret in this file, so that they are the same in every run."},
     {'F', "fatfile", NULL, ignore, 0, 0, "Save the state that the kept events need, which is always done."},
     {0, "filter-proclist", NULL, set_flag, MEMBER(filter_process_list), 0,
      "With -r and a filter, save only the processes that match it."},

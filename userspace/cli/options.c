@@ -5,6 +5,7 @@
 #include "option_table.h"
 #include "output.h"
 #include "platform.h"
+#include "redaction.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +144,11 @@ static bool check_source(const struct options *options, struct scap_error *error
     int sources = !options_are_live(options) + (options->command != NULL) + (options->live.scope_pid != 0);
     if (sources > 1)
         return scap_fail(error, "-r, --run and --pid each choose where events come from: give only one");
+    if (options_are_live(options) && (options->from || options->to || options->action == ACTION_INFO))
+        return scap_fail(error, "--from, --to and --info are about a recording: add -r FILE");
+    if (options->action == ACTION_INFO && (options->from || options->to || options->recording.path))
+        return scap_fail(error,
+                         "--info describes whole files as they are: write the new one first, then ask");
     if (!options_are_live(options)) {
         if (options->stats)
             return scap_fail(error, "--stats reports on a live capture's rings: with -r, use -v or -S");
@@ -200,7 +206,6 @@ static void settle(struct options *options, bool has_chisels)
             recording->compression = SCAP_ZSTD;
         else if (options->compress)
             recording->compression = SCAP_GZIP;
-        recording->inputs = options->inputs.items;
         options->progress |= !options_are_live(options) && platform_is_terminal(STDERR_FILENO);
     }
     if (options->debug && options->display.log_level == LOG_LEVEL_OFF)
@@ -226,7 +231,7 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
     };
     struct parser parser = {words, options, chisels, error};
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
-        !check_combinations(options, error))
+        !check_combinations(options, error) || !redaction_settle(options, error))
         return false;
     settle(options, chisels_count(chisels) > 0);
     return true;
@@ -235,6 +240,7 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
 void options_free(struct options *options)
 {
     free(options->inputs.items);
+    word_list_clear(&options->input_files);
     free(options->filter_words.items);
     free(options->filter_files.items);
     free(options->suppressed_names.items);

@@ -14,6 +14,7 @@ enum action {
     ACTION_CAPTURE,
     ACTION_EXPLAIN,
     ACTION_VALIDATE,
+    ACTION_INFO,
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_LIBS_VERSION,
@@ -36,7 +37,10 @@ struct options {
     enum action action;
     const char *described_chisel;
 
-    struct words inputs; /* none for a live capture */
+    struct words inputs;          /* none for a live capture */
+    struct word_list input_files; /* which `inputs` borrows */
+    bool inputs_are_one;          /* recording, and not one each */
+    const char *from, *to;
     struct scap_live_options live;
     char *const *command; /* of --run; ends in NULL */
     uint64_t snap_length;
@@ -54,6 +58,7 @@ struct options {
 
     struct sinsp_recorder_options recording;
     bool compress, filter_process_list;
+    char redaction_key[256];
 
     struct words rule_paths;
     const char *min_priority;

@@ -32,6 +32,10 @@ const char *platform_program_folder(void);
 
 uint64_t platform_monotonic_ns(void);
 
+#define PLATFORM_RANDOM_SIZE 16
+/* Fit for a secret. */
+bool platform_random(char bytes[PLATFORM_RANDOM_SIZE]);
+
 bool platform_syslog_open(struct scap_error *error);
 /* `severity` is syslog's: 0 for an emergency to 7 for debugging. */
 void platform_syslog(int severity, struct scap_bytes line);

@@ -2,6 +2,7 @@
 
 #include "chisel/chisel.h"
 #include "consumers/consumers.h"
+#include "inputs.h"
 #include "output.h"
 #include "platform.h"
 #include "streams.h"
@@ -14,11 +15,8 @@ static void show_notice(void *context, const char *message)
 
 static bool add_filter_words(struct session *session, struct scap_error *error)
 {
-    const struct words *words = &session->options.filter_words;
     struct sinsp_text text = {0};
-    for (size_t i = 0; i < words->count; i++)
-        sinsp_text_printf(&text, "%s%s", i ? " " : "", words->items[i]);
-    sinsp_text_append(&text, "", 1);
+    words_join(&session->options.filter_words, &text);
     /* An empty word, as from an unset shell variable in quotes, is no filter. */
     bool added = text.failed ? scap_fail(error, "out of memory")
                              : !text.data[strspn(text.data, " ")] ||
@@ -76,7 +74,7 @@ bool session_open(struct session *session, char *const *words, struct scap_error
         return false;
     options->display.rendering.notice = show_notice;
     return sinsp_configure(session->sinsp, &options->display.rendering, error) &&
-           configure_pipeline(session, error);
+           inputs_gather(options, session->sinsp, error) && configure_pipeline(session, error);
 }
 
 /* The chisels go first, since a Lua finalizer may still use the pipeline. */
@@ -118,6 +116,12 @@ static bool run_sources(struct session *session, struct scap_error *error)
     platform_catch_signals();
     if (!inputs->count)
         return run_live(session, error);
+    if (session->options.inputs_are_one) {
+        struct scap_files_options files = {
+            .size = sizeof files, .paths = inputs->items, .notice = show_notice};
+        return inputs_find_span(&session->options, &files, error) &&
+               sinsp_pipeline_run_files(session->pipeline, &files, error);
+    }
     for (size_t i = 0; i < inputs->count && !platform_stop_signal && output_flush(); i++)
         if (!sinsp_pipeline_run_file(session->pipeline, inputs->items[i], error))
             return false;

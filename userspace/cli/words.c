@@ -14,6 +14,13 @@ bool words_add(struct words *words, const char *word, struct scap_error *error)
     return true;
 }
 
+void words_join(const struct words *words, struct sinsp_text *text)
+{
+    for (size_t i = 0; i < words->count; i++)
+        sinsp_text_printf(text, "%s%s", i ? " " : "", words->items[i]);
+    sinsp_text_append(text, "", 1);
+}
+
 bool word_list_add(struct word_list *list, const char *word, size_t size)
 {
     char **items = realloc(list->items, (list->count + 2) * sizeof *items);

@@ -2,7 +2,7 @@
 #ifndef CLI_WORDS_H
 #define CLI_WORDS_H
 
-#include <scap/base.h>
+#include <sinsp/text.h>
 
 /* It borrows them. */
 struct words {
@@ -11,6 +11,8 @@ struct words {
 };
 
 bool words_add(struct words *words, const char *word, struct scap_error *error);
+/* Appends them with spaces between, and a NUL. */
+void words_join(const struct words *words, struct sinsp_text *text);
 
 /* It owns copies. */
 struct word_list {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/random.h>
 #include <syslog.h>
 #include <time.h>
 #include <unistd.h>
@@ -111,6 +112,11 @@ uint64_t platform_monotonic_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SCAP_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+bool platform_random(char bytes[PLATFORM_RANDOM_SIZE])
+{
+    return getentropy(bytes, PLATFORM_RANDOM_SIZE) == 0;
 }
 
 bool platform_syslog_open(struct scap_error *error)

@@ -4,6 +4,8 @@
 #include <io.h>
 #include <windows.h>
 
+#include <ntsecapi.h>
+
 volatile sig_atomic_t platform_stop_signal;
 volatile sig_atomic_t platform_stop_from_terminal;
 
@@ -73,6 +75,11 @@ const char *platform_program_folder(void)
 uint64_t platform_monotonic_ns(void)
 {
     return GetTickCount64() * (SCAP_NS_PER_SECOND / 1000);
+}
+
+bool platform_random(char bytes[PLATFORM_RANDOM_SIZE])
+{
+    return RtlGenRandom(bytes, PLATFORM_RANDOM_SIZE);
 }
 
 bool platform_syslog_open(struct scap_error *error)

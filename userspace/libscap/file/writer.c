@@ -18,6 +18,7 @@ struct scap_writer {
     bool is_under_way; /* the section has an event, and all is well */
     struct event_writer events;
     struct file_output *output;
+    const struct scap_editor *editor; /* or NULL */
     enum section_phase phase;
     struct metadata_writer metadata;
     struct file_buffer invented_params;
@@ -40,6 +41,11 @@ struct scap_writer *scap_writer_open(const char *path, enum scap_compression com
     event_writer_free(&writer->events);
     free(writer);
     return NULL;
+}
+
+void scap_writer_edit(struct scap_writer *writer, const struct scap_editor *editor)
+{
+    writer->editor = editor;
 }
 
 /* A file with a hole is worse than a short one, so the first failure is final. */
@@ -81,6 +87,8 @@ static bool end_metadata(struct scap_writer *writer)
 static bool append(struct scap_writer *writer, const struct scap_event *event, bool is_stand_in,
                    struct scap_error *error)
 {
+    if (writer->editor && !(event = writer->editor->event(writer->editor->context, event)))
+        return scap_fail(error, "out of memory while saving an event");
     if (!event_write_any(&writer->events, event, is_stand_in, error))
         return false;
     if (writer->invented_params.failed)
@@ -154,7 +162,7 @@ bool scap_writer_events(struct scap_writer *writer, const struct scap_event *eve
                         struct scap_error *error)
 {
     for (size_t done = 0; done < count; done++) {
-        if (writer->is_under_way &&
+        if (writer->is_under_way && !writer->editor &&
             (done += event_write_usual(&writer->events, events + done, count - done)) == count)
             break;
         if (!write_unusual(writer, &events[done], error))
@@ -225,7 +233,8 @@ const struct scap_snapshot_visitor *scap_writer_section(struct scap_writer *writ
     memset(writer->threads_in_exec, 0, sizeof writer->threads_in_exec);
     writer->phase = SECTION_METADATA;
     writer->is_under_way = false;
-    return &writer->metadata.visitor;
+    const struct scap_snapshot_visitor *visitor = &writer->metadata.visitor;
+    return writer->editor ? writer->editor->snapshot(writer->editor->context, visitor) : visitor;
 }
 
 uint64_t scap_writer_size(const struct scap_writer *writer)

@@ -70,3 +70,39 @@ bool scap_next_message(struct scap_bytes *list, struct scap_message *message)
     message->tuple = take(&rest, entry.tuple_size);
     return true;
 }
+
+static char *put(char *at, struct scap_bytes bytes)
+{
+    return bytes.size ? (char *)memcpy(at, bytes.data, bytes.size) + bytes.size : at;
+}
+
+size_t scap_put_descriptor(char *room, const struct scap_passed_descriptor *descriptor, bool was_accepted)
+{
+    char *end = put(put(room + sizeof(struct descriptor_entry), descriptor->tuple), descriptor->path);
+    if (was_accepted)
+        *end++ = 1;
+    const struct descriptor_entry entry = {
+        .size = (uint16_t)(end - room),
+        .fd = descriptor->fd,
+        .flags = descriptor->flags,
+        .device = descriptor->device,
+        .inode = descriptor->inode,
+        .mode = descriptor->mode,
+        .family = descriptor->family,
+        .socket_type = descriptor->socket_type,
+        .protocol = descriptor->protocol,
+        .is_listening = descriptor->is_listening,
+        .tuple_size = (uint16_t)descriptor->tuple.size,
+        .path_size = (uint16_t)descriptor->path.size,
+    };
+    memcpy(room, &entry, sizeof entry);
+    return (size_t)(end - room);
+}
+
+size_t scap_put_message(char *room, const struct scap_message *message)
+{
+    size_t size = (size_t)(put(room + sizeof(struct message_entry), message->tuple) - room);
+    const struct message_entry entry = {(uint16_t)size, message->length, (uint16_t)message->tuple.size};
+    memcpy(room, &entry, sizeof entry);
+    return size;
+}

@@ -106,3 +106,16 @@ bool scap_event_integer(const struct scap_event *event, unsigned index, int64_t 
     }
     return true;
 }
+
+bool scap_event_is_description(const struct scap_event *event)
+{
+    static const char container[] = "container";
+    if (event->type == SCAP_ASYNCEVENT_ENTER) {
+        struct scap_bytes name = scap_event_param(event, SCAP_ASYNCEVENT_ENTER_name);
+        return name.size == sizeof container && !memcmp(name.data, container, sizeof container);
+    }
+    unsigned effect = scap_type_info(event->type)->effect;
+    return effect == SCAP_EFFECT_CONTAINER || effect == SCAP_EFFECT_USER_ADDED ||
+           effect == SCAP_EFFECT_USER_DELETED || effect == SCAP_EFFECT_GROUP_ADDED ||
+           effect == SCAP_EFFECT_GROUP_DELETED || event->type == SCAP_ORIGIN_ENTER;
+}

@@ -34,3 +34,16 @@ struct built_event *built_event_new(unsigned type, const struct scap_bytes *valu
     }
     return built;
 }
+
+struct built_event *built_event_with(const struct scap_event *raw, const struct scap_bytes *values)
+{
+    struct built_event *built = built_event_new(raw->type, values, raw->param_count);
+    if (built) {
+        struct scap_event event = *raw;
+        event.params = built->event.params;
+        event.params_size = built->event.params_size;
+        event.flags = (event.flags & ~SCAP_EVENT_WIDE) | built->event.flags;
+        built->event = event;
+    }
+    return built;
+}

@@ -18,5 +18,7 @@ static inline struct scap_bytes with_nul(struct scap_bytes text)
 /* With no thread and no time. The caller frees it. NULL if memory ran out or a value is too long for the
  * type. */
 struct built_event *built_event_new(unsigned type, const struct scap_bytes *values, unsigned count);
+/* The same, like `raw` in all but its values. */
+struct built_event *built_event_with(const struct scap_event *raw, const struct scap_bytes *values);
 
 #endif

@@ -16,12 +16,17 @@ static void read_params(const struct scap_event *raw, struct scap_bytes values[P
         values[i] = scap_event_param(raw, i);
 }
 
-void parse_origin(struct sinsp_event *event)
+struct built_event *origin_event_copy(const struct scap_event *raw)
 {
     struct scap_bytes values[PARAM_COUNT];
-    read_params(event->raw, values);
+    read_params(raw, values);
+    return built_event_with(raw, values);
+}
+
+void parse_origin(struct sinsp_event *event)
+{
     free(event->sinsp->origin.stated);
-    event->sinsp->origin.stated = built_event_new(SCAP_ORIGIN_ENTER, values, PARAM_COUNT);
+    event->sinsp->origin.stated = origin_event_copy(event->raw);
 }
 
 /* A recording of a filtered file has passed both filters. */
@@ -60,6 +65,8 @@ struct built_event *origin_event_new(struct sinsp *sinsp, const struct origin_no
         values[AT(trigger)] = with_nul(bytes_of(notes->trigger));
     struct built_event *built =
         filters.failed ? NULL : built_event_new(SCAP_ORIGIN_ENTER, values, PARAM_COUNT);
+    if (built && origin->stated) /* a filter or a trigger that was redacted */
+        built->event.truncated = origin->stated->event.truncated;
     sinsp_text_free(&filters);
     return built;
 }

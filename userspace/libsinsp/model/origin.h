@@ -22,5 +22,6 @@ struct origin_notes {
 
 /* The origin event of a recording of the source. NULL if memory ran out. */
 struct built_event *origin_event_new(struct sinsp *sinsp, const struct origin_notes *notes);
+struct built_event *origin_event_copy(const struct scap_event *raw);
 
 #endif

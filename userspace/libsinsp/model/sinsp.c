@@ -93,6 +93,14 @@ bool sinsp_open_file(struct sinsp *sinsp, const char *path, struct scap_error *e
     return sinsp_open(sinsp, scap_open_file(path, error), error);
 }
 
+bool sinsp_open_files(struct sinsp *sinsp, const struct scap_files_options *options, struct scap_error *error)
+{
+    if (!sinsp_open(sinsp, scap_open_files(options, error), error))
+        return false;
+    sinsp->stream.begin_time = options->from;
+    return true;
+}
+
 bool sinsp_open_live(struct sinsp *sinsp, const struct scap_live_options *options, struct scap_error *error)
 {
     if (!sinsp_open(sinsp, scap_open_live(options, error), error))

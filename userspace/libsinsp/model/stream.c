@@ -283,7 +283,7 @@ void stream_reset(struct sinsp *sinsp)
     finish_event(sinsp);
     finish_batch(sinsp);
     sinsp->stream.has_status = false;
-    sinsp->stream.gap_number = 0;
+    sinsp->stream.gap_number = sinsp->stream.begin_time = 0;
     sinsp->event = (struct sinsp_event){.sinsp = sinsp};
 }
 
@@ -330,15 +330,6 @@ static bool is_account(const struct scap_event *raw)
     return parser_for(raw->type) == parse_account;
 }
 
-/* Its time is that of a look-up, which may be long before the capture. */
-static bool is_description(const struct scap_event *raw)
-{
-    return is_account(raw) || raw->type == SCAP_ORIGIN_ENTER ||
-           scap_type_info(raw->type)->effect == SCAP_EFFECT_CONTAINER ||
-           (raw->type == SCAP_ASYNCEVENT_ENTER &&
-            bytes_equal(scap_event_param(raw, 1), (struct scap_bytes){"container", sizeof "container"}));
-}
-
 static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error)
 {
     struct stream *stream = &sinsp->stream;
@@ -356,7 +347,7 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
     enum scap_status status = scap_next(sinsp->scap, stream->batch, BATCH_CAPACITY, &count, error);
     stream->stop = stream->end = stream->batch + count;
     for (size_t i = 0; !sinsp->first_time && i < count; i++) {
-        if (!is_description(&stream->batch[i]))
+        if (!scap_event_is_description(&stream->batch[i]))
             sinsp->first_time = stream->batch[i].time;
     }
     if (gaps_are_open(&sinsp->gaps)) {
@@ -376,7 +367,8 @@ static enum scap_status next_batch(struct sinsp *sinsp, struct scap_error *error
 
 static bool is_initial_state(const struct scap_event *raw)
 {
-    return is_description(raw) || (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN)) ||
+    return scap_event_is_description(raw) ||
+           (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN)) ||
            (raw->type == SCAP_PROCINFO_ENTER && (raw->flags & SCAP_EVENT_INVENTED));
 }
 
@@ -429,6 +421,33 @@ static bool load_section(struct sinsp *sinsp, struct scap_error *error)
     return true;
 }
 
+/* Brings the tables up to the time at which the source is to begin, as if they had been loaded there. */
+static bool skip_to_beginning(struct sinsp *sinsp, struct scap_error *error)
+{
+    struct stream *stream = &sinsp->stream;
+    for (;; finish_event(sinsp)) {
+        const struct scap_event *raw = stream->next;
+        if (raw == stream->end) {
+            enum scap_status status = next_batch(sinsp, error);
+            if (status == SCAP_END)
+                return scap_fail(error,
+                                 "the recording has no event in the span that is asked for: see its --info");
+            if (status == SCAP_ERROR || (status == SCAP_SNAPSHOT && !load_section(sinsp, error)))
+                return false;
+        } else if (raw->time >= stream->begin_time && !scap_event_is_description(raw)) {
+            break;
+        } else if (stream->next++->flags & SCAP_EVENT_INVENTED) {
+            apply_invented(sinsp, raw);
+        } else {
+            count_and_apply(sinsp, raw);
+        }
+    }
+    sinsp->first_time = sinsp->last_time = stream->begin_time;
+    stream->initial_count = 0;
+    stream->tables_number = sinsp->event.number;
+    return true;
+}
+
 bool stream_begin(struct sinsp *sinsp, struct scap_error *error)
 {
     enum scap_status status;
@@ -438,6 +457,12 @@ bool stream_begin(struct sinsp *sinsp, struct scap_error *error)
         return status != SCAP_ERROR && scap_fail(error, "the source ended before its process tables");
     struct stream *stream = &sinsp->stream;
     bool loaded = load_section(sinsp, error);
+    if (loaded && sinsp->first_time < stream->begin_time) {
+        bool follows = !stream->ignores_descriptors;
+        stream_follow_descriptors(sinsp, true);
+        loaded = skip_to_beginning(sinsp, error);
+        stream_follow_descriptors(sinsp, follows);
+    }
     stream->opening_time = stream->next != stream->end ? stream->next->time : 0;
     return loaded;
 }

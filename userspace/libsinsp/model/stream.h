@@ -47,6 +47,7 @@ struct stream {
     uint64_t batch_number;
     size_t fd_lookups;      /* in this batch */
     uint64_t initial_count; /* of the events that opened this section, and were counted but not shown */
+    uint64_t begin_time;    /* the events of files before this only bring the tables up to date */
     uint64_t opening_time;  /* of a file's first event after its first tables; 0 if live */
     uint64_t tables_number; /* of the last event before the present tables */
     uint64_t gap_number;    /* of the latest gap: an enter before it may have lost its exit */

@@ -118,6 +118,13 @@ bool sinsp_pipeline_run_file(struct sinsp_pipeline *pipeline, const char *path, 
            run_open_source(pipeline, path, error);
 }
 
+bool sinsp_pipeline_run_files(struct sinsp_pipeline *pipeline, const struct scap_files_options *options,
+                              struct scap_error *error)
+{
+    return prepare(pipeline, false, error) && sinsp_open_files(pipeline->sinsp, options, error) &&
+           run_open_source(pipeline, options->paths[0], error);
+}
+
 bool sinsp_pipeline_run_live(struct sinsp_pipeline *pipeline, const struct scap_live_options *options,
                              struct scap_error *error)
 {

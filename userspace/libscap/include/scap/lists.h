@@ -33,4 +33,11 @@ struct scap_message {
 
 SCAP_API bool scap_next_message(struct scap_bytes *list, struct scap_message *message);
 
+/* Each writes an entry and gives its size, which is at most SCAP_LIST_ENTRY_ROOM more than its tuple and
+ * path. */
+#define SCAP_LIST_ENTRY_ROOM 64
+SCAP_API size_t scap_put_descriptor(char *room, const struct scap_passed_descriptor *descriptor,
+                                    bool was_accepted);
+SCAP_API size_t scap_put_message(char *room, const struct scap_message *message);
+
 #endif

@@ -35,6 +35,26 @@ struct scap_live_options {
 
 /* "-" is standard input. NULL on failure. */
 SCAP_API struct scap *scap_open_file(const char *path, struct scap_error *error);
+
+#define SCAP_FILE_COUNT_LIMIT 10000
+
+struct scap_files_options {
+    size_t size;
+    const char *const *paths; /* borrowed; ends in NULL */
+    /* In ns since the epoch. Earlier events are SCAP_EVENT_STATE_ONLY, and those from `to` on are left out.
+     */
+    uint64_t from, to;
+    void (*notice)(void *context, const char *message);
+    void *notice_context;
+};
+
+/* One recording of all the files, in the order in which they begin. A file's fault fails it only at the end.
+ */
+SCAP_API struct scap *scap_open_files(const struct scap_files_options *options, struct scap_error *error);
+/* When such a recording begins and ends. `end` may be NULL, which saves reading the last files. */
+SCAP_API bool scap_files_span(const char *const *paths, uint64_t *start, uint64_t *end,
+                              struct scap_error *error);
+
 /* Prepares the rings. Nothing is captured before scap_start(). */
 SCAP_API struct scap *scap_open_live(const struct scap_live_options *options, struct scap_error *error);
 SCAP_API void scap_close(struct scap *scap);

@@ -139,6 +139,10 @@ SCAP_API unsigned scap_param_index(const struct scap_type_info *info, unsigned n
  */
 SCAP_API bool scap_event_integer(const struct scap_event *event, unsigned index, int64_t *value);
 
+/* Whether it describes a container, an account or the capture. Its time may then lie long before the others'.
+ */
+SCAP_API bool scap_event_is_description(const struct scap_event *event);
+
 /* Linux's names on every platform; NULL for a number that has none. An errno may have either sign. */
 SCAP_API const char *scap_errno_name(int64_t number);
 SCAP_API const char *scap_signal_name(unsigned number);

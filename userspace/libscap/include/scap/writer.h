@@ -17,6 +17,19 @@ enum scap_compression {
 SCAP_API struct scap_writer *scap_writer_open(const char *path, enum scap_compression compression,
                                               struct scap_error *error);
 
+/* Stands between a writer and all that it saves, even the events that the writer makes up. */
+struct scap_editor {
+    size_t size; /* sizeof the struct, so that it can grow */
+    void *context;
+    /* What to save in place of the event, valid until the next call. NULL if memory ran out. */
+    const struct scap_event *(*event)(void *context, const struct scap_event *event);
+    /* A visitor that gives `next` what to save of each item. */
+    const struct scap_snapshot_visitor *(*snapshot)(void *context, const struct scap_snapshot_visitor *next);
+};
+
+/* Before the first section. The writer borrows the editor. */
+SCAP_API void scap_writer_edit(struct scap_writer *writer, const struct scap_editor *editor);
+
 /*
  * Starts a section, as every file must before its first event. Give the snapshot's items to the visitor that
  * this returns, in any order but each thread before its descriptors; the next event or flush ends it.

@@ -24,15 +24,7 @@ static struct built_event *with_param(const struct scap_event *raw, unsigned ind
     struct scap_bytes values[SCAP_PARAM_LIMIT];
     for (unsigned i = 0; i < raw->param_count; i++)
         values[i] = i == index ? value : scap_event_param(raw, i);
-    struct built_event *built = built_event_new(raw->type, values, raw->param_count);
-    if (built) {
-        struct scap_event event = *raw;
-        event.params = built->event.params;
-        event.params_size = built->event.params_size;
-        event.flags = (event.flags & ~SCAP_EVENT_WIDE) | built->event.flags;
-        built->event = event;
-    }
-    return built;
+    return built_event_with(raw, values);
 }
 
 bool event_without_secrets(const struct sinsp *sinsp, const struct scap_event *raw, bool hides_environments,

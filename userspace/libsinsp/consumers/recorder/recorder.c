@@ -5,6 +5,7 @@
 #include "consumers/recorder/file_names.h"
 #include "consumers/recorder/restating.h"
 #include "consumers/recorder/section.h"
+#include "consumers/redaction/redactor.h"
 
 #include <stdlib.h>
 
@@ -85,6 +86,8 @@ static bool start_file(struct sinsp_recorder *recorder, enum rotation cause, uin
     if (!name ||
         !(recorder->writer = scap_writer_open(name, recorder->options.compression, &recorder->failure)))
         return false;
+    if (recorder->redactor)
+        scap_writer_edit(recorder->writer, &recorder->redactor->editor);
     recorder->kept_count = recorder->size_limit = 0;
     recorder->has_event = false;
     if (cause != ROTATION_FULL)
@@ -290,6 +293,10 @@ static bool may_record(const struct sinsp *sinsp, const struct sinsp_recorder_op
         return scap_fail(error, "the recorder's options have no path");
     if (options->compression > SCAP_ZSTD)
         return scap_fail(error, "that compression is newer than this library: upgrade the library");
+    if (options->redaction >= 2 * SINSP_OTHER_TEXT)
+        return scap_fail(error, "that redaction is newer than this library: upgrade the library");
+    if ((options->redaction & SINSP_KINDS_WITH_STAND_INS) && !options->redaction_key.size)
+        return scap_fail(error, "stand-ins need a secret: give the recorder a redaction_key");
     return sinsp->recorder_bits != (1U << RECORDER_LIMIT) - 1 ||
            scap_fail(error, "a handle has at most %d recorders: close one first", RECORDER_LIMIT);
 }
@@ -301,11 +308,14 @@ struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_reco
     if (!scap_options_copy(&options, sizeof options, given, error) || !may_record(sinsp, &options, error))
         return NULL;
     struct sinsp_recorder *recorder = calloc(1, sizeof *recorder);
-    if (!recorder) {
+    if (!recorder || (options.redaction &&
+                      !(recorder->redactor = redactor_new(options.redaction, options.redaction_key)))) {
+        free(recorder);
         scap_fail(error, "out of memory");
         return NULL;
     }
     if (!(recorder->names = file_names_new(&options, error))) {
+        redactor_free(recorder->redactor);
         free(recorder);
         return NULL;
     }
@@ -335,6 +345,7 @@ bool sinsp_recorder_close(struct sinsp_recorder *recorder, struct scap_error *er
     stream_remove_observer(recorder->sinsp, &recorder->observer);
     recorder->sinsp->recorder_bits &= (uint16_t)~recorder->bit;
     file_names_free(recorder->names);
+    redactor_free(recorder->redactor);
     free(recorder);
     return closed;
 }

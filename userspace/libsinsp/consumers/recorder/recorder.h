@@ -11,6 +11,7 @@ struct sinsp_recorder {
     struct sinsp *sinsp;
     struct sinsp_recorder_options options;
     struct file_names *names;
+    struct redactor *redactor;  /* or NULL */
     struct scap_writer *writer; /* NULL before the first section, and after a failure */
     bool has_failed;
     struct scap_error failure;

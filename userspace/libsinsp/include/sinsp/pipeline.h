@@ -41,6 +41,8 @@ SCAP_API bool sinsp_pipeline_close(struct sinsp_pipeline *pipeline, struct scap_
 /* Each runs one source to its end. A pipeline can run several in turn. */
 SCAP_API bool sinsp_pipeline_run_file(struct sinsp_pipeline *pipeline, const char *path,
                                       struct scap_error *error);
+SCAP_API bool sinsp_pipeline_run_files(struct sinsp_pipeline *pipeline,
+                                       const struct scap_files_options *options, struct scap_error *error);
 SCAP_API bool sinsp_pipeline_run_live(struct sinsp_pipeline *pipeline,
                                       const struct scap_live_options *options, struct scap_error *error);
 /* Prepares the consumers, and appends what a live run would ask of the kernel, and why. */

@@ -16,6 +16,8 @@ struct sinsp_recorder_options {
     struct sinsp_filter *thread_filter; /* save only the processes that match it or have an event kept */
     const char *const *inputs;          /* files being read, which no output may overwrite; ends in NULL */
     const char *trigger;                /* why the files were made, for them to say; or NULL */
+    uint32_t redaction; /* enum sinsp_sensitive of sinsp/redaction.h: the kinds to keep out of them */
+    struct scap_bytes redaction_key; /* a secret, from which the stand-ins follow */
 };
 
 /*

@@ -47,6 +47,8 @@ SCAP_API bool sinsp_configure(struct sinsp *sinsp, const struct sinsp_options *o
 
 /* Opening closes the source before and forgets its state. The rest mean what libscap's calls do. */
 SCAP_API bool sinsp_open_file(struct sinsp *sinsp, const char *path, struct scap_error *error);
+SCAP_API bool sinsp_open_files(struct sinsp *sinsp, const struct scap_files_options *options,
+                               struct scap_error *error);
 SCAP_API bool sinsp_open_live(struct sinsp *sinsp, const struct scap_live_options *options,
                               struct scap_error *error);
 SCAP_API bool sinsp_set_snap_length(struct sinsp *sinsp, uint32_t bytes, struct scap_error *error);
