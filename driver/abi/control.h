@@ -6,6 +6,7 @@
 #ifndef SD_ABI_CONTROL_H
 #define SD_ABI_CONTROL_H
 
+#include "deaths.h"
 #include "record.h"
 
 /*
@@ -179,6 +180,7 @@ struct sd_settings {
     struct sd_stash stashes[SD_STASH_COUNT] __attribute__((aligned(64)));
     struct sd_stopwatch stopwatches[SD_STOPWATCH_COUNT];
     struct sd_reported reported[SD_REPORTED_COUNT];
+    struct sd_deaths deaths;
 };
 
 /* The scope is an array with a byte for each pid, which holds its enum sd_membership. */

@@ -35,6 +35,7 @@ enum sd_record_kind {
      * the time of the enter in place of a result.
      */
     SD_RECORD_LATE_ENTER,
+    SD_RECORD_DEATH, /* deaths.h */
     SD_RECORD_KIND_COUNT,
 };
 

@@ -35,13 +35,17 @@
 #define SI_TKILL (-6)
 #define SI_USER 0
 #define SIGCHLD 17
+#define SIGKILL 9
 #define SIGNAL_GROUP_EXIT 0x4
 #define SOCK_DGRAM 2
 #define SOCK_PACKET 10
 #define SOCK_STREAM 1
 #define SOL_SOCKET 1
 #define TCP_LISTEN 10
+#define TRACE_SIGNAL_ALREADY_PENDING 2
+#define TRACE_SIGNAL_IGNORED 1
 #define __O_TMPFILE 020000000
+#define __force
 
 enum {
     MM_FILEPAGES,
@@ -242,6 +246,7 @@ struct cgroup_subsys {
 struct cgroup_subsys_state {
     struct cgroup *cgroup;
     struct cgroup_subsys *ss;
+    struct cgroup_subsys_state *parent;
 };
 
 struct css_set {
@@ -314,7 +319,13 @@ struct rlimit {
     unsigned long rlim_cur;
 };
 
+typedef struct {
+    int counter;
+} atomic_t;
+
 struct signal_struct {
+    atomic_t live;
+    struct mm_struct *oom_mm;
     struct list_head thread_head;
     int group_exit_code;
     unsigned int flags;
@@ -341,7 +352,7 @@ struct task_struct {
     int exit_state, exit_code;
     unsigned int in_execve : 1;
     int pid, tgid;
-    struct task_struct *real_parent;
+    struct task_struct *real_parent, *group_leader;
     struct list_head children, thread_node;
     struct pid *thread_pid;
     __u64 start_boottime;
@@ -365,6 +376,9 @@ union __sifields {
     struct {
         int _pid;
     } _kill;
+    struct {
+        void *_addr;
+    } _sigfault;
 };
 
 struct kernel_siginfo {

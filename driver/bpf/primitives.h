@@ -98,6 +98,7 @@ static struct sd_capture *const capture = NULL;
 #define sd_peek(to, from, size) (bpf_probe_read_kernel(to, size, from) == 0)
 #define sd_read_user(to, address, size) ({ bpf_probe_read_user(to, size, (const void *)(address)) == 0; })
 #define sd_claim(word, value) (__sync_val_compare_and_swap(word, 0, value) == 0)
+#define sd_exchange(word, value) __sync_lock_test_and_set(word, value)
 #define sd_count(counter) __sync_fetch_and_add(counter, 1)
 #define sd_fetch_add(word, amount) __sync_fetch_and_add(word, amount)
 #define sd_cgroups_of(task) SD_READ(task, cgroups)
@@ -274,6 +275,8 @@ SD_INLINE struct cgroup_subsys_state *sd_controller_state(struct css_set *set, i
                               (char *)set + SD_OFFSET_OF(struct css_set, subsys) + offset);
     return state;
 }
+
+#include "memory_cgroups.h"
 
 /*
  * Until Linux 7.0 a tracepoint's program cannot be preempted. Older kernels get an object without these

@@ -52,6 +52,13 @@ SEC("tp_btf/sys_enter") int on_enter(__u64 *arguments)
     return 0;
 }
 
+SEC("tp_btf/signal_generate") int on_signal_sent(__u64 *arguments)
+{
+    sd_on_signal_sent(capture, arguments[0], (struct kernel_siginfo *)arguments[1],
+                      (struct task_struct *)arguments[2], arguments[4]);
+    return 0;
+}
+
 SEC("tp_btf/signal_deliver") int on_signal(__u64 *arguments)
 {
     sd_on_signal(capture, arguments[0], (struct kernel_siginfo *)arguments[1]);

@@ -77,6 +77,7 @@
 #define sd_is_in_exec(task) ((task)->in_execve)
 #define sd_order_reads() smp_rmb()
 #define sd_claim(word, value) (cmpxchg(word, 0, value) == 0)
+#define sd_exchange(word, value) xchg(word, value)
 #define sd_store_release(pointer, value) smp_store_release(pointer, value)
 
 SD_INLINE bool sd_peek(void *to, const void *from, size_t size)
@@ -87,6 +88,7 @@ SD_INLINE bool sd_peek(void *to, const void *from, size_t size)
     return false;
 }
 
+#include "compat/memory_cgroups.h"
 #include "compat/structures.h"
 
 SD_INLINE __u64 sd_read_name(char *to, const char *name, size_t room)

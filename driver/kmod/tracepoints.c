@@ -42,6 +42,12 @@ static void probe_sched_switch(void *capture, bool preempted, struct task_struct
     sd_on_switch(capture, next);
 }
 
+static void probe_signal_generate(void *capture, int signal, struct kernel_siginfo *info,
+                                  struct task_struct *task, int is_for_group, int outcome)
+{
+    sd_on_signal_sent(capture, signal, info, task, outcome);
+}
+
 static void probe_signal_deliver(void *capture, int signal, struct kernel_siginfo *info,
                                  struct k_sigaction *action)
 {
@@ -63,6 +69,7 @@ static void __maybe_unused check_probe_types(void)
     check_trace_callback_type_sched_process_exit(probe_sched_process_exit);
     check_trace_callback_type_task_rename(probe_task_rename);
     check_trace_callback_type_sched_switch(probe_sched_switch);
+    check_trace_callback_type_signal_generate(probe_signal_generate);
     check_trace_callback_type_signal_deliver(probe_signal_deliver);
     SD_CHECK_PAGE_FAULT_PROBE(probe_page_fault);
 }
@@ -82,6 +89,7 @@ static struct hook hooks[] = {
     {"task_rename", probe_task_rename},
     {"sys_exit", probe_sys_exit},
     {"sys_enter", probe_sys_enter},
+    {"signal_generate", probe_signal_generate},
     {"signal_deliver", probe_signal_deliver},
     {"sched_switch", probe_sched_switch},
     {"page_fault_user", probe_page_fault, true},

@@ -34,6 +34,7 @@
  * The capture
  *   sd_settings_of, sd_scope_byte, sd_ring_of, sd_wake_reader
  *   sd_claim                  atomically sets a word that is 0; false if it was not
+ *   sd_exchange               atomically replaces a word, as a full barrier, and returns its old value
  *   sd_pin, sd_unpin          stay on this CPU, unpreempted and within RCU; they nest
  *   sd_place, sd_memory_at    a position in a ring, as an integer, and its address
  *   sd_confine_items          keeps those addresses inside the ring that is being written

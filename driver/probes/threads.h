@@ -5,6 +5,7 @@
 
 #include "call_records.h"
 #include "containers.h"
+#include "deaths.h"
 #include "gate.h"
 #include "scope.h"
 
@@ -170,6 +171,7 @@ SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
     if (!sd_sees(capture, task))
         return;
     sd_check_attributes(capture, task);
+    sd_record_death(capture, task);
     if (!sd_begin(capture, &writer, SD_RECORD_THREAD_EXIT, SD_FIELD(task, pid), true))
         return;
     record = (struct sd_thread_exit_record *)writer.record;
@@ -269,6 +271,8 @@ SD_INLINE void sd_on_signal(struct sd_capture *capture, int signal, struct kerne
     record = (struct sd_signal_record *)writer.record;
     record->signal = signal;
     record->sender_pid = sd_sender_of(signal, info);
+    if (signal == SIGKILL)
+        sd_unmask_fatal_signal(capture, record);
     sd_commit(capture, &writer, writer.start + sizeof *record);
 }
 

@@ -1,5 +1,6 @@
 /* The path of each event: timers, the filter, limits, and the calls to its audience. */
 #include "pipeline/pipeline.h"
+#include "questions/plan/asking.h"
 
 #include <sinsp/tables.h>
 
@@ -74,6 +75,9 @@ static bool apply_limits(struct sinsp_pipeline *pipeline, const struct sinsp_eve
         }
     }
     bool counts = !(event->info->flags & SCAP_TYPE_INTERNAL) || pipeline->options.limits_count_internal;
+    /* A private event that only a recording or a chisel has asked for is not one that the user counts. */
+    if ((event->info->flags & SCAP_TYPE_PRIVATE) && !(event->info->flags & SCAP_TYPE_INTERNAL))
+        counts = pipeline->filter && filter_asks_for(filter_expr(pipeline->filter), event->raw->type);
     if (counts && --pipeline->events_left == 0)
         sinsp_pipeline_stop(pipeline);
     return true;

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 
 #include "linux/decode/commands.h"
+#include "linux/decode/deaths.h"
 #include "linux/decode/decode.h"
 #include "linux/decode/files.h"
 #include "linux/decode/messages.h"

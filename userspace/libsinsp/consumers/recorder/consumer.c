@@ -4,6 +4,18 @@
 
 #include <sinsp/tables.h>
 
+/* The private types that a recording keeps unasked, so that later questions can be answered from it. */
+static const uint16_t KEPT_TYPES[] = {
+    SCAP_DEATH_ENTER,
+};
+
+static void add_reader(struct sinsp_plan *plan)
+{
+    struct sinsp_reader *reader = sinsp_plan_reader(plan, "the recording");
+    for (size_t i = 0; i < sizeof KEPT_TYPES / sizeof *KEPT_TYPES; i++)
+        sinsp_reader_ask_for(reader, KEPT_TYPES[i]);
+}
+
 static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
     struct sinsp_recorder *recorder = context;
@@ -15,7 +27,7 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
     if (recorder->intake != SINSP_UNFILTERED_EVENTS)
         recorder->filter_text = &pipeline->filter_text.data;
     if (recorder->intake != SINSP_MARKED_EVENTS)
-        sinsp_plan_reader(plan, "the recording");
+        add_reader(plan);
     sinsp_plan_recording(plan);
     return recorder->intake;
 }

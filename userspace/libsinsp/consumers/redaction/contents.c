@@ -35,6 +35,8 @@ static const struct known {
      "setxattr lsetxattr fsetxattr setxattrat getxattr lgetxattr fgetxattr getxattrat removexattr "
      "lremovexattr fremovexattr removexattrat"},
     {"cgroups", HOLDS_CGROUPS, NULL},
+    {"sender_name sender_parent_name", HOLDS_NAME, "death"},
+    {"oom_cgroup", HOLDS_PATH, "death"},
     {"id container_id", HOLDS_CONTAINER_ID, ACCOUNTS " container"},
     {"json", HOLDS_CONTAINER, "container"},
 

@@ -28,6 +28,8 @@ SCAP_API void sinsp_plan_filter(struct sinsp_plan *plan, const struct sinsp_filt
 SCAP_API void sinsp_reader_filter(struct sinsp_reader *reader, const struct sinsp_filter *filter);
 SCAP_API void sinsp_reader_field(struct sinsp_reader *reader, const struct sinsp_field *field);
 SCAP_API void sinsp_reader_format(struct sinsp_reader *reader, const struct sinsp_format *format);
+/* It takes the events of this private type too, as far as its filters let them pass. */
+SCAP_API void sinsp_reader_ask_for(struct sinsp_reader *reader, unsigned type);
 /* It has no use for internal events, such as procinfo. */
 SCAP_API void sinsp_reader_skip_internal(struct sinsp_reader *reader);
 /* It may read anything of its events, and the tables of every process. */

@@ -207,6 +207,12 @@ static void close_fleeting_fds(struct sinsp_event *event)
     }
 }
 
+void parse_death(struct sinsp_event *event)
+{
+    if (event->thread)
+        event->thread->process->had_death_event = true;
+}
+
 void parse_procexit(struct sinsp_event *event)
 {
     struct sinsp_thread *thread = event->thread;

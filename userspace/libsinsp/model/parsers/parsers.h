@@ -18,7 +18,7 @@ event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_con
 /* messages.c */
 event_parser parse_message, parse_recvmsg;
 /* births.c, exec.c */
-event_parser parse_clone, parse_procexit, parse_exec, parse_environment;
+event_parser parse_clone, parse_death, parse_procexit, parse_exec, parse_environment;
 /* attributes.c */
 event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
     parse_setpgid, parse_rlimit, parse_prctl, parse_rename, parse_attributes;

@@ -45,6 +45,7 @@ void tables_take_over(struct tables *tables, const struct tables *before)
                                   *leader = thread->process->leader;
         if (old && old->process->pid == thread->process->pid) {
             thread->cpu = old->cpu;
+            thread->process->had_death_event = old->process->had_death_event;
             if (thread == leader || thread->fds != leader->fds)
                 take_over_files(thread->fds, old->fds);
         } else if (sinsp->first_time && thread->start_time > sinsp->first_time) {

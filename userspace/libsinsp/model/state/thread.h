@@ -52,6 +52,7 @@ struct sinsp_process {
     uint32_t tty;
     bool has_tty;
     bool is_subreaper;
+    bool had_death_event;
     int64_t fd_limit;
     uint64_t start_time, exec_time, pidns_start_time; /* ns since the epoch; 0 if unknown */
 

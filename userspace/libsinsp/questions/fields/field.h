@@ -129,6 +129,8 @@ enum field_presence {
     ON_FD_LIST,
     ON_PATH,
     ON_PROCINFO,
+    /* From here on, the field belongs to a private type, and to read it is to ask for that. */
+    ON_DEATH,
 };
 
 /* How a value is printed, where its kind does not say. */
@@ -197,6 +199,9 @@ struct sinsp_field *field_parse(struct sinsp *sinsp, struct scap_bytes text, siz
 
 /* False only if no event of this type has the field. */
 bool field_may_exist(const struct sinsp_field *field, unsigned type);
+
+/* Whether reading the field asks for this private type. */
+bool field_asks_for(const struct sinsp_field *field, unsigned type);
 
 /* True if every event of this type has the field, with this same value. */
 bool field_type_value(struct sinsp_field *field, unsigned type, struct sinsp_value *value);

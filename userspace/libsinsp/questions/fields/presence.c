@@ -33,9 +33,16 @@ bool field_may_exist(const struct sinsp_field *field, unsigned type)
         return type_has_path(type);
     case ON_PROCINFO:
         return type == SCAP_PROCINFO_ENTER;
+    case ON_DEATH:
+        return type == SCAP_DEATH_ENTER || type == SCAP_PROCEXIT_ENTER;
     default:
         return true;
     }
+}
+
+bool field_asks_for(const struct sinsp_field *field, unsigned type)
+{
+    return field->row->presence >= ON_DEATH && field_may_exist(field, type);
 }
 
 bool field_type_value(struct sinsp_field *field, unsigned type, struct sinsp_value *value)

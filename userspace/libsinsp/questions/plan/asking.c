@@ -2,6 +2,8 @@
 
 static bool names_type(const struct expr *expr, unsigned type, bool negated)
 {
+    if (expr->kind == EXPR_CHECK && !negated && field_asks_for(expr->check.field, type))
+        return true;
     if (expr->kind == EXPR_CHECK)
         return expr->check.field->row->flags & FIELD_TYPE_NAME &&
                expr->check.op == (negated ? OP_DIFFERENT : OP_EQUAL) &&

@@ -4,7 +4,9 @@
 
 #include "questions/filter/expr.h"
 
-/* Whether the filter selects the type by name, as evt.type=NAME does. Merely letting it pass is not asking.
+/*
+ * Whether the filter selects the type by name, as evt.type=NAME does, or by one of its own fields. Merely
+ * letting it pass is not asking.
  */
 bool filter_asks_for(const struct expr *filter, unsigned type);
 

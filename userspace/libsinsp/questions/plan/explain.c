@@ -230,7 +230,7 @@ void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text)
             if (!plan_has_type(enter))
                 continue;
             describe_pair(&(struct explanation){plan, selection, &descriptions[enter / 2]}, enter);
-            if (enter == SCAP_NETBYTES_ENTER) /* it only stands for other events */
+            if (scap_type_info(enter)->flags & SCAP_TYPE_PRIVATE) /* no source delivers those unasked */
                 continue;
             kinds++;
             left_out += descriptions[enter / 2].size == 0;

@@ -97,13 +97,28 @@ static bool any_asks_for(const struct pointers *filters, unsigned type)
     return false;
 }
 
+static uint32_t bit_of_private_type(unsigned type)
+{
+    return type >= SCAP_PRIVATE_BASE && type < SCAP_TYPE_LIMIT ? 1U << (type - SCAP_PRIVATE_BASE) / 2 : 0;
+}
+
+void sinsp_reader_ask_for(struct sinsp_reader *reader, unsigned type)
+{
+    if (reader)
+        reader->asked_types |= bit_of_private_type(type);
+}
+
 bool reader_covers(const struct sinsp_reader *reader, unsigned type)
 {
     if (type == SCAP_NETBYTES_ENTER) /* no filter can ask for it */
         return false;
     if (!(scap_type_info(type)->flags & SCAP_TYPE_PRIVATE))
         return !reader->only_asks;
-    return any_asks_for(&reader->plan->filters, type) || any_asks_for(&reader->filters, type);
+    for (size_t i = 0; i < reader->fields.count; i++)
+        if (field_asks_for(reader->fields.items[i], type))
+            return true;
+    return (reader->asked_types & bit_of_private_type(type)) || any_asks_for(&reader->plan->filters, type) ||
+           any_asks_for(&reader->filters, type);
 }
 
 bool reader_may_see(const struct sinsp_reader *reader, unsigned type)

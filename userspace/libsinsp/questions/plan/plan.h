@@ -18,6 +18,7 @@ struct sinsp_reader {
     struct pointers filters;          /* struct expr */
     struct pointers fields;           /* struct sinsp_field */
     const struct expr *filter_of_sum; /* see reader_adds_up() */
+    uint32_t asked_types;             /* bit n: the private type of number n */
     bool skips_internal, reads_anything;
     bool only_asks; /* it counts only for the private types that it asks for */
     char name[];
@@ -55,7 +56,7 @@ static inline bool plan_has_type(unsigned type)
 
 /* NULL adds none. */
 void reader_put_filter_first(struct sinsp_reader *reader, const struct sinsp_filter *filter);
-/* Whether the reader has a say on this type: for a private one, its filters have to ask for it. */
+/* Whether the reader has a say on this type: a private one has to be asked for. */
 bool reader_covers(const struct sinsp_reader *reader, unsigned type);
 /* False if the reader's filters rule out every event of this type, from a file or live. */
 bool reader_may_see(const struct sinsp_reader *reader, unsigned type);
