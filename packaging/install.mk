@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
+SYSCONFDIR ?= $(PREFIX)/etc
 INSTALL ?= install
 
 # DKMS finds a source by its name and version only under /usr/src, and anywhere else by its path.
@@ -12,9 +13,13 @@ $(MANUAL): packaging/manual.py $(PROGRAM)
 	@echo "  GEN $@"
 	@$(PROGRAM) --list-options | $(PYTHON) packaging/manual.py $(VERSION) > $@
 
+SETTINGS := $(SYSCONFDIR)/sysdrill/flight.conf
+UNIT := $(BUILD)/sysdrill-flight.service
+
 # Each is SOURCE:TARGET. A folder is copied whole, and holds nothing of anyone else's once it is installed.
 INSTALLED_FILES = $(PROGRAM):$(PREFIX)/bin/sysdrill $(MANUAL):$(PREFIX)/share/man/man1/sysdrill.1 \
     packaging/completion/sysdrill.bash:$(PREFIX)/share/bash-completion/completions/sysdrill \
+    $(if $(filter 1,$(LIVE)),$(UNIT):$(PREFIX)/lib/systemd/system/sysdrill-flight.service) \
     packaging/completion/_sysdrill:$(ZSH_COMPLETIONS)/_sysdrill \
     $(foreach name,scap sinsp,$(PUBLISHED)/sysdrill-$(name).pc:$(LIBDIR)/pkgconfig/sysdrill-$(name).pc)
 INSTALLED_FOLDERS = chisels:$(PREFIX)/share/sysdrill/chisels rules:$(PREFIX)/share/sysdrill/rules \
@@ -26,6 +31,7 @@ installable: $(PROGRAM) $(MANUAL) libraries $(if $(filter 1,$(LIVE)),dkms-source
 	@rm -rf $(BUILD)/doc && mkdir -p $(BUILD)/doc/docs $(BUILD)/doc/examples
 	@cp README.md $(BUILD)/doc && cp docs/*.md $(wildcard docs/*.svg) $(BUILD)/doc/docs
 	@cp examples/*.c $(BUILD)/doc/examples
+	@sed 's|@PREFIX@|$(PREFIX)|g; s|@SETTINGS@|$(SETTINGS)|g' packaging/systemd/sysdrill-flight.service.in > $(UNIT)
 
 install: installable
 	@set -e; umask 022; for pair in $(INSTALLED_FILES); do \
@@ -36,10 +42,14 @@ install: installable
 	    target="$(DESTDIR)$${pair#*:}"; rm -rf "$$target"; mkdir -p "$$target"; \
 	    cp -RP "$${pair%%:*}/." "$$target"; chmod -R u+w,go-w,a+rX "$$target"; \
 	done
+ifeq ($(LIVE),1)
+	@umask 022; [ -e "$(DESTDIR)$(SETTINGS)" ] || $(INSTALL) -D -m 644 packaging/systemd/flight.conf "$(DESTDIR)$(SETTINGS)"
+endif
 ifeq ($(DESTDIR)$(LIVE),1)
 	@echo "Installed in $(PREFIX). For the kernel module, which costs less than eBPF: dkms install $(DKMS_FOLDER)"
 endif
 
 uninstall:
 	@for pair in $(INSTALLED_FILES) $(INSTALLED_FOLDERS); do rm -rf "$(DESTDIR)$${pair#*:}"; done
-	@rmdir "$(DESTDIR)$(PREFIX)/share/sysdrill" 2>/dev/null || true
+	@! cmp -s packaging/systemd/flight.conf "$(DESTDIR)$(SETTINGS)" || rm "$(DESTDIR)$(SETTINGS)"
+	@rmdir "$(DESTDIR)$(PREFIX)/share/sysdrill" "$(DESTDIR)$(dir $(SETTINGS))" 2>/dev/null || true

@@ -22,10 +22,11 @@
 #include <unistd.h>
 
 enum operation {
-    PING = 0,       /* also ends the command that is running, as any request does */
-    RUN = 1,        /* text: a bash script; data: its standard input */
-    GET = 2,        /* text: a path */
-    KERNEL_LOG = 3, /* the records since the last time */
+    PING = 0,          /* also ends the command that is running, as any request does */
+    RUN = 1,           /* text: a bash script; data: its standard input */
+    GET = 2,           /* text: a path */
+    KERNEL_LOG = 3,    /* the records since the last time */
+    START_SYSTEMD = 4, /* it becomes process 1, and a child goes on serving */
 };
 
 struct request {
@@ -247,6 +248,17 @@ static int new_kernel_records(void)
     }
 }
 
+/* The image's servers are enabled, and this target starts none of them. */
+static void leave_to_systemd(void)
+{
+    pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child == 0)
+        return;
+    execl("/lib/systemd/systemd", "systemd", "--unit=basic.target", NULL);
+    require(false, "systemd");
+}
+
 static void serve(void)
 {
     struct request request;
@@ -261,6 +273,9 @@ static void serve(void)
     } else if (request.operation == GET) {
         int file = open(text, O_RDONLY | O_CLOEXEC);
         answer(request.id, file < 0 ? errno : 0, file, -1);
+    } else if (request.operation == START_SYSTEMD) {
+        leave_to_systemd();
+        answer(request.id, 0, -1, -1);
     } else {
         answer(request.id, 0, request.operation == KERNEL_LOG ? new_kernel_records() : -1, -1);
     }

@@ -14,6 +14,7 @@ class Operation(IntEnum):
     RUN = 1
     GET = 2
     KERNEL_LOG = 3
+    START_SYSTEMD = 4
 
 
 class Reply(NamedTuple):

@@ -114,6 +114,12 @@ class Guest:
     def put(self, local: Union[Path, str], path: str) -> None:
         self.write(path, Path(local).read_bytes(), Path(local).stat().st_mode & 0o777)
 
+    def start_systemd(self) -> None:
+        """Makes it process 1, in the `services` image. The class must have `spoils_guest`."""
+        self.check(": > /etc/fstab; rm -f /etc/machine-id; systemd-machine-id-setup")
+        self.ask(Operation.START_SYSTEMD)
+        self.check("until systemctl -q is-active basic.target 2> /dev/null; do sleep 0.5; done", timeout=600)
+
     def end_processes(self) -> None:
         self.run("kill -KILL -1; while kill -0 $(pgrep -P 1 | grep -vx $$); do sleep 0.05; done")
 

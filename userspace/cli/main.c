@@ -49,7 +49,7 @@ static bool act(struct session *session, struct scap_error *error)
     case ACTION_EXPLAIN:
         return session_explain(session, error);
     case ACTION_VALIDATE:
-        return alerts_validate(session, error);
+        return options->flight.window_ns ? flight_validate(session, error) : alerts_validate(session, error);
     case ACTION_INFO:
         return print_file_info(options, error);
     case ACTION_LIST_CHISELS:

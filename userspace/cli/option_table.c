@@ -49,6 +49,22 @@ static bool set_size(struct option_use *use)
     return option_size(use, member_of(use));
 }
 
+static bool set_duration(struct option_use *use)
+{
+    return option_duration(use, member_of(use));
+}
+
+static bool set_window(struct option_use *use)
+{
+    return set_duration(use) &&
+           (use->options->flight.window_ns || scap_fail(use->error, "--flight needs a window longer than 0"));
+}
+
+static bool set_percent(struct option_use *use)
+{
+    return option_percent(use, member_of(use));
+}
+
 static bool set_action(struct option_use *use)
 {
     use->options->action = (enum action)use->row->argument;
@@ -265,6 +281,7 @@ static bool set_file_limit(struct option_use *use)
     {                                                                                                        \
         letter, name, "", refuse, 0, OPTION_VALUE_OPTIONAL | OPTION_UNLISTED, reason                         \
     }
+#define OF_FLIGHT (OPTION_SINCE_0_2 | OPTION_RELOADS | OPTION_NEEDS_FLIGHT)
 #define NO_PLUGINS "there are no plugins"
 #define NO_GVISOR "gVisor is no event source"
 #define NO_RUNTIME_CLIENT "container and pod names are read from the runtime's state on disk, so leave it out"
@@ -298,7 +315,7 @@ const struct option_row option_table[] = {
     {0, "cpus-for-each-buffer", "N", ignore, 0, OPTION_UNLISTED, "Each CPU always has a ring of its own."},
 
     HEADING("Choosing events"),
-    {0, "filter-file", "FILE", add_word, MEMBER(filter_files), OPTION_SINCE_0_1,
+    {0, "filter-file", "FILE", add_word, MEMBER(filter_files), OPTION_SINCE_0_1 | OPTION_RELOADS,
      "Read a filter from a file. Events must pass every filter that is given."},
     {'U', "suppress-comm", "NAME", add_word, MEMBER(suppressed_names), 0,
      "Leave out the processes with this name. Repeatable."},
@@ -341,15 +358,15 @@ const struct option_row option_table[] = {
      "Log to stderr from this level: trace, debug, info, notice, warning, error, critical or fatal."},
 
     HEADING("Recording"),
-    {'w', "writefile", "FILE", set_text, MEMBER(recording.path), 0,
+    {'w', "writefile", "FILE", set_text, MEMBER(recording.path), OPTION_RELOADS,
      "Save events instead of printing them. - is standard output, and a name ending in .zst selects zstd."},
-    {'z', "compress", NULL, set_flag, MEMBER(compress), 0, "Compress the file with gzip."},
+    {'z', "compress", NULL, set_flag, MEMBER(compress), OPTION_RELOADS, "Compress the file with gzip."},
     {'C', "file-size", "MB", set_file_size, MEMBER(recording.rotate_bytes), 0,
      "Start a new file after this many million bytes."},
     {'G', "seconds", "SECONDS", set_span, MEMBER(recording.rotate_seconds), 0,
      "Start a new file this often. The name may hold strftime conversions."},
     {'e', "event-limit", "N", set_count, MEMBER(recording.rotate_events), 0, "Start a new file every N events."},
-    {'W', "limit", "N", set_file_limit, 0, 0, "Keep only the last N files."},
+    {'W', "limit", "N", set_file_limit, 0, OPTION_RELOADS, "Keep only the last N files."},
     {0, "redact", "LIST", redaction_choose, 0, OPTION_VALUE_OPTIONAL | OPTION_SINCE_0_2,
      "Save no payloads, environments or arguments. LIST chooses among those, and may add paths, addresses and names, "
      "which get stand-ins; or it is all."},
@@ -359,20 +376,38 @@ const struct option_row option_table[] = {
     {0, "filter-proclist", NULL, set_flag, MEMBER(filter_process_list), 0,
      "With -r and a filter, save only the processes that match it."},
 
+    HEADING("Staying on"),
+    {0, "flight", "SECONDS", set_window, MEMBER(flight.window_ns), OF_FLIGHT,
+     "Keep this much of the past in memory, and save it in the folder of -w at a trigger, an alert or SIGUSR1."},
+    {0, "trigger", "FILTER", add_word, MEMBER(triggers), OF_FLIGHT,
+     "Save when any event matches this. 'NAME: FILTER' names it and its files. Repeatable."},
+    {0, "after", "SECONDS", set_duration, MEMBER(flight.after_ns), OF_FLIGHT,
+     "Go on for this long after a trigger, before saving: 2 unless given."},
+    {0, "flight-memory", "SIZE", set_size, MEMBER(flight.memory_limit), OF_FLIGHT,
+     "Shorten the window to fit in this much memory: 64M unless given."},
+    {0, "flight-disk", "SIZE", set_size, MEMBER(flight.disk_limit), OF_FLIGHT,
+     "Delete the oldest saves past this total: 1G unless given. -W limits their number."},
+    {0, "flight-rate", "N", set_span, MEMBER(flight.saves_per_hour), OF_FLIGHT,
+     "Let each trigger and each rule make N saves an hour: 10 unless given."},
+    {0, "budget", "PERCENT", set_percent, MEMBER(budget), OPTION_SINCE_0_2 | OPTION_RELOADS,
+     "Leave out payloads, and then calls, while tracing takes more than this share of all CPUs."},
+    {0, "settings", "FILE", options_read_settings, 0, OPTION_SINCE_0_2,
+     "Take options from a file, one to a line. A flight recorder reads it again at SIGHUP."},
+
     HEADING("Chisels and rules"),
     {'c', "chisel", "NAME", add_chisel, 0, 0,
      "Run a chisel, with its arguments in the next word, instead of printing events. Repeatable."},
     {0, "list-chisels", NULL, set_action, ACTION_LIST_CHISELS, 0, "List the chisels. The same as -cl."},
     {'i', "chisel-info", "NAME", describe_chisel, ACTION_DESCRIBE_CHISEL, 0,
      "Describe a chisel and its arguments."},
-    {0, "rules", "PATH", add_word, MEMBER(rule_paths), OPTION_SINCE_0_1,
+    {0, "rules", "PATH", add_word, MEMBER(rule_paths), OPTION_SINCE_0_1 | OPTION_RELOADS,
      "Print alerts from a Falco rules file, or a folder of them. With -w, save the matching events. Repeatable."},
-    {0, "min-priority", "PRIORITY", set_text, MEMBER(min_priority), OPTION_SINCE_0_1,
+    {0, "min-priority", "PRIORITY", set_text, MEMBER(min_priority), OPTION_SINCE_0_1 | OPTION_RELOADS,
      "Leave out the rules below this priority, such as warning."},
-    {0, "rule-matching", "all|first", set_rule_matching, 0, OPTION_SINCE_0_2,
+    {0, "rule-matching", "all|first", set_rule_matching, 0, OPTION_SINCE_0_2 | OPTION_RELOADS,
      "Alert on all the rules that an event matches, or only on the first, as Falco does."},
     {0, "syslog", NULL, set_flag, MEMBER(syslog), OPTION_SINCE_0_1, "Send alerts to syslog too."},
-    {0, "validate", NULL, set_action, ACTION_VALIDATE, OPTION_SINCE_0_1, "Check the rules and exit."},
+    {0, "validate", NULL, set_action, ACTION_VALIDATE, OPTION_SINCE_0_1, "Check the rules and triggers, and exit."},
 
     HEADING("Reference"),
     {'l', "list", "SOURCE", list_fields, ACTION_LIST_FIELDS, OPTION_VALUE_OPTIONAL | OPTION_LONG_VALUE_ONLY,

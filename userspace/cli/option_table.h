@@ -11,6 +11,8 @@ enum option_trait {
     OPTION_SINCE_0_2 = 1 << 2,
     OPTION_UNLISTED = 1 << 3,
     OPTION_LONG_VALUE_ONLY = 1 << 4, /* the letter takes no value, so that it can stand in a cluster */
+    OPTION_RELOADS = 1 << 5,         /* a flight recorder follows a change of it in its settings file */
+    OPTION_NEEDS_FLIGHT = 1 << 6,
 };
 
 /* One option as it was given. */
@@ -38,6 +40,9 @@ struct option_row {
 
 extern const struct option_row option_table[];
 extern const size_t option_count;
+
+/* For --settings: applies the options that the file holds. */
+bool options_read_settings(struct option_use *use);
 
 /* The default for --engine, from SYSDRILL_ENGINE or SYSDIG_BPF_PROBE. */
 bool option_engine_from_environment(struct options *options, struct scap_error *error);

@@ -42,6 +42,38 @@ bool option_size(const struct option_use *use, uint64_t *bytes)
     return true;
 }
 
+/* The text after digits with perhaps a point, or NULL if there are none. */
+static const char *read_decimal(const char *text, double *number)
+{
+    char *rest;
+    *number = strtod(text, &rest);
+    return rest > text && (size_t)(rest - text) == strspn(text, "0123456789.") ? rest : NULL;
+}
+
+bool option_duration(const struct option_use *use, uint64_t *nanoseconds)
+{
+    static const char *const units[] = {"", "ms", "s", "m", "h", NULL};
+    static const double seconds_in[] = {1, 0.001, 1, 60, 3600};
+
+    double number;
+    const char *rest = read_decimal(use->value, &number);
+    int unit = rest ? option_find_choice(rest, units) : -1;
+    if (unit < 0 || number * seconds_in[unit] > 24 * 3600)
+        return scap_fail(use->error,
+                         "%s takes a time of at most a day, such as 30, 0.5, 200ms or 5m, not '%s'",
+                         use->spelling, use->value);
+    *nanoseconds = (uint64_t)(number * seconds_in[unit] * SCAP_NS_PER_SECOND + 0.5);
+    return true;
+}
+
+bool option_percent(const struct option_use *use, double *percent)
+{
+    const char *rest = read_decimal(use->value, percent);
+    return (rest && !rest[*rest == '%'] && *percent > 0 && *percent <= 100) ||
+           scap_fail(use->error, "%s takes a percentage above 0 and up to 100, such as 5 or 0.5, not '%s'",
+                     use->spelling, use->value);
+}
+
 int option_find_choice(const char *word, const char *const *choices)
 {
     for (int i = 0; choices[i]; i++)

@@ -7,6 +7,8 @@
 #include "platform.h"
 #include "redaction.h"
 
+#include <sinsp/filter.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +22,24 @@ struct parser {
     struct chisels *chisels;
     struct scap_error *error;
 };
+
+static bool note_use(const struct option_use *use)
+{
+    struct options *options = use->options;
+    options->has_flight_option |= (use->row->traits & OPTION_NEEDS_FLIGHT) != 0;
+    if (use->row->traits & OPTION_RELOADS)
+        return true;
+    struct sinsp_text text = {0};
+    if (use->row->name)
+        sinsp_text_printf(&text, "--%s", use->row->name);
+    else
+        sinsp_text_printf(&text, "%s", use->spelling);
+    if (use->value)
+        sinsp_text_printf(&text, " %s", use->value);
+    bool noted = !text.failed && word_list_add(&options->fixed_uses, text.data, text.size);
+    sinsp_text_free(&text);
+    return noted || scap_fail(use->error, "out of memory");
+}
 
 /* `attached` is the value that came in the option's own word, or NULL. */
 static bool apply_option(struct parser *parser, const struct option_row *row, const char *spelling,
@@ -39,7 +59,7 @@ static bool apply_option(struct parser *parser, const struct option_row *row, co
         use.value = *parser->next++;
     }
     use.following = parser->next;
-    bool applied = row->apply(&use);
+    bool applied = row->apply(&use) && note_use(&use);
     parser->next += use.taken;
     return applied;
 }
@@ -139,6 +159,70 @@ static bool parse_words(struct parser *parser)
     return true;
 }
 
+/* A line is an option and its value, which needs no quotes; or else a part of the filter. */
+static bool parse_line(struct parser *parser, char *line)
+{
+    struct word_list *kept = &parser->options->settings_words;
+    size_t first = kept->count, name_size = line[0] == '-' ? strcspn(line, " \t=") : strlen(line);
+    const char *value = line + name_size + strspn(line + name_size, " \t=");
+    size_t value_size = strlen(value);
+    if (value_size > 1 && strchr("'\"", *value) && strchr(value + 1, *value) == value + value_size - 1)
+        value++, value_size -= 2; /* as pasted from a shell */
+    struct sinsp_text word = {0};
+    sinsp_text_printf(&word, "%.*s%s%.*s", (int)name_size, line, value_size && line[1] == '-' ? "=" : "",
+                      (int)value_size, value);
+    bool is_kept = !word.failed && word_list_add(kept, word.data, word.size);
+    sinsp_text_free(&word);
+    if (!is_kept)
+        return scap_fail(parser->error, "out of memory");
+    parser->next = (char *const[]){kept->items[first], NULL};
+    return parse_words(parser);
+}
+
+bool options_read_settings(struct option_use *use)
+{
+    if (use->options->settings_path)
+        return scap_fail(use->error, "there can be only one --settings: join the files");
+    use->options->settings_path = use->value;
+    struct parser parser = {NULL, use->options, use->chisels, use->error};
+    struct sinsp_text text = {0};
+    bool parsed = sinsp_filter_read_file(use->value, &text, use->error);
+    char *next = text.data;
+    for (size_t number = 1; parsed && *next; number++) {
+        char *line = next + strspn(next, " \t"), *end = line + strcspn(line, "\n");
+        next = end + (*end != '\0');
+        while (end > line && strchr(" \t", end[-1]))
+            end--;
+        *end = '\0';
+        parsed = !*line || parse_line(&parser, line) ||
+                 scap_fail(use->error, "%s:%zu: %s", use->value, number, use->error->message);
+    }
+    sinsp_text_free(&text);
+    return parsed;
+}
+
+static bool check_flight(const struct options *options, struct scap_error *error)
+{
+    const struct sinsp_recorder_options *recording = &options->recording;
+    if (options->budget && !options_are_live(options))
+        return scap_fail(error, "--budget limits a live capture: with -r, leave it out");
+    if (!options->flight.window_ns)
+        return !options->has_flight_option ||
+               scap_fail(error, "--trigger, --after and the --flight- options are a flight recorder's: add "
+                                "--flight SECONDS");
+    if (!recording->path || options_record_to_stdout(options))
+        return scap_fail(error, "--flight needs a folder to save in: add -w FOLDER");
+    if (recording->rotate_bytes || recording->rotate_seconds || recording->rotate_events)
+        return scap_fail(error, "--flight makes one file for each trigger, so -C, -G and -e do not apply: "
+                                "-W and --flight-disk limit the folder");
+    if (options->filter_only_display || options->filter_process_list)
+        return scap_fail(
+            error, "--flight keeps the events that pass the filter: leave out -d and --filter-proclist");
+    return options_are_live(options) || options->triggers.count || options->rule_paths.count ||
+           scap_fail(error,
+                     "with -r, --flight saves only at a trigger: add --trigger FILTER or --rules FILE");
+}
+
 static bool check_source(const struct options *options, struct scap_error *error)
 {
     int sources = !options_are_live(options) + (options->command != NULL) + (options->live.scope_pid != 0);
@@ -174,9 +258,10 @@ static bool check_combinations(const struct options *options, struct scap_error 
         return scap_fail(error, "--min-priority and --syslog are about alerts: add --rules FILE");
     if (!options->rule_paths.count && options->rule_matching)
         return scap_fail(error, "--rule-matching is about alerts: add --rules FILE");
-    if (!options->rule_paths.count && options->action == ACTION_VALIDATE)
+    if (!options->rule_paths.count && !options->flight.window_ns && !options->settings_path &&
+        options->action == ACTION_VALIDATE)
         return scap_fail(error, "--validate needs rules to check: sysdrill --validate --rules FILE");
-    return check_source(options, error);
+    return check_flight(options, error) && check_source(options, error);
 }
 
 static bool ends_with(const char *text, const char *ending)
@@ -225,6 +310,7 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
         .live.size = sizeof options->live,
         .display.rendering.size = sizeof options->display.rendering,
         .recording.size = sizeof options->recording,
+        .flight.after_ns = 2 * SCAP_NS_PER_SECOND,
         .snap_length = SCAP_DEFAULT_SNAP_LENGTH,
         .display.log_level = LOG_LEVEL_OFF,
         .display.is_terminal = platform_is_terminal(STDOUT_FILENO),
@@ -233,6 +319,8 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
         !check_combinations(options, error) || !redaction_settle(options, error))
         return false;
+    if (options_reload(options) && chisels_count(chisels))
+        return scap_fail(error, "a chisel cannot follow a reload of --settings: run it on the saves instead");
     settle(options, chisels_count(chisels) > 0);
     return true;
 }
@@ -245,4 +333,7 @@ void options_free(struct options *options)
     free(options->filter_files.items);
     free(options->suppressed_names.items);
     free(options->rule_paths.items);
+    free(options->triggers.items);
+    word_list_clear(&options->settings_words);
+    word_list_clear(&options->fixed_uses);
 }

@@ -5,8 +5,7 @@
 #include "display.h"
 #include "words.h"
 
-#include <sinsp/recorder.h>
-#include <sinsp/rules.h>
+#include <sinsp/flight.h>
 
 struct chisels;
 
@@ -60,6 +59,15 @@ struct options {
     bool compress, filter_process_list;
     char redaction_key[256];
 
+    struct sinsp_flight_options flight;
+    struct words triggers;
+    bool has_flight_option; /* one that needs --flight */
+    double budget;
+
+    const char *settings_path;
+    struct word_list settings_words; /* which the other members borrow */
+    struct word_list fixed_uses;     /* each option that a reload cannot change, with its value */
+
     struct words rule_paths;
     const char *min_priority;
     enum sinsp_rule_matching rule_matching;
@@ -83,6 +91,12 @@ static inline const char *options_format(const struct options *options)
 static inline bool options_record_to_stdout(const struct options *options)
 {
     return options->recording.path && strcmp(options->recording.path, "-") == 0;
+}
+
+/* Whether SIGHUP has the settings read again. */
+static inline bool options_reload(const struct options *options)
+{
+    return options->settings_path && options->flight.window_ns;
 }
 
 static inline bool options_are_live(const struct options *options)

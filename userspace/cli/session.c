@@ -60,7 +60,7 @@ static bool configure_pipeline(struct session *session, struct scap_error *error
 bool session_open(struct session *session, char *const *words, struct scap_error *error)
 {
     struct options *options = &session->options;
-    *session = (struct session){0};
+    *session = (struct session){.words = words};
     if (!(session->sinsp = sinsp_new(NULL, error)) ||
         !(session->pipeline = sinsp_pipeline_new(session->sinsp, error)))
         return false;

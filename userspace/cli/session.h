@@ -9,6 +9,7 @@
 #include <sinsp/rules.h>
 
 struct session {
+    char *const *words; /* the command line */
     struct options options;
     struct sinsp *sinsp;
     struct sinsp_pipeline *pipeline;
@@ -19,6 +20,11 @@ struct session {
     /* What consumers borrow. Either may be NULL. */
     struct sinsp_rules *rules;
     struct sinsp_filter *process_filter;
+
+    /* NULL unless the options ask for them, but every live capture has a budget. */
+    struct sinsp_consumer *alerts;
+    struct sinsp_flight *flight;
+    struct sinsp_budget *budget;
 };
 
 /* Reads the command line, which ends in NULL. Close the session whatever the result. */

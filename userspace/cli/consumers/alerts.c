@@ -6,27 +6,32 @@
 
 #include <sinsp/alerts.h>
 
-static bool load_rules(struct session *session, struct scap_error *error)
+struct sinsp_rules *alerts_load(const struct session *session, const struct options *options,
+                                struct scap_error *error)
 {
-    const struct options *options = &session->options;
     struct sinsp_rules_options wishes = {
         .size = sizeof wishes,
         .min_priority = options->min_priority,
         .matching = options->rule_matching,
         .resolve_hosts = options->action == ACTION_CAPTURE && options_are_live(options),
     };
-    if (!(session->rules = sinsp_rules_new(session->sinsp, &wishes, error)))
-        return false;
-    for (size_t i = 0; i < options->rule_paths.count; i++)
-        if (!sinsp_rules_load(session->rules, options->rule_paths.items[i], error))
-            return false;
-    return sinsp_rules_compile(session->rules, error);
+    struct sinsp_rules *rules = sinsp_rules_new(session->sinsp, &wishes, error);
+    bool loaded = rules != NULL;
+    for (size_t i = 0; loaded && i < options->rule_paths.count; i++)
+        loaded = sinsp_rules_load(rules, options->rule_paths.items[i], error);
+    if (loaded && sinsp_rules_compile(rules, error))
+        return rules;
+    sinsp_rules_free(rules);
+    return NULL;
 }
 
 static void raise_alert(void *context, struct sinsp_rule *rule, struct sinsp_event *event)
 {
     static struct sinsp_text line; /* its room is kept from one alert to the next */
-    const struct options *options = context;
+    const struct session *session = context;
+    const struct options *options = &session->options;
+    if (session->flight)
+        sinsp_flight_alert(session->flight, rule, event);
     line.size = 0;
     sinsp_rule_alert(rule, event, options->display.json, &line);
     if (options->syslog)
@@ -40,23 +45,25 @@ static void raise_alert(void *context, struct sinsp_rule *rule, struct sinsp_eve
 bool add_alerts(struct session *session, struct scap_error *error)
 {
     struct options *options = &session->options;
-    if (!options->rule_paths.count)
+    if (!options->rule_paths.count && !options_reload(options)) /* which may bring some */
         return true;
-    if (!load_rules(session, error))
+    if (!(session->rules = alerts_load(session, &session->options, error)))
         return false;
     if (options->action == ACTION_CAPTURE) {
-        if (sinsp_rules_count(session->rules, SINSP_RULES_ENABLED) == 0)
+        if (options->rule_paths.count && sinsp_rules_count(session->rules, SINSP_RULES_ENABLED) == 0)
             output_message("no rule is enabled, so there will be no alerts");
         if (options->syslog && !platform_syslog_open(error))
             return false;
     }
-    return sinsp_pipeline_add_rules(session->pipeline, session->rules,
-                                    options->quiet && !options->syslog ? NULL : raise_alert, options, error);
+    bool is_unheard = options->quiet && !options->syslog && !options->flight.window_ns;
+    session->alerts = sinsp_pipeline_add_rules(session->pipeline, session->rules,
+                                               is_unheard ? NULL : raise_alert, session, error);
+    return session->alerts != NULL;
 }
 
 bool alerts_validate(struct session *session, struct scap_error *error)
 {
-    if (!load_rules(session, error))
+    if (!(session->rules = alerts_load(session, &session->options, error)))
         return false;
     printf("valid: %zu rules enabled, %zu disabled, %zu skipped; %zu macros, %zu lists\n",
            sinsp_rules_count(session->rules, SINSP_RULES_ENABLED),

@@ -11,11 +11,14 @@
 #define EACH_CONSUMER(CONSUMER)                                                                              \
     CONSUMER(printer)                                                                                        \
     CONSUMER(alerts)                                                                                         \
+    CONSUMER(budget)                                                                                         \
+    CONSUMER(flight)                                                                                         \
     CONSUMER(recording)                                                                                      \
     CONSUMER(chisels)                                                                                        \
     CONSUMER(summary)                                                                                        \
     CONSUMER(standard_output)                                                                                \
     CONSUMER(report)                                                                                         \
+    CONSUMER(service)                                                                                        \
     CONSUMER(start_signal)
 
 #define DECLARE_CONSUMER(name) bool add_##name(struct session *session, struct scap_error *error);
@@ -29,5 +32,11 @@ static inline bool consumers_add(struct session *session, struct scap_error *err
 
 /* --validate */
 bool alerts_validate(struct session *session, struct scap_error *error);
+bool flight_validate(struct session *session, struct scap_error *error);
+
+/* For a reload. The first gives the rules of `options`, for the session's handle; NULL on failure. */
+struct sinsp_rules *alerts_load(const struct session *session, const struct options *options,
+                                struct scap_error *error);
+bool flight_configure(struct session *session, const struct options *options, struct scap_error *error);
 
 #endif

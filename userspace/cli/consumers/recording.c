@@ -5,7 +5,7 @@ bool add_recording(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
     struct sinsp_recorder_options recording = options->recording;
-    if (!recording.path)
+    if (!recording.path || session->flight)
         return true;
     const char *filter = sinsp_pipeline_filter_text(session->pipeline);
     if (options->filter_process_list && *filter) {

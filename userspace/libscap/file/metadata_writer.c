@@ -141,6 +141,16 @@ bool metadata_writer_end(struct metadata_writer *writer, struct file_output *out
     return written;
 }
 
+bool metadata_writer_end_in(struct metadata_writer *writer, struct file_buffer *blocks,
+                            struct scap_error *error)
+{
+    bool closed = close_parts(writer, error);
+    for (int part = 0; closed && part < PART_COUNT; part++)
+        file_buffer_put(blocks, writer->parts[part].buffer.data, writer->parts[part].buffer.size);
+    metadata_writer_discard(writer);
+    return closed && (!blocks->failed || scap_fail(error, "out of memory"));
+}
+
 void metadata_writer_discard(struct metadata_writer *writer)
 {
     for (int part = 0; part < PART_COUNT; part++)

@@ -35,6 +35,9 @@ void metadata_writer_begin(struct metadata_writer *writer);
 /* Writes the blocks, and frees them whatever the result. */
 bool metadata_writer_end(struct metadata_writer *writer, struct file_output *output,
                          struct scap_error *error);
+/* The same, into memory. */
+bool metadata_writer_end_in(struct metadata_writer *writer, struct file_buffer *blocks,
+                            struct scap_error *error);
 void metadata_writer_discard(struct metadata_writer *writer);
 
 #endif

@@ -1,4 +1,5 @@
 /* The order of a file's blocks, the events that other readers need beside the true ones, and buffering. */
+#include "clip.h"
 #include "event_writer.h"
 #include "metadata_writer.h"
 
@@ -18,6 +19,7 @@ struct scap_writer {
     bool is_under_way; /* the section has an event, and all is well */
     struct event_writer events;
     struct file_output *output;
+    struct scap_clip *clip;           /* in place of those two, for a writer into memory */
     const struct scap_editor *editor; /* or NULL */
     enum section_phase phase;
     struct metadata_writer metadata;
@@ -40,6 +42,16 @@ struct scap_writer *scap_writer_open(const char *path, enum scap_compression com
         return writer;
     event_writer_free(&writer->events);
     free(writer);
+    return NULL;
+}
+
+struct scap_writer *scap_writer_open_memory(struct scap_error *error)
+{
+    struct scap_writer *writer = calloc(1, sizeof *writer);
+    if (writer && (writer->clip = clip_new()))
+        return writer;
+    free(writer);
+    scap_fail(error, "out of memory");
     return NULL;
 }
 
@@ -78,7 +90,9 @@ static bool end_metadata(struct scap_writer *writer)
 {
     if (writer->phase == SECTION_METADATA && !writer->failed) {
         writer->phase = SECTION_EVENTS;
-        require(writer, metadata_writer_end(&writer->metadata, writer->output, &writer->failure));
+        require(writer, writer->clip
+                            ? clip_add_metadata(writer->clip, &writer->metadata, &writer->failure)
+                            : metadata_writer_end(&writer->metadata, writer->output, &writer->failure));
     }
     return !writer->failed;
 }
@@ -161,6 +175,10 @@ __attribute__((noinline)) static bool write_unusual(struct scap_writer *writer,
 bool scap_writer_events(struct scap_writer *writer, const struct scap_event *events, size_t count,
                         struct scap_error *error)
 {
+    if (writer->clip)
+        return (end_metadata(writer) &&
+                require(writer, clip_add_events(writer->clip, events, count, &writer->failure))) ||
+               report(writer, error);
     for (size_t done = 0; done < count; done++) {
         if (writer->is_under_way && !writer->editor &&
             (done += event_write_usual(&writer->events, events + done, count - done)) == count)
@@ -218,6 +236,8 @@ static void ensure_an_event(struct scap_writer *writer)
 
 bool scap_writer_flush(struct scap_writer *writer, struct scap_error *error)
 {
+    if (writer->clip)
+        return end_metadata(writer) || report(writer, error);
     if (end_metadata(writer))
         ensure_an_event(writer);
     if (drain(writer))
@@ -237,8 +257,15 @@ const struct scap_snapshot_visitor *scap_writer_section(struct scap_writer *writ
     return writer->editor ? writer->editor->snapshot(writer->editor->context, visitor) : visitor;
 }
 
+struct scap_clip *scap_writer_cut(struct scap_writer *writer, struct scap_error *error)
+{
+    return scap_writer_flush(writer, error) ? clip_cut(writer->clip, error) : NULL;
+}
+
 uint64_t scap_writer_size(const struct scap_writer *writer)
 {
+    if (writer->clip)
+        return writer->clip->bytes.size;
     return file_output_size(writer->output, event_writer_pending(&writer->events));
 }
 
@@ -249,12 +276,14 @@ bool scap_writer_close(struct scap_writer *writer, struct scap_error *error)
     if (writer->phase == SECTION_NONE)
         scap_writer_section(writer);
     scap_writer_flush(writer, NULL);
-    require(writer, file_output_close(writer->output, writer->failed ? NULL : &writer->failure));
+    if (writer->output)
+        require(writer, file_output_close(writer->output, writer->failed ? NULL : &writer->failure));
     bool whole = report(writer, error);
     int cause = errno;
     metadata_writer_discard(&writer->metadata);
     file_buffer_free(&writer->invented_params);
     event_writer_free(&writer->events);
+    scap_clip_free(writer->clip);
     free(writer);
     errno = cause;
     return whole;

@@ -7,6 +7,7 @@
 #include "model/event.h"
 #include "model/gaps.h"
 #include "model/origin.h"
+#include "model/shedding.h"
 #include "model/state/tables.h"
 #include "model/stream.h"
 
@@ -45,6 +46,7 @@ struct sinsp {
     struct stream stream;
     struct gaps gaps;
     struct origin origin;
+    struct shedding shedding;
     struct sinsp_event fd_row, time_row; /* for sinsp/tables.h */
     struct scap_event time_row_raw;
 

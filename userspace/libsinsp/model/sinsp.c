@@ -54,6 +54,7 @@ static void close_source(struct sinsp *sinsp)
     containers_trim(sinsp, 0);
     free(sinsp->origin.stated);
     sinsp->origin = (struct origin){.snap_length = SCAP_DEFAULT_SNAP_LENGTH};
+    sinsp->shedding = (struct shedding){0};
     sinsp->lookup = NULL;
     sinsp->scap = NULL;
     sinsp->tables = NULL;

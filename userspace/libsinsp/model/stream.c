@@ -413,6 +413,7 @@ static bool load_section(struct sinsp *sinsp, struct scap_error *error)
     replace_tables(sinsp, tables);
     free(sinsp->origin.stated);
     sinsp->origin.stated = NULL;
+    sinsp->shedding.stated = SINSP_SHED_NOTHING;
     if (!scap_is_live(sinsp->scap))
         read_initial_state(sinsp);
     else if (sinsp->lookup)

@@ -75,6 +75,27 @@ bool sinsp_pipeline_configure(struct sinsp_pipeline *pipeline, const struct sins
     return true;
 }
 
+/* NULL is no filter. */
+static bool set_filter(struct sinsp_pipeline *pipeline, const char *text, struct scap_error *error)
+{
+    struct sinsp_text copy = {0};
+    struct sinsp_filter *filter = NULL;
+    if (text) {
+        sinsp_text_append(&copy, text, strlen(text));
+        if (!(filter = compile(pipeline->sinsp, &copy, error))) {
+            sinsp_text_free(&copy);
+            return false;
+        }
+    }
+    sinsp_filter_free(pipeline->filter);
+    sinsp_text_free(&pipeline->filter_text);
+    pipeline->filter = filter;
+    pipeline->filter_text = copy;
+    pipeline->filter_changes++;
+    sinsp_pipeline_replan(pipeline);
+    return true;
+}
+
 bool sinsp_pipeline_add_filter(struct sinsp_pipeline *pipeline, const char *text, struct scap_error *error)
 {
     struct sinsp_text whole = {0};
@@ -88,17 +109,16 @@ bool sinsp_pipeline_add_filter(struct sinsp_pipeline *pipeline, const char *text
     } else {
         sinsp_text_append(&whole, text, strlen(text));
     }
-    struct sinsp_filter *filter = compile(pipeline->sinsp, &whole, error);
-    if (!filter) {
-        sinsp_text_free(&whole);
-        return false;
-    }
-    sinsp_filter_free(pipeline->filter);
-    sinsp_text_free(&pipeline->filter_text);
-    pipeline->filter = filter;
-    pipeline->filter_text = whole;
-    sinsp_pipeline_replan(pipeline);
-    return true;
+    sinsp_text_append(&whole, "", 1);
+    bool added = whole.failed ? scap_fail(error, "out of memory") : set_filter(pipeline, whole.data, error);
+    sinsp_text_free(&whole);
+    return added;
+}
+
+bool sinsp_pipeline_replace_filter(struct sinsp_pipeline *pipeline, const char *text,
+                                   struct scap_error *error)
+{
+    return set_filter(pipeline, *text ? text : NULL, error);
 }
 
 const char *sinsp_pipeline_filter_text(const struct sinsp_pipeline *pipeline)

@@ -24,6 +24,7 @@ struct sinsp_consumer {
     struct sinsp_consumer *next;
     uint64_t timer;
     bool has_started;
+    bool also_takes_marked; /* besides those of its intake */
 
     /* As it last declared. */
     enum sinsp_intake intake;
@@ -48,6 +49,7 @@ struct sinsp_pipeline {
     struct sinsp_consumer *consumers;
     struct sinsp_filter *filter, *unsuppressed; /* either may be NULL */
     struct sinsp_text filter_text;              /* ends in a NUL */
+    uint64_t filter_changes;
     bool has_snap_length;
     uint32_t snap_length;
 

@@ -37,6 +37,7 @@ static void declare(struct sinsp_consumer *consumer)
     consumer->intake =
         consumer->calls.declare ? consumer->calls.declare(consumer->context, plan) : SINSP_PASSING_EVENTS;
     consumer->takes = consumer->calls.event ? findings_taken[consumer->intake] : 0;
+    consumer->takes |= consumer->also_takes_marked ? FOUND_MARKED : 0;
     consumer->readers = *first;
     consumer->reader_count = 0;
     for (struct sinsp_reader *reader = *first; reader; reader = reader->next) {
@@ -164,7 +165,9 @@ static bool make_audience(struct sinsp_pipeline *pipeline, unsigned type)
     size_t count = 0;
     for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next) {
         bool takes_hidden = consumer->calls.hidden_event && may_be_hidden;
-        bool may_take = consumer->intake == SINSP_MARKED_EVENTS ? is_needed : reads_type(consumer, type);
+        bool may_take = consumer->intake == SINSP_MARKED_EVENTS
+                            ? is_needed
+                            : (is_needed && consumer->also_takes_marked) || reads_type(consumer, type);
         if (!may_take && !takes_hidden)
             continue;
         audience->consumers[count++] = consumer;

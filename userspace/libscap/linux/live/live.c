@@ -8,6 +8,7 @@
 #include "environment.h"
 #include "host.h"
 #include "linux/decode/decode.h"
+#include "probe_cost.h"
 #include "rings.h"
 #include "scope.h"
 #include "settings.h"
@@ -39,6 +40,7 @@ struct live {
     struct scope scope;
     struct host_clock clock;
     struct utsname system;
+    uint64_t event_cost;
     bool from_exec;
     unsigned bank;
 
@@ -240,6 +242,7 @@ static void live_stats(struct scap *scap, struct scap_stats *stats)
     struct live *live = (struct live *)scap;
     stats->engine = live->driver->operations->name;
     stats->kernel = live->system.release;
+    stats->event_cost = live->event_cost;
     stats->cpu_count = live->rings.count;
     stats->cpus = live->rings.stats;
     stats->dropped = stats->skipped = live->missed;
@@ -310,6 +313,7 @@ static bool prepare(struct live *live, const struct scap_live_options *options, 
     }
     host_clock_init(&live->clock);
     uname(&live->system);
+    live->event_cost = probe_cost_of_event(live->driver, &live->clock);
     live->scope.members = live->driver->scope;
     live->scope.skip_pid = options->own_events ? 0 : getpid();
     live->from_exec = options->scope_pid != 0 && options->scope_from_exec;

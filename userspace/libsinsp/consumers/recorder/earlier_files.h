@@ -13,6 +13,9 @@ typedef void earlier_file_visitor(void *context, const char *path, const char *e
  */
 void earlier_files_visit(const char *pattern, bool is_dated, earlier_file_visitor *visit, void *context);
 
+/* Somebody else's file may have a name that fits, and must not be pruned. POSIX only. */
+bool earlier_file_is_capture(const char *path);
+
 /* Dates a finished file exactly. The kernel's own stamps are too coarse to order files that fill quickly. */
 void earlier_files_stamp(const char *path);
 

@@ -17,6 +17,12 @@ static void on_new_tables(void *context)
     recorder_save_tables(context, NULL);
 }
 
+void recorder_observe_stream(struct sinsp_recorder *recorder)
+{
+    recorder->observer = (struct observer){recorder, on_hidden_event, on_end_of_batch, on_new_tables, NULL};
+    stream_add_observer(recorder->sinsp, &recorder->observer);
+}
+
 struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *options,
                                           struct scap_error *error)
 {
@@ -29,8 +35,7 @@ struct sinsp_recorder *sinsp_recorder_new(struct sinsp *sinsp, const struct sins
         sinsp_recorder_close(recorder, NULL);
         return NULL;
     }
-    recorder->observer = (struct observer){recorder, on_hidden_event, on_end_of_batch, on_new_tables, NULL};
-    stream_add_observer(sinsp, &recorder->observer);
+    recorder_observe_stream(recorder);
     return recorder;
 }
 

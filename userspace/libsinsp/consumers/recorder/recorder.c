@@ -41,13 +41,14 @@ static inline bool add_to_run(struct sinsp_recorder *recorder, const struct scap
     return true;
 }
 
-static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event)
+static struct section section_at(struct sinsp_recorder *recorder, uint64_t time,
+                                 struct sinsp_event *first_event)
 {
     struct sinsp *sinsp = recorder->sinsp;
     struct sinsp_filter *filter = recorder->filter ? *recorder->filter : NULL;
     if (!recorder->began)
         recorder->began = time;
-    struct section section = {
+    return (struct section){
         .sinsp = sinsp,
         .writer = recorder->writer,
         .thread_filter = recorder->options.thread_filter,
@@ -61,7 +62,12 @@ static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct
         .hidden_count = first_event ? 0 : sinsp->stream.initial_count,
         .first_event = first_event,
     };
-    recorder->section_number = sinsp->event.number - (first_event != NULL);
+}
+
+static bool start_section(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event)
+{
+    struct section section = section_at(recorder, time, first_event);
+    recorder->section_number = recorder->sinsp->event.number - (first_event != NULL);
     recorder->last_raw_number = 0;
     return write_run(recorder) && section_write(&section, &recorder->failure);
 }
@@ -284,6 +290,44 @@ bool recorder_save_tables(struct sinsp_recorder *recorder, struct scap_error *er
     file_names_resume(recorder->names, sinsp_is_live(recorder->sinsp));
     return (!recorder->has_failed && start_file(recorder, ROTATION_NONE, time, NULL)) ||
            fail(recorder, error);
+}
+
+bool recorder_start_at(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event,
+                       struct scap_error *error)
+{
+    return start_file(recorder, ROTATION_NONE, time, first_event) || fail(recorder, error);
+}
+
+bool recorder_save_checkpoint(struct sinsp_recorder *recorder, uint64_t time, struct scap_error *error)
+{
+    const struct sinsp *sinsp = recorder->sinsp;
+    struct section section = section_at(recorder, time, NULL);
+    section.is_checkpoint = true;
+    section.hidden_count = 0;
+    bool saved = recorder->writer && write_run(recorder) && section_write(&section, &recorder->failure);
+    const struct id_entry *entry;
+    for (size_t cursor = 0; saved && (entry = id_map_next(&sinsp->tables->threads, &cursor));) {
+        const struct sinsp_thread *thread = entry->value;
+        if (thread->enter && thread->enter_number > sinsp->stream.gap_number &&
+            has_saved_enter(recorder, thread))
+            saved = write_hidden(recorder, thread->enter, thread->tid);
+    }
+    return saved || fail(recorder, error);
+}
+
+bool recorder_save_note(struct sinsp_recorder *recorder, const struct scap_event *about, const char *id,
+                        const char *text, struct scap_error *error)
+{
+    const struct scap_bytes values[] = {with_nul(bytes_of(id)), with_nul(bytes_of(text))};
+    struct built_event *note = built_event_new(SCAP_NOTIFICATION_ENTER, values, 2);
+    if (note) {
+        note->event.time = about->time;
+        note->event.tid = about->tid;
+        note->event.cpu = about->cpu;
+    }
+    if (!recorder->writer)
+        free(note);
+    return (recorder->writer && recorder_write_built(recorder, note)) || fail(recorder, error);
 }
 
 static bool may_record(const struct sinsp *sinsp, const struct sinsp_recorder_options *options,

@@ -42,6 +42,9 @@ struct sinsp_recorder {
 struct sinsp_recorder *recorder_new(struct sinsp *sinsp, const struct sinsp_recorder_options *given,
                                     struct scap_error *error);
 
+/* Outside a pipeline: has the stream give it hidden events, new tables and the ends of batches. */
+void recorder_observe_stream(struct sinsp_recorder *recorder);
+
 /* Writes and frees the event, where NULL means that memory ran out. False with the cause in `failure`. */
 bool recorder_write_built(struct sinsp_recorder *recorder, struct built_event *built);
 
@@ -49,6 +52,17 @@ bool recorder_write_built(struct sinsp_recorder *recorder, struct built_event *b
 
 /* Saves the tables as they now are, as the start of a section. The first call makes the first file. */
 bool recorder_save_tables(struct sinsp_recorder *recorder, struct scap_error *error);
+/* In place of that first call, when the tables already show what the first event did. */
+bool recorder_start_at(struct sinsp_recorder *recorder, uint64_t time, struct sinsp_event *first_event,
+                       struct scap_error *error);
+/*
+ * Between batches: saves the tables and the calls in progress, as a section from which a replay can start.
+ * One that started earlier may leave it out, since nothing that is saved later depends on it.
+ */
+bool recorder_save_checkpoint(struct sinsp_recorder *recorder, uint64_t time, struct scap_error *error);
+/* Saves a notification, which a replay shows, with the time, thread and CPU of `about`. */
+bool recorder_save_note(struct sinsp_recorder *recorder, const struct scap_event *about, const char *id,
+                        const char *text, struct scap_error *error);
 /* With `keep` a replay shows the event, and without it only applies it. */
 bool recorder_save(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep,
                    struct scap_error *error);

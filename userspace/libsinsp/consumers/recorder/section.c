@@ -130,7 +130,7 @@ static bool write_snapshot(const struct section *section)
     for (size_t i = 0; i < tables->interface_count; i++)
         check(&walk, walk.visitor->interface(walk.visitor->context, &tables->interfaces[i]));
     give_accounts(&walk, &tables->accounts);
-    if (section->hides_environments)
+    if (section->hides_environments && !section->is_checkpoint)
         check(&walk, sinsp_each_thread(section->sinsp, find_match, &walk));
     return check(&walk, sinsp_each_thread(section->sinsp, give_thread, &walk));
 }
@@ -250,5 +250,8 @@ bool section_write(const struct section *section, struct scap_error *error)
         if (!write_scan_end(section, 0, error))
             return false;
     }
-    return write_scan_end(section, SCAP_EVENT_INVENTED, error);
+    return write_scan_end(section, SCAP_EVENT_INVENTED, error) &&
+           (!section->sinsp->shedding.stated ||
+            write_built(section, shedding_event_new(section->sinsp->shedding.stated), SCAP_EVENT_INVENTED,
+                        error));
 }

@@ -12,6 +12,7 @@ struct section {
     struct sinsp_filter *thread_filter; /* or NULL */
     bool hides_environments;            /* see bystanders.h */
     struct sinsp_filter *known_matches; /* the threads that pass this keep their environments; or NULL */
+    bool is_checkpoint;                 /* it must not count as having restated anything */
     struct origin_notes origin;
     uint16_t recorder_bit;
     uint64_t time;         /* for the events that restate what a snapshot cannot hold */

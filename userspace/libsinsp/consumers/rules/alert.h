@@ -17,6 +17,7 @@ struct sinsp_rule {
     const struct definition *definition;
     struct sinsp_filter condition;
     const char *output;   /* as a format */
+    bool captures;        /* its alerts trigger a flight recorder */
     bool names_container; /* with %container.info */
     /* By whether it is JSON, and whether it ends in CONTAINER_SUFFIX. All but the first are made when needed.
      */

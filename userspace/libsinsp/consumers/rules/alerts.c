@@ -1,3 +1,5 @@
+#include "pipeline/pipeline.h"
+
 #include <sinsp/alerts.h>
 
 #include <stdlib.h>
@@ -58,4 +60,11 @@ struct sinsp_consumer *sinsp_pipeline_add_rules(struct sinsp_pipeline *pipeline,
     if (!consumer)
         free(alerts);
     return consumer;
+}
+
+void sinsp_alerts_replace_rules(struct sinsp_consumer *consumer, struct sinsp_rules *rules)
+{
+    struct alerts *alerts = consumer->context;
+    alerts->rules = rules;
+    sinsp_pipeline_replan(alerts->pipeline);
 }

@@ -133,6 +133,27 @@ static bool apply_skip(struct reading *reading, const struct node *value, enum c
     return read_flag(reading, value, &reading->definition->skip_if_unknown);
 }
 
+static bool apply_capture(struct reading *reading, const struct node *value, enum change change)
+{
+    (void)change;
+    reading->definition->has_capture_key = true;
+    return read_flag(reading, value, &reading->definition->captures);
+}
+
+static bool apply_capture_duration(struct reading *reading, const struct node *value, enum change change)
+{
+    (void)change;
+    struct scap_bytes digits = bytes_trimmed(value->text);
+    uint64_t milliseconds = 0;
+    size_t at = 0;
+    for (; at < digits.size && digits.data[at] >= '0' && digits.data[at] <= '9' && milliseconds <= UINT32_MAX;
+         at++)
+        milliseconds = 10 * milliseconds + (uint64_t)(digits.data[at] - '0');
+    reading->definition->capture_ns = milliseconds * (SCAP_NS_PER_SECOND / 1000);
+    return (at && at == digits.size && milliseconds <= UINT32_MAX) ||
+           REFUSE(reading, value, "expected a whole number of milliseconds, such as 5000");
+}
+
 static bool apply_source(struct reading *reading, const struct node *value, enum change change)
 {
     (void)change;
@@ -271,8 +292,8 @@ static const struct key keys[] = {
     {"source", RULES | MACROS, .apply = apply_source},
     {"desc", RULES | MACROS | LISTS, .appendable = true},
     {"warn_evttypes", RULES, .apply = NULL},
-    {"capture", RULES, .apply = NULL},
-    {"capture_duration", RULES, .apply = NULL},
+    {"capture", RULES, .apply = apply_capture},
+    {"capture_duration", RULES, .apply = apply_capture_duration},
     {0},
 };
 

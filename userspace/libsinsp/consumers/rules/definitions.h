@@ -32,6 +32,8 @@ struct definition {
     const struct node *source; /* a rule's event source, or NULL */
     unsigned severity;
     bool disabled, skip_if_unknown;
+    bool has_capture_key, captures;
+    uint64_t capture_ns; /* 0 if it has no capture_duration */
     /* A list's item can name only the lists that were there when the list was last written to. */
     size_t index, earlier_count;
 

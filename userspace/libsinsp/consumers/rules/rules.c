@@ -131,6 +131,17 @@ static bool compile_all(struct sinsp_rules *rules, struct scap_error *error)
     return compile_part(rules, &compiler, false);
 }
 
+/* Falco has a setting for whether rules opt in. Here they do as soon as one of them has. */
+static void choose_capturing_rules(struct sinsp_rules *rules)
+{
+    struct sinsp_rule *const end = rules->enabled + rules->enabled_count;
+    bool any_opts_in = false;
+    for (const struct sinsp_rule *rule = rules->enabled; rule < end; rule++)
+        any_opts_in |= rule->definition->captures;
+    for (struct sinsp_rule *rule = rules->enabled; rule < end; rule++)
+        rule->captures = rule->definition->has_capture_key ? rule->definition->captures : !any_opts_in;
+}
+
 bool sinsp_rules_compile(struct sinsp_rules *rules, struct scap_error *error)
 {
     if (rules->enabled)
@@ -146,6 +157,7 @@ bool sinsp_rules_compile(struct sinsp_rules *rules, struct scap_error *error)
     definitions_tell(definitions);
     if (!compiled)
         return false;
+    choose_capturing_rules(rules);
     rules->graph = graph_new(&rules->pool, rules->conditions, rules->enabled_count, rules->graph_budget);
     return rules->graph || scap_fail(error, "out of memory");
 }
@@ -172,6 +184,7 @@ void sinsp_rules_plan(struct sinsp_rules *rules, struct sinsp_plan *plan, const 
     for (size_t i = 0; i < rules->enabled_count; i++) {
         struct sinsp_rule *rule = &rules->enabled[i];
         struct sinsp_reader *reader = sinsp_plan_reader(plan, sinsp_rule_name(rule));
+        sinsp_reader_never_shed(reader);
         sinsp_reader_filter(reader, &rule->condition);
         sinsp_reader_filter(reader, filter);
         sinsp_reader_format(reader, rule->formats[false][false]);

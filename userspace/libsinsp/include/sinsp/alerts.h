@@ -15,5 +15,7 @@ SCAP_API struct sinsp_consumer *sinsp_pipeline_add_rules(struct sinsp_pipeline *
                                                          struct sinsp_rules *rules,
                                                          sinsp_alert_handler *handle, void *context,
                                                          struct scap_error *error);
+/* For that consumer, but not from its handler. The rules before may be freed at once. */
+SCAP_API void sinsp_alerts_replace_rules(struct sinsp_consumer *consumer, struct sinsp_rules *rules);
 
 #endif

@@ -54,6 +54,9 @@ SCAP_API bool sinsp_pipeline_explain(struct sinsp_pipeline *pipeline, struct sin
 /* Events must pass this as well as the filter so far. */
 SCAP_API bool sinsp_pipeline_add_filter(struct sinsp_pipeline *pipeline, const char *text,
                                         struct scap_error *error);
+/* In place of the whole filter; "" is none. A failure changes nothing. */
+SCAP_API bool sinsp_pipeline_replace_filter(struct sinsp_pipeline *pipeline, const char *text,
+                                            struct scap_error *error);
 /* The whole filter, "" if there is none. It lives until the next one is added. */
 SCAP_API const char *sinsp_pipeline_filter_text(const struct sinsp_pipeline *pipeline);
 /* The longest that anybody asks for holds, up to SCAP_SNAP_LENGTH_LIMIT. */

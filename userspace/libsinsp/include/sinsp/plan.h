@@ -32,6 +32,8 @@ SCAP_API void sinsp_reader_format(struct sinsp_reader *reader, const struct sins
 SCAP_API void sinsp_reader_ask_for(struct sinsp_reader *reader, unsigned type);
 /* It has no use for internal events, such as procinfo. */
 SCAP_API void sinsp_reader_skip_internal(struct sinsp_reader *reader);
+/* No budget sheds its events, or what its fields need of them. */
+SCAP_API void sinsp_reader_never_shed(struct sinsp_reader *reader);
 /* It may read anything of its events, and the tables of every process. */
 SCAP_API void sinsp_reader_anything(struct sinsp_reader *reader);
 

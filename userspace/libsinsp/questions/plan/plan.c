@@ -159,6 +159,12 @@ void sinsp_reader_skip_internal(struct sinsp_reader *reader)
         reader->skips_internal = true;
 }
 
+void sinsp_reader_never_shed(struct sinsp_reader *reader)
+{
+    if (reader)
+        reader->is_vital = true;
+}
+
 void sinsp_reader_anything(struct sinsp_reader *reader)
 {
     if (reader)

@@ -5,6 +5,7 @@
 #include "model/parsers/effects.h"
 #include "questions/plan/condition.h"
 
+#include <sinsp/budget.h>
 #include <sinsp/plan.h>
 
 struct pointers {
@@ -20,6 +21,7 @@ struct sinsp_reader {
     const struct expr *filter_of_sum; /* see reader_adds_up() */
     uint32_t asked_types;             /* bit n: the private type of number n */
     bool skips_internal, reads_anything;
+    bool is_vital;  /* a budget sheds none of its events */
     bool only_asks; /* it counts only for the private types that it asks for */
     char name[];
 };
@@ -63,6 +65,9 @@ bool reader_may_see(const struct sinsp_reader *reader, unsigned type);
 
 /* Fills `tracking` and `decisions`. False if memory ran out, now or while the plan was described. */
 bool plan_solve(struct sinsp_plan *plan);
+
+/* Takes out of `decisions` what a budget's step sheds. */
+void plan_shed(struct sinsp_plan *plan, enum sinsp_shedding step);
 
 /* Adds to `decisions` the events that `tracking` takes. */
 void plan_add_state_events(struct sinsp_plan *plan);

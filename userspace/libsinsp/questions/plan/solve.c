@@ -209,8 +209,9 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
     meet_filters(&interest, &reader->filters);
     for (size_t i = 0; i < reader->fields.count; i++)
         meet_field(&interest, reader->fields.items[i]);
+    unsigned shed = plan->sinsp->shedding.asked ? NEED_PAYLOAD : 0;
     if (plan->recording || reader->reads_anything)
-        meet_needs(&interest, NEEDS_OF_RECORDING, plan->recording ? "the recording" : reader->name);
+        meet_needs(&interest, NEEDS_OF_RECORDING & ~shed, plan->recording ? "the recording" : reader->name);
 }
 
 /* Every call in a sum has the same thread, so any of them serves to work out the tests and the needs. */
@@ -228,6 +229,16 @@ static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reade
             meet_expr(&interest, reader->filters.items[i]);
     for (size_t i = 0; i < reader->fields.count; i++)
         meet_field(&interest, reader->fields.items[i]);
+}
+
+/* Shedding comes after the tables' needs have been worked out, so that it changes none of them. */
+static void shed_all_but_vital_readers(struct sinsp_plan *plan)
+{
+    plan_shed(plan, plan->sinsp->shedding.asked);
+    for (const struct sinsp_reader *reader = plan->readers; reader; reader = reader->next)
+        for (unsigned type = 0; reader->is_vital && type < SCAP_TYPE_LIMIT; type++)
+            if (plan_has_type(type))
+                add_reader(plan, reader, type);
 }
 
 static bool solve(struct sinsp_plan *plan, bool with_sums)
@@ -251,6 +262,8 @@ static bool solve(struct sinsp_plan *plan, bool with_sums)
         for (unsigned part = 0; reader->reads_anything && part < TRACK_THREADS; part++)
             track_everywhere(plan, part, reader->name);
     }
+    if (plan->sinsp->shedding.asked)
+        shed_all_but_vital_readers(plan);
     track_everywhere(plan, TRACK_THREADS, NULL);
     plan_add_state_events(plan);
     return true;

@@ -36,8 +36,7 @@ static const char *after_pattern(const char *path, const char *pattern, bool is_
     return strncmp(path, pattern, strlen(pattern)) == 0 ? path + strlen(pattern) : NULL;
 }
 
-/* Somebody else's file may have a name that fits, and must not be pruned. */
-static bool is_capture(const char *path)
+bool earlier_file_is_capture(const char *path)
 {
     struct scap_error ignored;
     struct scap *scap = scap_open_file(path, &ignored);
@@ -67,7 +66,8 @@ void earlier_files_visit(const char *pattern, bool is_dated, earlier_file_visito
             continue;
         const char *ending = after_pattern(path, pattern, is_dated);
         struct stat status;
-        if (ending && lstat(path, &status) == 0 && S_ISREG(status.st_mode) && (!is_dated || is_capture(path)))
+        if (ending && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            (!is_dated || earlier_file_is_capture(path)))
             files[count++] = (struct found_file){status.st_mtim, path, ending};
         else
             free(path);

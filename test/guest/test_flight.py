@@ -1,0 +1,174 @@
+"""The flight recorder and the budget, live."""
+
+import json
+import os
+import re
+
+from capturing import CAPTURING, lines_by_thread
+from harness import GuestTest, checkout, slow
+
+FLYING = CAPTURING + """
+told() { until (($(grep -c -- "$2" $1) >= ${3:-1})); do kill -0 $(< ${1%.*}.pid); sleep 0.1; done; }
+"""
+FIELDS = "*%thread.tid %evt.rawtime %proc.name %evt.dir %evt.type %fd.name latency=%evt.latency %evt.args"
+ACTORS = "proc.name in (doomed, stalled_read, head, cat) and syscall.type exists"
+RULE = "- {rule: Head ran, condition: evt.type=execve and proc.name=head, output: ran, priority: info}"
+
+
+def saves_in(text):
+    return [record for record in map(json.loads, text.splitlines()) if "file" in record]
+
+
+class Incidents(GuestTest):
+    dearest = True
+
+    def calls(self, path, save):
+        """The lines of each thread, and the latencies. Nothing runs near the ends of a span."""
+        span = f"evt.rawtime>={save['start']} and evt.rawtime<{save['end']}"
+        text = self.sysdrill("-r", path, "-p", FIELDS, f"{ACTORS} and {span}").stdout
+        return lines_by_thread(re.sub(r"(?m)^(\d+) \d+", r"\1", text)), [int(n) for n in re.findall(r"latency=(\d{9,})", text)]
+
+    def test_each_kind_of_trigger_saves_what_a_plain_recording_has(self):
+        self.guest.write("rules.yaml", RULE)
+        self.guest.check(FLYING + """
+            echo old > old.txt
+            capture plain -w plain.scap
+            capture flight -j --flight 60 --after 1 -w saves --rules rules.yaml --trigger 'crash: death.cause=crash' \
+                --trigger 'slow: evt.latency>300ms and proc.name=stalled_read and evt.type=read'
+            ready plain flight
+            exec 7< old.txt
+            doomed fault || true; told flight.out '"file"' 1
+            stalled_read 400000; told flight.out '"file"' 2
+            head -c 1 <&7; told flight.out '"file"' 3
+            cat <&7; kill -USR1 $(< flight.pid); told flight.out '"file"' 4
+            finish plain flight""", timeout=400)
+        saves = saves_in(self.guest.read("flight.out").decode())
+        self.assertEqual([save["trigger"] for save in saves], ["crash", "slow", "Head ran", "SIGUSR1"])
+        self.assertEqual(len(self.guest.check("ls -A saves").split()), 4)
+        plain = self.guest.fetch("plain.scap")
+        for save, witness in zip(saves, ["doomed", "/dev/ptmx", "head < read /tmp/old.txt", "cat < read /tmp/old.txt"]):
+            with self.subTest(save["trigger"]):
+                lines, latencies = self.calls(self.guest.fetch(save["file"]), save)
+                expected_lines, expected_latencies = self.calls(plain, save)
+                self.assertIn(witness, str(lines))
+                self.assertEqual(lines, expected_lines)
+                if save["trigger"] == "slow":
+                    self.assertAlmostEqual(max(latencies), max(expected_latencies), delta=max(latencies) / 10)
+
+
+@slow
+class Hardships(GuestTest):
+    def test_names_from_before_the_window_under_a_filter_and_a_full_disk(self):
+        self.guest.check(FLYING + """
+            mkdir -p saves; mount -t tmpfs -o size=2M small saves; trap 'umount -l saves' EXIT
+            capture flight -j --flight 1 --after 0.2 -w saves --trigger 'read: fd.name=/tmp/old.txt and evt.is_io=true' proc.name=head
+            ready flight
+            echo old > new.txt; mv new.txt old.txt; exec 7< old.txt
+            cat /dev/zero > saves/filler || true
+            head -c 1 <&7; told flight.err 'No space left'
+            rm saves/filler; churn 300; sleep 3
+            head -c 1 <&7; told flight.out '"file"'
+            finish flight; cp saves/* save.scap; ls -A saves > names""", timeout=400)
+        self.assertEqual(len(self.guest.read("names").split()), 1)
+        self.assertEqual(self.sysdrill("-r", self.guest.fetch("save.scap"), "-p", "%fd.name %evt.buffer",
+                                       "evt.type=read and fd.num=0 and evt.dir=<").stdout, "/tmp/old.txt l\n")
+
+    def test_a_budget_sheds_keeps_state_and_triggers_and_recovers(self):
+        self.guest.check(FLYING + """
+            capture flight -j --flight 600 --after 0 -w saves --budget 15 \
+                --trigger 'evt.type=write and proc.name=head and evt.buffer contains needle'
+            ready flight
+            measure wall read-write 1000000000 0 & load=$!
+            told flight.err 'now leaving out all calls'
+            echo needle > haystack; head haystack > found; told flight.out '"file"'
+            kill $load; told flight.err 'within its budget again: now leaving out nothing'
+            cat haystack; kill -USR1 $(< flight.pid); told flight.out '"file"' 2
+            finish flight""", timeout=600)
+        during, after = saves_in(self.guest.read("flight.out").decode())
+        self.assertEqual(during["shed"], 4)
+        result = self.sysdrill("-r", self.guest.fetch(during["file"]), "-p", "%fd.name", "proc.name=head and evt.type=write and evt.dir=<")
+        self.assertEqual(result.stdout, "/tmp/found\n")
+        self.assertIn("at times left out all calls", result.stderr)
+        path = self.guest.fetch(after["file"])
+        self.assertEqual(self.sysdrill("-r", path, "-p", "%evt.buffer", "proc.name=cat and fd.name=/tmp/haystack and evt.buflen>0").stdout, "needle.\n")
+        self.assertIn("0", self.sysdrill("-r", path, "-D", "-p", "%evt.arg.step", "evt.type=shed").stdout.split())
+
+
+@slow
+class Service(GuestTest):
+    image = "services"
+    kernels = ["6.1"]
+    spoils_guest = True
+
+    def install(self):
+        checkout.make("install", f"DESTDIR={self.scratch}", "PREFIX=/usr", "SYSCONFDIR=/etc")
+        for path in ["usr/lib/systemd/system/sysdrill-flight.service", "etc/sysdrill/flight.conf"]:
+            self.guest.put(self.scratch / path, f"/{path}")
+        self.guest.check("ln -s /opt/sysdrill/build/sysdrill /usr/bin/")
+        if self.guest.engine == "bpf":
+            self.guest.check("rm $(modinfo -n sysdrill)")
+        self.guest.start_systemd()
+
+    def run_well(self, script):
+        return self.guest.check("""
+            set -e
+            unit=sysdrill-flight; saves=/var/lib/sysdrill
+            trap '[ $? = 0 ] || journalctl -u $unit >&2' EXIT
+            saved() { until ls $saves | grep -q -- "-$1.scap"; do systemctl -q is-active $unit; sleep 0.5; done; }
+            pid() { systemctl show -P MainPID $unit; }
+            """ + script, timeout=600)
+
+    def test_the_installed_unit(self):
+        self.install()
+        self.assertEqual(self.run_well("systemctl is-enabled $unit || true"), "disabled\n")
+        crash = self.run_well("""
+            systemctl start $unit
+            setpriv --reuid 33 socat -u UNIX-LISTEN:/tmp/before.sock - & sleep 7 < /etc/hostname | timeout 6 cat /dev/ptmx || true
+            cat /etc/debian_version > /dev/null
+            doomed fault > /dev/null || true; saved crash
+            sysdrill -r $saves --info -j; sysdrill -r $saves -p %death.summary death.cause=crash; ls $saves""").splitlines()
+        self.assertEqual(json.loads(crash[0])["engine"], self.guest.engine)
+        self.assertIn("SIGSEGV", crash[1])
+        self.assertEqual(len(crash), 3, crash)
+
+        self.assertEqual(self.run_well("""
+            before=$(pid); cat /etc/debian_version > /dev/null
+            echo '--trigger added: proc.name=head' >> /etc/sysdrill/flight.conf; systemctl reload $unit
+            echo '--trigger wrong: proc.nam=head' >> /etc/sysdrill/flight.conf; systemctl reload $unit && exit 1
+            sed -i '$d' /etc/sysdrill/flight.conf
+            head /dev/null; saved added; [ $(pid) = $before ]
+            sysdrill -r $saves/*added.scap -p %fd.name 'proc.name=cat and evt.type=openat and fd.name=/etc/debian_version' | uniq"""),
+                         "/etc/debian_version\n")
+
+        self.assertEqual(self.run_well("""
+            sha256sum $saves/* > sums; before=$(pid); kill -9 $before
+            until systemctl -q is-active $unit && [ $(pid) != $before ]; do sleep 0.5; done
+            truncate -s 8M disk; mkfs.ext4 -q disk; modprobe loop; mkdir /srv/disk; mount disk /srv/disk; fsfreeze -f /srv/disk
+            touch /srv/disk/late & sleep 8; fsfreeze -u /srv/disk; saved slow-file
+            systemctl stop $unit; sha256sum --quiet -c sums; sysdrill -q -r $saves
+            systemctl show -P Result $unit; systemctl show -P NRestarts $unit > /dev/null"""), "success\n")
+
+
+@slow
+class Endurance(GuestTest):
+    """SYSDRILL_CHURN_SECONDS shortens it."""
+
+    kernels = ["6.1"]
+
+    def test_memory_and_descriptors_stay_flat_over_a_hundred_saves(self):
+        seconds = int(os.environ.get("SYSDRILL_CHURN_SECONDS", 1800))
+        samples = self.guest.check(FLYING + f"""
+            nginx; capture flight -j --flight 10 --after 0.2 --flight-memory 2M -W 5 -w saves; ready flight
+            pid=$(< flight.pid); began=$SECONDS
+            for save in {{1..100}}; do
+                churn 20; ab -q -n 20 -c 2 http://127.0.0.1/ > /dev/null
+                kill -USR1 $pid
+                sleep $((began + save * {seconds} / 100 > SECONDS ? began + save * {seconds} / 100 - SECONDS : 1))
+                told flight.out '"file"' $save
+                descriptors=(/proc/$pid/fd/*); echo $(awk '/RssAnon/ {{print $2}}' /proc/$pid/status) ${{#descriptors[@]}}
+            done
+            finish flight; [ $(ls -A saves | wc -l) = 5 ]""", timeout=3 * seconds + 1200)
+        memory, descriptors = zip(*(map(int, line.split()) for line in samples.splitlines()))
+        self.assertLessEqual(max(memory[75:]), max(memory[10:35]) * 1.05, memory)
+        # A scan of /proc may be under way at any one sample.
+        self.assertEqual(min(descriptors[75:]), min(descriptors[:25]), descriptors)

@@ -1,0 +1,24 @@
+/* A capture that is held in memory, in clips that can be dropped, shared between threads and read back. */
+#ifndef SCAP_CLIP_H
+#define SCAP_CLIP_H
+
+#include <scap/scap.h>
+#include <scap/writer.h>
+
+/* A run of events, perhaps with the snapshot that they start from. It never changes. */
+struct scap_clip;
+
+/*
+ * A writer that only copies what it is given, which costs much less than encoding it. scap_writer_size() is
+ * the memory that it has taken since the last cut. NULL on failure.
+ */
+SCAP_API struct scap_writer *scap_writer_open_memory(struct scap_error *error);
+/* Takes what such a writer has been given since the last cut. Cut before each section. NULL on failure. */
+SCAP_API struct scap_clip *scap_writer_cut(struct scap_writer *writer, struct scap_error *error);
+
+SCAP_API void scap_clip_free(struct scap_clip *clip);
+
+/* Reads clips as one file. The first has a snapshot. The list and the clips are borrowed. NULL on failure. */
+SCAP_API struct scap *scap_open_clips(struct scap_clip *const *clips, size_t count, struct scap_error *error);
+
+#endif
