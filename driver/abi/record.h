@@ -188,6 +188,9 @@ struct sd_signal_record {
     struct sd_record header;
     __u32 signal;
     __u32 sender_pid; /* as the receiver sees it; 0 if no process sent it */
+    __u32 has_info;   /* the kernel gave a siginfo, which the rest is from */
+    __s32 code;
+    __u64 detail; /* of a code from 1 to 127: a child's status for SIGCHLD, and otherwise an address */
 };
 
 struct sd_thread_exit_record {

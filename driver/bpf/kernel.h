@@ -377,6 +377,9 @@ union __sifields {
         int _pid;
     } _kill;
     struct {
+        int _status;
+    } _sigchld;
+    struct {
         void *_addr;
     } _sigfault;
 };

@@ -247,18 +247,19 @@ SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *
     return sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
 }
 
-SD_INLINE __u32 sd_sender_of(int signal, struct kernel_siginfo *info)
+SD_INLINE void sd_describe_signal(struct sd_signal_record *record, int signal, struct kernel_siginfo *info)
 {
-    int code;
+    int code = SD_READ(info, si_code);
+    bool is_of_child = signal == SIGCHLD && code > 0 && code != SI_KERNEL;
 
-    /* SEND_SIG_NOINFO and SEND_SIG_PRIV are 0 and 1. */
-    if ((__u64)info <= 1)
-        return 0;
-    code = SD_READ(info, si_code);
-    if (code == SI_USER || code == SI_QUEUE || code == SI_TKILL || code == SI_MESGQ ||
-        (signal == SIGCHLD && code > 0 && code != SI_KERNEL))
-        return SD_READ(info, _sifields._kill._pid);
-    return 0;
+    record->has_info = true;
+    record->code = code;
+    if (code == SI_USER || code == SI_QUEUE || code == SI_TKILL || code == SI_MESGQ || is_of_child)
+        record->sender_pid = SD_READ(info, _sifields._kill._pid);
+    if (is_of_child)
+        record->detail = SD_READ(info, _sifields._sigchld._status);
+    else if (code > 0 && code != SI_KERNEL)
+        record->detail = (unsigned long)SD_READ(info, _sifields._sigfault._addr);
 }
 
 SD_INLINE void sd_on_signal(struct sd_capture *capture, int signal, struct kernel_siginfo *info)
@@ -270,7 +271,13 @@ SD_INLINE void sd_on_signal(struct sd_capture *capture, int signal, struct kerne
         return;
     record = (struct sd_signal_record *)writer.record;
     record->signal = signal;
-    record->sender_pid = sd_sender_of(signal, info);
+    record->sender_pid = 0;
+    record->has_info = false;
+    record->code = 0;
+    record->detail = 0;
+    /* SEND_SIG_NOINFO and SEND_SIG_PRIV are 0 and 1. */
+    if ((__u64)info > 1)
+        sd_describe_signal(record, signal, info);
     if (signal == SIGKILL)
         sd_unmask_fatal_signal(capture, record);
     sd_commit(capture, &writer, writer.start + sizeof *record);

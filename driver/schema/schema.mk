@@ -1,7 +1,8 @@
 # The C that is generated from the schema. The generator leaves unchanged files alone, hence the stamp.
 SCHEMA_FILES := $(sort $(wildcard driver/schema/*.schema driver/schema/*/*.schema))
 SCHEMA_STAMP := $(GENERATED)/schema.stamp
-SCHEMA_HEADERS := $(addprefix $(GENERATED)/,include/scap/names.h internal/param_lists.h flag_translations.h)
+SCHEMA_HEADERS := $(addprefix $(GENERATED)/,include/scap/names.h internal/param_lists.h \
+    internal/signature_tables.h flag_translations.h)
 SCHEMA_SOURCES := $(addprefix $(GENERATED)/,schema_tables.c $(if $(filter 1,$(LIVE)),call_decoders.c other_decoders.c))
 
 GENERATED_HEADERS += $(SCHEMA_HEADERS)

@@ -158,7 +158,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sinsp_format *format = sinsp_format_new(
         sinsp,
         "*%evt.info %evt.params %evt.latency %evt.abspath %fs.path.name %fd.name %fd.directory %fd.lip "
-        "%fd.types "
+        "%fd.types %evt.call "
         "%fdlist.names %proc.cmdline %proc.aname[3] %proc.sname %proc.loginshellid %proc.cwd %thread.cgroups "
         "%user.name %container.name %container.mounts %container.labels",
         take_byte(&input) & 1, NULL);

@@ -17,6 +17,7 @@ CANNOT_FAIL = set("alarm brk exit exit_group getuid geteuid getgid getegid munlo
 MAY_NOT_SUCCEED = {
     *("fchmodat2", "setxattrat", "getxattrat", "listxattrat", "removexattrat", "open_tree_attr"),
     *("memfd_secret", "init_module", "finit_module", "delete_module", "swapon", "swapoff"),
+    *("clock_settime", "rt_sigsuspend"),  # the first would disturb the capture, and the second never does
 }
 # A kernel that is built without a call must refuse it, and the rest of its line stays as stated.
 LEFT_OUT = {
@@ -32,6 +33,8 @@ def read_expectation(left_out, program, text):
     stated, _, fields = stated.replace("$", result).partition(" | ")
     if marker == "0":
         lines = [stated]
+    elif re.match(r"\w+\(", stated):
+        return Expectation(program, int(tid), int(marker), call, result, ["> **", "< **"], {"call": f"{stated} <*>"})
     else:
         enter, returns, exit = stated.partition(" < ")
         if call.partition(":")[2] in left_out:
@@ -54,7 +57,7 @@ def line_of(event):
 
 
 def field_of(event, name):
-    return event[f"evt.arg.{name}"] or "<NA>"
+    return event["evt.call" if name == "call" else f"evt.arg.{name}"] or "<NA>"
 
 
 def schema_events():
@@ -64,7 +67,8 @@ def schema_events():
 def decoded_calls():
     """Those with parameters of their own kind, as opposed to raw arguments."""
     for event in schema_events():
-        if not event.is_generic or any(not re.fullmatch(r"arg\d", param.name) for param in event.enter[2:]):
+        is_raw = event.is_generic and all("raw" in param.marks for param in event.enter[2:])
+        if not is_raw or "was_raw" in event.marks:
             yield from event.calls
 
 
@@ -85,8 +89,8 @@ class Calls(GuestTest):
 
     def events_of(self, tid):
         if self.threads is None:
-            names = {name for expectation in self.expectations for name in expectation.fields}
-            fields = "thread.tid evt.dir evt.type evt.info".split() + [f"evt.arg.{name}" for name in names]
+            names = {name for expectation in self.expectations for name in expectation.fields} - {"call"}
+            fields = "thread.tid evt.dir evt.type evt.info evt.call".split() + [f"evt.arg.{name}" for name in names]
             replay = self.sysdrill("-r", self.capture, "-j", "-p", "*%" + " %".join(fields))
             self.assertEqual(replay.status, 0, replay.stderr)
             type(self).threads = defaultdict(list)

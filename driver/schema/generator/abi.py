@@ -1,6 +1,6 @@
 """How each ABI passes a call's arguments, and the sizes of what they point to."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from model import Call, SchemaError
 
@@ -8,17 +8,32 @@ REGISTER_COUNT = 6
 
 
 @dataclass(frozen=True)
+class StatLayout:
+    """Offsets in a struct stat. The group follows the user, and both have `id_size` bytes."""
+
+    mode: int
+    uid: int
+    rdev: int
+    size: int
+    id_size: int = 4
+
+
+NARROW_STAT = StatLayout(8, 12, 16, 20, id_size=2)
+
+
+@dataclass(frozen=True)
 class Abi:
     name: str
     word: int
     epoll_event: int  # x86 packs the struct
+    stat: StatLayout  # of stat64, where there is one
     even_pairs: bool = False  # a 64-bit argument starts at an even register
 
 
-X86_64 = Abi("x86_64", 8, 12)
-I386 = Abi("i386", 4, 12)
-ARM64 = Abi("arm64", 8, 16)
-ARM = Abi("arm", 4, 16, even_pairs=True)
+X86_64 = Abi("x86_64", 8, 12, StatLayout(24, 28, 40, 48))
+I386 = Abi("i386", 4, 12, StatLayout(16, 24, 32, 44))
+ARM64 = Abi("arm64", 8, 16, StatLayout(16, 24, 32, 48))
+ARM = Abi("arm", 4, 16, StatLayout(16, 24, 32, 48), even_pairs=True)
 
 
 @dataclass(frozen=True)
@@ -29,8 +44,13 @@ class Argument:
 
 
 def constants(abi: Abi, call: Call) -> dict[str, int]:
+    word = 4 if "narrow" in call.marks else abi.word
+    long = 8 if "wide" in call.marks else word
+    stat = abi.stat if long == 8 else NARROW_STAT
     return {
-        "LONG": 8 if "wide" in call.marks else abi.word,
+        **{f"ST_{member.upper()}": offset for member, offset in asdict(stat).items()},
+        "WORD": word,
+        "LONG": long,
         "ID": 2 if "ids16" in call.marks else 4,
         "EPOLL_EVENT": abi.epoll_event,
     }

@@ -8,6 +8,7 @@ import constants
 import emit_decoders
 import emit_names
 import emit_other_decoders
+import emit_signatures
 import emit_tables
 import emit_translations
 from model import Schema, SchemaError
@@ -23,6 +24,7 @@ OUTPUTS: dict[str, Callable[[Schema], Iterator[str]]] = {
     "flag_translations.h": emit_translations.emit,
     "call_decoders.c": emit_decoders.emit,
     "other_decoders.c": emit_other_decoders.emit,
+    "internal/signature_tables.h": emit_signatures.emit,
 }
 
 

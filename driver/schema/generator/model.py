@@ -70,6 +70,22 @@ class FlagSet:
 
 
 @dataclass
+class Name:
+    name: str
+    value: int
+    mask: int | None  # the bits that must equal `value`, if they are not just those
+
+
+@dataclass
+class NameSet:
+    """Names that only `as=` uses. They are no part of the file format or of the public headers."""
+
+    name: str
+    is_enum: bool
+    names: list[Name] = field(default_factory=list)
+
+
+@dataclass
 class Param:
     name: str
     type: ParamType
@@ -83,6 +99,8 @@ class Param:
     relative_to: str | None = None
     newer_name: str | None = None
     source: str | None = None
+    shows: list[str] = field(default_factory=list)  # of=
+    forms: list[str] = field(default_factory=list)  # as=
 
 
 @dataclass
@@ -174,6 +192,7 @@ class Schema:
     published: dict[str, dict[str, int]] = field(default_factory=dict)  # the constants of releases, by prefix
     variants: dict[str, list[ParamType]] = field(default_factory=dict)
     flag_sets: dict[str, FlagSet] = field(default_factory=dict)
+    name_sets: dict[str, NameSet] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
 
     def sides(self) -> list[Side]:

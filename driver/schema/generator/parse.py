@@ -19,14 +19,16 @@ from model import (
     Event,
     Flag,
     FlagSet,
+    Name,
+    NameSet,
     Param,
     Schema,
     SchemaError,
 )
 from syntax import Line, read_blocks
 
-EVENT_MARKS = ("superseded", "single", "unpaired", "live")
-CALL_MARKS = ("ids16", "wide")
+EVENT_MARKS = ("superseded", "single", "unpaired", "live", "was_raw")
+CALL_MARKS = ("ids16", "narrow", "wide")
 CALL_OPTIONS = ("generic_name", "generic_category", "role")
 PARAM_MARKS = ("unlisted", "optional", "unwritten", "result", "subject")
 NUMBER_KEYS = ("x86_64", "x32", "i386", "socketcall", "arm64", "arm")
@@ -44,10 +46,24 @@ def parse_flag_set(line: Line) -> FlagSet:
     return flag_set
 
 
+def parse_name_set(line: Line) -> NameSet:
+    is_enum = bool(line.take(["enum"]))
+    name_set = NameSet(line.word("the name"), is_enum)
+    for child in line.children:
+        mask = child.number_option("mask")
+        for name in list(child.options):
+            name_set.names.append(Name(name, child.integer(child.options.pop(name)), mask))
+        child.finish()
+    return name_set
+
+
 def parse_definition(schema: Schema, keyword: str, line: Line) -> None:
     if keyword == "flags":
         flag_set = parse_flag_set(line)
         schema.flag_sets[flag_set.name] = flag_set
+    elif keyword == "names":
+        name_set = parse_name_set(line)
+        schema.name_sets[name_set.name] = name_set
     elif keyword == "variants":
         schema.variants[line.word("the name")] = [PARAM_TYPES[name] for name in line.arguments]
     elif keyword == "categories":
@@ -110,7 +126,10 @@ def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Par
     original = next((param for param in event.enter if param.name == (repeats or name)), None)
     if repeats and not original:
         line.fail(f"the enter has no parameter '{repeats}' to repeat")
-    if original and not line.words:
+    if line.take(["address"]):
+        param = Param(name, PARAM_TYPES["uint64"], "hex", line.place)
+        marks |= {"address", "unlisted"}
+    elif original and not line.words:
         param = replace(original, name=name, place=line.place)
         marks |= original.marks & {"optional", "subject", "unlisted"}
     else:
@@ -119,6 +138,10 @@ def parse_param(schema: Schema, event: Event, direction: str, line: Line) -> Par
     if "relative_to" in line.options:
         param.relative_to = line.options.pop("relative_to")
     param.newer_name = line.options.pop("newer_name", None)
+    if "of" in line.options:
+        param.shows = line.options.pop("of").split(",")
+    if "as" in line.options:
+        param.forms = line.options.pop("as").split(",")
     param.source = line.source or param.source
     if repeats and original and not param.source:
         param.source = original.source or original.name
@@ -139,11 +162,23 @@ def generic_number(call: Call) -> int:
     return GENERIC_BASE + 2 * call.id
 
 
+def raw_params(event: Event, marks: set[str]) -> list[Param]:
+    return [
+        Param(f"arg{at}", PARAM_TYPES["uint64"], "hex", event.place, marks=marks, source=name)
+        for at, name in enumerate(event.calls[0].arguments)
+    ]
+
+
 def complete_generic(event: Event) -> None:
-    """With no parameters given, the arguments are shown raw. The result is always shown."""
+    """With no parameters given, or with was_raw, the line has the raw arguments. It always has the result."""
     call = event.calls[0]
     if not event.enter and not event.exit:
-        event.enter = [Param(name, PARAM_TYPES["uint64"], "hex", event.place) for name in call.arguments]
+        event.enter = raw_params(event, {"raw"})
+    elif "was_raw" in event.marks:
+        for param in (*event.enter, *event.exit):
+            if not param.marks & {"result", "unlisted"}:
+                param.marks |= {"unlisted", "decoded"}
+        event.enter[:0] = raw_params(event, {"raw"})
     if not any("result" in param.marks for param in event.exit):
         event.exit.insert(0, Param("res", PARAM_TYPES["errno"], "dec", event.place, marks={"result"}))
     for params in (event.enter, event.exit):

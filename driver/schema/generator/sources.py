@@ -83,6 +83,8 @@ class Sources:
                 return self.constants[name]
             case ast.BinOp(left=left, op=ast.Mult(), right=right):
                 return self.constant(left) * self.constant(right)
+            case ast.BinOp(left=left, op=ast.Add(), right=right):
+                return self.constant(left) + self.constant(right)
         self.fail(f"a copy needs a constant here, not '{ast.unparse(node)}'")
 
     def copy(self, node: ast.expr) -> tuple[Copy, str] | None:

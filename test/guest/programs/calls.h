@@ -7,6 +7,8 @@
  * That is the event's name, its enter's parameters, its exit's, and any fields of the exit that are not part
  * of its line. `$` is the call's result, `*` any word and `**` any text. What a descriptor refers to is left
  * out. test_calls.py finds the events by a numbered call that comes just before each.
+ *
+ * SHOWS("getpgid(0) = $") states the call's --strace line instead, without its duration.
  */
 #ifndef CALLS_H
 #define CALLS_H

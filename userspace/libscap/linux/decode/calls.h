@@ -13,6 +13,7 @@
 #include "linux/decode/deaths.h"
 #include "linux/decode/decode.h"
 #include "linux/decode/files.h"
+#include "linux/decode/ids.h"
 #include "linux/decode/messages.h"
 #include "linux/decode/processes.h"
 #include "linux/decode/readiness.h"

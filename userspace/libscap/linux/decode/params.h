@@ -151,6 +151,15 @@ DECODER_STEP void put_text(struct params *params, const struct sd_item *item)
     put_up_to(params, item->size ? append_text(params->cursor, bytes_of(item), item->size) : params->cursor);
 }
 
+/* A member of a struct that is an array of characters. */
+DECODER_STEP void put_text_at(struct params *params, const struct sd_item *item, size_t offset, size_t size)
+{
+    if (offset + size <= item->size)
+        put_up_to(params, append_text(params->cursor, bytes_of(item) + offset, size));
+    else
+        put_absent(params);
+}
+
 DECODER_STEP void put_empty_text(struct params *params)
 {
     put_bytes(params, "", 1);

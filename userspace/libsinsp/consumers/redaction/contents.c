@@ -30,6 +30,7 @@ static const struct known {
 
     {"comm", HOLDS_NAME, NULL},
     {"arg2_str", HOLDS_NAME, "prctl"},
+    {"nodename", HOLDS_NAME, "uname"},
     {"name image", HOLDS_NAME, ACCOUNTS " container delete_module"},
     {"name", HOLDS_NAME,
      "setxattr lsetxattr fsetxattr setxattrat getxattr lgetxattr fgetxattr getxattrat removexattr "
@@ -41,6 +42,7 @@ static const struct known {
     {"json", HOLDS_CONTAINER, "container"},
 
     {"type key", HOLDS_NOTHING_SECRET, "mount fsopen fsconfig"},
+    {"sysname release version machine groups", HOLDS_NOTHING_SECRET, "uname getgroups setgroups"},
     {"ready", HOLDS_NOTHING_SECRET, "epoll_wait epoll_pwait epoll_pwait2"},
     {"addr res_or_fd", HOLDS_NOTHING_SECRET, "ptrace bpf"},
     {"writer kernel engine", HOLDS_NOTHING_SECRET, "origin"},

@@ -165,6 +165,8 @@ static struct sinsp_fd *opened_file(struct sinsp_event *event)
     struct sinsp_fd *fd = fd_new(event_tables(event), kind, name, call.name);
     if (!fd)
         return NULL;
+    if (call.kernel_path.size && !event->raw->truncated && !bytes_equal(call.kernel_path, name))
+        fd_set_kernel_path(event_tables(event), fd, call.kernel_path);
     fd->open_flags = call.flags;
     fd->device = call.device;
     fd->inode = call.inode;

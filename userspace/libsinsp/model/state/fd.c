@@ -32,7 +32,15 @@ void fd_release(struct tables *tables, struct sinsp_fd *fd)
     if (fd->connection == FD_PENDING)
         tables->pending_connects--;
     state_free(tables->sinsp, fd->name_storage);
+    state_free(tables->sinsp, fd->kernel_path);
     state_free(tables->sinsp, fd);
+}
+
+void fd_set_kernel_path(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes path)
+{
+    char *room = fd->kernel_path = state_alloc(tables->sinsp, path.size + 1);
+    if (room)
+        store_text(&room, path);
 }
 
 static bool changed(struct tables *tables, struct sinsp_fd *fd)

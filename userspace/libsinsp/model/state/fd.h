@@ -37,6 +37,7 @@ struct sinsp_fd {
     bool is_fleeting; /* made before its table was scanned, and gone by then */
     uint32_t references;
     char *name_storage; /* a name given after the descriptor was made */
+    char *kernel_path;  /* if the open was seen to follow a symbolic link; or NULL */
 };
 
 static inline bool fd_is_ipv4(const struct sinsp_fd *fd)
@@ -72,6 +73,7 @@ static inline struct scap_bytes fd_name(struct sinsp_fd *fd)
 struct sinsp_fd *fd_new(struct tables *tables, enum scap_fd_kind kind, struct scap_bytes name,
                         struct scap_bytes raw_name);
 void fd_release(struct tables *tables, struct sinsp_fd *fd);
+void fd_set_kernel_path(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes path);
 /* These say whether anything changed. `client` is NULL for a socket that has only its own address. */
 bool fd_rename(struct tables *tables, struct sinsp_fd *fd, struct scap_bytes name);
 bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *client,

@@ -3,6 +3,7 @@
 #include "questions/fields/rows.h"
 #include "questions/fields/syslog.h"
 #include "questions/format/arguments.h"
+#include "questions/format/call_line.h"
 
 static bool is_named(const char *name, struct scap_bytes key)
 {
@@ -104,6 +105,14 @@ BUILDER(typed_params)
     return true;
 }
 
+BUILDER(whole_call)
+{
+    if (!type_has_call_line(event->raw->type))
+        return false;
+    call_line_render(event, text);
+    return true;
+}
+
 #define LINE_NEEDS (NEED_PARAMS | NEED_PAYLOAD | NEED_FDS | NEED_ENTER)
 
 static const struct field_row ROWS[] = {
@@ -114,6 +123,11 @@ static const struct field_row ROWS[] = {
     BUILT_FIELD("evt.info", EVENT, best_description,
                 "evt.args, except that a write to /dev/log shows its message.", .needs = LINE_NEEDS,
                 .style = STYLE_RENDERED),
+    BUILT_FIELD(
+        "evt.call", EVENT, whole_call,
+        "The call, signal or thread's end as --strace prints it. An exit gives name(arguments) = result "
+        "<duration>, and an enter the unfinished call.",
+        .needs = LINE_NEEDS, .style = STYLE_RENDERED),
     BUILT_FIELD("evt.arg", EVENT, rendered_param,
                 "One parameter as text, by name or by position from 0: the names of flags, the name of a "
                 "descriptor, the absolute form of a path.",

@@ -31,8 +31,7 @@ static void render_fd_meaning(struct sinsp_event *event, struct sinsp_text *text
         append_name(text, number == LINUX_AT_FDCWD ? "AT_FDCWD" : scap_errno_name(number));
         return;
     }
-    /* The event's own descriptor outlives its place in the table, as on the exit of close. */
-    struct sinsp_fd *fd = event_fd_number(event) == number ? event->fd : fd_numbered(event, number);
+    struct sinsp_fd *fd = fd_of_number(event, number);
     if (fd)
         fd_render(event->sinsp, text, fd);
 }

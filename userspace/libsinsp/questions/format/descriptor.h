@@ -6,6 +6,15 @@
 
 #include <sinsp/text.h>
 
+/* NULL if it is unknown. The event's own descriptor outlives its place in the table, as on the exit of close.
+ */
+static inline struct sinsp_fd *fd_of_number(struct sinsp_event *event, int64_t number)
+{
+    if (event_fd_number(event) == number)
+        return event->fd;
+    return event->thread ? fd_table_get(event->thread->fds, number) : NULL;
+}
+
 /* As fd.type and fd.typechar give them. The name is NULL for a kind that has none. */
 const char *fd_kind_name(unsigned kind);
 const char *fd_kind_letter(unsigned kind);
