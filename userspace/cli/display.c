@@ -25,3 +25,15 @@ const char *display_standard_line(const struct display *display)
         return LINE("%proc.name (%proc.pid.%thread.tid)", "%evt.type");
     return LINE("%proc.name (%thread.tid)", "%evt.type");
 }
+
+#define CALL_PREFIX(with_time, where)                                                                        \
+    ((with_time) ? "*%evt.outputtime " where "%thread.tid<%proc.name>" : "*" where "%thread.tid<%proc.name>")
+
+const char *display_call_prefix(const struct display *display, bool with_time)
+{
+    if (display->line_style == LINE_CONTAINER)
+        return CALL_PREFIX(with_time, "%container.name ");
+    if (display->line_style == LINE_KUBERNETES)
+        return CALL_PREFIX(with_time, "%k8s.pod.name ");
+    return CALL_PREFIX(with_time, "");
+}

@@ -35,6 +35,9 @@ struct display {
 /* The format of the standard line. */
 const char *display_standard_line(const struct display *display);
 
+/* The format of what comes before each call under --strace. */
+const char *display_call_prefix(const struct display *display, bool with_time);
+
 /* A line on stderr, if -D or --log-level asks for this level. */
 void display_log(const struct display *display, enum log_level level, const char *message);
 

@@ -1,5 +1,6 @@
 #include "chisel/chisel.h"
 #include "consumers/consumers.h"
+#include "destination.h"
 #include "help.h"
 #include "output.h"
 #include "streams.h"
@@ -40,10 +41,12 @@ static bool print_file_info(const struct options *options, struct scap_error *er
 static bool act(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
+    if (options->action == ACTION_CAPTURE && !options->print_format)
+        return session_capture(session, error);
+    if (!destination_take_over(options, error))
+        return false;
     switch (options->action) {
     case ACTION_CAPTURE:
-        if (!options->print_format)
-            return session_capture(session, error);
         puts(options_format(options));
         break;
     case ACTION_EXPLAIN:

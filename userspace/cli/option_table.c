@@ -208,6 +208,7 @@ static bool set_time_mode(struct option_use *use)
     if (!option_choice(use, modes, &mode))
         return false;
     use->options->display.rendering.time_mode = (uint32_t)mode;
+    use->options->has_time_mode = true;
     return true;
 }
 
@@ -332,6 +333,10 @@ const struct option_row option_table[] = {
     {'p', "print", "FORMAT", set_format, 0, 0,
      "Print events like this, as in -p '%proc.name %fd.name'. -pc adds the container to the standard line, "
      "-pk the pod, and -pp shows the format in force."},
+    {0, "strace", NULL, set_flag, MEMBER(strace), OPTION_SINCE_0_2,
+     "Print one line for each call, as name(arguments) = result <duration>. With --run it goes to stderr."},
+    {'o', "output", "FILE", set_text, MEMBER(output_path), OPTION_SINCE_0_2,
+     "Send all that is printed to this file. - is standard output."},
     {'j', "json", NULL, set_flag, MEMBER(display.json), 0, "Print one JSON object per event."},
     {'t', "timetype", "h|a|r|d|D", set_time_mode, 0, 0,
      "Show the time of day (h), epoch seconds (a), the time since the start (r), the call's duration (d) or the "

@@ -2,6 +2,7 @@
 #include "options.h"
 
 #include "chisel/chisel.h"
+#include "destination.h"
 #include "option_table.h"
 #include "output.h"
 #include "platform.h"
@@ -261,6 +262,11 @@ static bool check_combinations(const struct options *options, struct scap_error 
     if (!options->rule_paths.count && !options->flight.window_ns && !options->settings_path &&
         options->action == ACTION_VALIDATE)
         return scap_fail(error, "--validate needs rules to check: sysdrill --validate --rules FILE");
+    if (options->strace && options->display.json)
+        return scap_fail(error,
+                         "--strace prints text: for its lines in JSON, use -j -p %%evt.call evt.dir='<'");
+    if (options->strace && options->quiet)
+        return scap_fail(error, "--strace prints each call, and -q prints none: give only one");
     return check_flight(options, error) && check_source(options, error);
 }
 
@@ -282,6 +288,7 @@ static bool wants_color(const struct options *options)
 static void settle(struct options *options, bool has_chisels)
 {
     struct display *display = &options->display;
+    display->is_terminal = platform_is_terminal(options->output_descriptor);
     display->color = wants_color(options);
     display->rendering.whole_buffers = options->verbose || display->json || has_chisels;
 
@@ -312,12 +319,14 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
         .recording.size = sizeof options->recording,
         .flight.after_ns = 2 * SCAP_NS_PER_SECOND,
         .snap_length = SCAP_DEFAULT_SNAP_LENGTH,
+        .output_descriptor = STDOUT_FILENO,
         .display.log_level = LOG_LEVEL_OFF,
         .display.is_terminal = platform_is_terminal(STDOUT_FILENO),
     };
     struct parser parser = {words, options, chisels, error};
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
-        !check_combinations(options, error) || !redaction_settle(options, error))
+        !check_combinations(options, error) || !redaction_settle(options, error) ||
+        !destination_open(options, error))
         return false;
     if (options_reload(options) && chisels_count(chisels))
         return scap_fail(error, "a chisel cannot follow a reload of --settings: run it on the saves instead");
@@ -327,6 +336,7 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
 
 void options_free(struct options *options)
 {
+    destination_close(options);
     free(options->inputs.items);
     word_list_clear(&options->input_files);
     free(options->filter_words.items);

@@ -52,6 +52,9 @@ struct options {
     struct display display;
     const char *format; /* NULL for the standard line */
     enum color_choice color;
+    const char *output_path; /* of -o */
+    int output_descriptor;   /* what is to take the place of standard output */
+    bool strace, has_time_mode;
     bool print_format, quiet, unbuffered;
     bool debug, verbose, summary, progress, stats;
 
@@ -82,10 +85,13 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
                    struct scap_error *error);
 void options_free(struct options *options);
 
-/* That of -p, or else the standard line. */
+/* That of -p, or else the standard line. With --strace it is only the start of each line. */
 static inline const char *options_format(const struct options *options)
 {
-    return options->format ? options->format : display_standard_line(&options->display);
+    if (options->format)
+        return options->format;
+    return options->strace ? display_call_prefix(&options->display, options->has_time_mode)
+                           : display_standard_line(&options->display);
 }
 
 static inline bool options_record_to_stdout(const struct options *options)

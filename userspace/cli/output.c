@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int write_failure; /* the errno of the first write that failed */
 
@@ -57,6 +58,19 @@ bool output_finish(struct scap_error *error)
         return streams_drain(error);
     return scap_fail(error, "cannot write the output: %s; what was written is incomplete",
                      strerror(write_failure));
+}
+
+bool output_would_replace(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    if ((strcmp(other_path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(other_path, &other)) != 0)
+        return false;
+    /* Windows gives no inode numbers. */
+    if (file.st_ino == 0)
+        return file.st_size == other.st_size && file.st_mtime == other.st_mtime;
+    return file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
 void output_message(const char *format, ...)

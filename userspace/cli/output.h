@@ -22,6 +22,9 @@ bool output_flush(void);
 /* Flushes. A reader that has gone away is no error. */
 bool output_finish(struct scap_error *error);
 
+/* Whether both name one regular file. The second may be - for standard input. */
+bool output_would_replace(const char *path, const char *other_path);
+
 /* A line on stderr, after the program's name and after all output so far. Control characters become dots. */
 void output_message(const char *format, ...) SCAP_PRINTF(1, 2);
 

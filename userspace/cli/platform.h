@@ -20,7 +20,9 @@ void platform_catch_signals(void);
 /* Makes the standard streams carry bytes unchanged, and a terminal take UTF-8 and colour. */
 void platform_prepare_streams(void);
 
-/* `descriptor` is STDOUT_FILENO or STDERR_FILENO. */
+/* Opens a file to append to, and creates it for its owner alone. No child inherits it. -1 sets errno. */
+int platform_open_output(const char *path);
+
 bool platform_is_terminal(int descriptor);
 /* Whether stdout is a pipe that nobody reads any more. */
 bool platform_reader_has_gone(void);

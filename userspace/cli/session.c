@@ -3,6 +3,7 @@
 #include "chisel/chisel.h"
 #include "consumers/consumers.h"
 #include "inputs.h"
+#include "destination.h"
 #include "output.h"
 #include "platform.h"
 #include "streams.h"
@@ -133,6 +134,8 @@ static bool check_stdout(const struct session *session, struct scap_error *error
     const struct options *options = &session->options;
     if (!options_record_to_stdout(options))
         return true;
+    if (options->strace)
+        return scap_fail(error, "-w - takes standard output, so --strace cannot print: give -w a file");
     if (options->display.is_terminal)
         return scap_fail(error,
                          "-w - would write binary data to the terminal: redirect it, or give a file name");
@@ -150,7 +153,7 @@ bool session_capture(struct session *session, struct scap_error *error)
     bool succeeded = check_stdout(session, error) && consumers_add(session, error) &&
                      (!options->command ||
                       command_prepare(&session->command, options->command, records_to_stdout, error)) &&
-                     run_sources(session, error);
+                     destination_take_over(options, error) && run_sources(session, error);
     if (!close_consumers(session, succeeded ? error : NULL))
         succeeded = false;
 

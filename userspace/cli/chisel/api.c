@@ -23,8 +23,7 @@ void api_open(struct script *script)
     add_functions(script, "sysdig", api_sysdig_functions);
     add_functions(script, "sysdig", api_sysdig_table_functions);
     add_functions(script, "sysdrill", api_sysdrill_functions);
-    if (script->host->display->is_terminal && !script->is_stock)
-        api_guard_terminal(script);
+    api_guard_terminal(script);
 }
 
 int api_raise(lua_State *lua, const char *call, const struct scap_error *cause)

@@ -74,19 +74,6 @@ static int warn(lua_State *lua)
     return 0;
 }
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat file, other;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-    if ((strcmp(other_path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(other_path, &other)) != 0)
-        return false;
-    /* Windows gives no inode numbers. */
-    if (file.st_ino == 0)
-        return file.st_size == other.st_size && file.st_mtime == other.st_mtime;
-    return file.st_dev == other.st_dev && file.st_ino == other.st_ino;
-}
-
 static int push_failure(lua_State *lua, const char *path, const char *cause)
 {
     lua_pushnil(lua);
@@ -99,7 +86,7 @@ static int create_file(lua_State *lua)
     const char *path = luaL_checkstring(lua, 1);
     const struct words *inputs = api_script(lua)->host->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
-        if (is_same_file(path, inputs->items[i]))
+        if (output_would_replace(path, inputs->items[i]))
             return push_failure(lua, path, "that is the capture being read; choose another name");
     }
     int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);

@@ -1,5 +1,6 @@
 #include "callbacks.h"
 
+#include "api.h"
 #include "arguments.h"
 #include "output.h"
 
@@ -241,6 +242,7 @@ bool callbacks_join_pipeline(struct script **place, struct scap_error *error)
         .end = on_end,
     };
     struct script *script = *place;
+    api_guard_terminal(script); /* -o may have named a terminal since the script was loaded */
     script->consumer = sinsp_pipeline_add(script->host->pipeline, &calls, place, NULL, error);
     return script->consumer && script_enlist_tops(script, error);
 }

@@ -49,6 +49,7 @@ struct script {
     lua_State *lua;
     char *name, *path;
     bool is_stock;
+    bool is_guarded;            /* by api_guard_terminal() */
     struct word_list arguments; /* not yet given to on_set_arg */
     struct word_list successor; /* from chisel.exec: a name, then arguments */
 

@@ -55,29 +55,35 @@ static int call_original(lua_State *lua, bool to_terminal)
     return lua_gettop(lua);
 }
 
-static bool is_standard_stream(lua_State *lua, int index)
+/* An -o that follows the -c leads standard output elsewhere after the guard is set. */
+static bool prints_to_terminal(lua_State *lua)
 {
-    return lua_rawequal(lua, index, lua_upvalueindex(UPVALUE_STDOUT)) ||
+    return api_script(lua)->host->display->is_terminal;
+}
+
+static bool leads_to_terminal(lua_State *lua, int index)
+{
+    return (lua_rawequal(lua, index, lua_upvalueindex(UPVALUE_STDOUT)) && prints_to_terminal(lua)) ||
            lua_rawequal(lua, index, lua_upvalueindex(UPVALUE_STDERR));
 }
 
 static int guarded_print(lua_State *lua)
 {
-    return call_original(lua, true);
+    return call_original(lua, prints_to_terminal(lua));
 }
 
 static int guarded_io_write(lua_State *lua)
 {
     lua_pushvalue(lua, lua_upvalueindex(UPVALUE_IO_OUTPUT));
     lua_call(lua, 0, 1);
-    bool to_terminal = is_standard_stream(lua, -1);
+    bool to_terminal = leads_to_terminal(lua, -1);
     lua_pop(lua, 1);
     return call_original(lua, to_terminal);
 }
 
 static int guarded_file_write(lua_State *lua)
 {
-    return call_original(lua, is_standard_stream(lua, 1));
+    return call_original(lua, leads_to_terminal(lua, 1));
 }
 
 static void wrap(struct script *script, int io, int table, const char *name, lua_CFunction wrapper)
@@ -94,6 +100,9 @@ static void wrap(struct script *script, int io, int table, const char *name, lua
 
 void api_guard_terminal(struct script *script)
 {
+    if (!script->host->display->is_terminal || script->is_stock || script->is_guarded)
+        return;
+    script->is_guarded = true;
     lua_State *lua = script->lua;
     lua_getglobal(lua, "io");
     int io = lua_gettop(lua);

@@ -25,8 +25,8 @@ static bool check_format(const struct session *session, struct scap_error *error
 bool add_printer(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
-    if (options->quiet || options->recording.path || options->rule_paths.count ||
-        chisels_count(session->chisels))
+    if (!options->strace && (options->quiet || options->recording.path || options->rule_paths.count ||
+                             chisels_count(session->chisels)))
         return !options->format || check_format(session, error);
     const struct sinsp_printer_options printer = {.size = sizeof printer,
                                                   .format = options_format(options),
@@ -34,5 +34,6 @@ bool add_printer(struct session *session, struct scap_error *error)
                                                   .json = options->display.json,
                                                   .shows_internal = options->debug,
                                                   .unbuffered = options->unbuffered};
-    return sinsp_pipeline_add_printer(session->pipeline, &printer, error);
+    return options->strace ? sinsp_pipeline_add_call_printer(session->pipeline, &printer, error)
+                           : sinsp_pipeline_add_printer(session->pipeline, &printer, error);
 }

@@ -1,12 +1,14 @@
 #include "platform.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <syslog.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,6 +65,11 @@ void platform_catch_signals(void)
 void platform_prepare_streams(void)
 {
     /* They already do. */
+}
+
+int platform_open_output(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, S_IRUSR | S_IWUSR);
 }
 
 bool platform_is_terminal(int descriptor)

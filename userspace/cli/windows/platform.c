@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <sys/stat.h>
 #include <windows.h>
 
 #include <ntsecapi.h>
@@ -35,6 +36,11 @@ void platform_prepare_streams(void)
         SetConsoleMode(handle_of(stdout), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
         SetConsoleOutputCP(CP_UTF8);
     }
+}
+
+int platform_open_output(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_BINARY | O_NOINHERIT, S_IRUSR | S_IWUSR);
 }
 
 /* _isatty() would take NUL for one. */

@@ -1,4 +1,4 @@
-#include <sinsp/printer.h>
+#include "consumers/printer.h"
 
 #include "pipeline/pipeline.h"
 
@@ -6,13 +6,6 @@
 
 /* Lines are gathered up to here, since a call into stdio for each would cost a tenth of making it. */
 #define BATCH_SIZE ((size_t)256 * 1024)
-
-struct printer {
-    struct sinsp_printer_options options;
-    struct sinsp_format *format;
-    struct sinsp_text lines; /* not yet written */
-    size_t batch_size;
-};
 
 static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
@@ -34,17 +27,22 @@ static bool write_lines(struct printer *printer, struct scap_error *error)
     return true;
 }
 
+bool printer_end_line(struct printer *printer, struct scap_error *error)
+{
+    sinsp_text_append(&printer->lines, "\n", 1);
+    return printer->lines.size < printer->batch_size || write_lines(printer, error);
+}
+
 static bool on_event(void *context, struct sinsp_event *event, struct scap_error *error)
 {
     struct printer *printer = context;
     if (((event->info->flags & SCAP_TYPE_INTERNAL) && !printer->options.shows_internal) ||
         !sinsp_format_event(printer->format, event, &printer->lines))
         return true;
-    sinsp_text_append(&printer->lines, "\n", 1);
-    return printer->lines.size < printer->batch_size || write_lines(printer, error);
+    return printer_end_line(printer, error);
 }
 
-static bool on_flush(void *context, bool is_idle, struct scap_error *error)
+bool printer_flush(void *context, bool is_idle, struct scap_error *error)
 {
     (void)is_idle;
     return write_lines(context, error);
@@ -64,7 +62,7 @@ static void free_printer(struct printer *printer)
     free(printer);
 }
 
-static bool on_close(void *context, struct scap_error *error)
+bool printer_close(void *context, struct scap_error *error)
 {
     struct printer *printer = context;
     if (sinsp_format_has_escape(printer->format))
@@ -87,21 +85,29 @@ static bool set_up(struct printer *printer, struct sinsp *sinsp, const struct si
     return printer->format != NULL;
 }
 
-struct sinsp_consumer *sinsp_pipeline_add_printer(struct sinsp_pipeline *pipeline,
-                                                  const struct sinsp_printer_options *options,
-                                                  struct scap_error *error)
+struct sinsp_consumer *printer_add(struct sinsp_pipeline *pipeline,
+                                   const struct sinsp_printer_options *options,
+                                   const struct sinsp_consumer_calls *calls, size_t size,
+                                   struct scap_error *error)
 {
-    static const struct sinsp_consumer_calls calls = {sizeof calls,      .declare = declare,
-                                                      .event = on_event, .flush = on_flush,
-                                                      .end = on_end,     .close = on_close};
-    struct printer *printer = calloc(1, sizeof *printer);
+    struct printer *printer = calloc(1, size);
     if (!printer) {
         scap_fail(error, "out of memory");
         return NULL;
     }
     struct sinsp_consumer *consumer = NULL;
     if (!set_up(printer, pipeline->sinsp, options, error) ||
-        !(consumer = sinsp_pipeline_add(pipeline, &calls, printer, NULL, error)))
+        !(consumer = sinsp_pipeline_add(pipeline, calls, printer, NULL, error)))
         free_printer(printer);
     return consumer;
+}
+
+struct sinsp_consumer *sinsp_pipeline_add_printer(struct sinsp_pipeline *pipeline,
+                                                  const struct sinsp_printer_options *options,
+                                                  struct scap_error *error)
+{
+    static const struct sinsp_consumer_calls calls = {sizeof calls,      .declare = declare,
+                                                      .event = on_event, .flush = printer_flush,
+                                                      .end = on_end,     .close = printer_close};
+    return printer_add(pipeline, options, &calls, sizeof(struct printer), error);
 }

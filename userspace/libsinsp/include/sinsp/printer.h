@@ -20,4 +20,12 @@ SCAP_API struct sinsp_consumer *sinsp_pipeline_add_printer(struct sinsp_pipeline
                                                            const struct sinsp_printer_options *options,
                                                            struct scap_error *error);
 
+/*
+ * Prints one line for each system call, signal and end of a thread: the format, a space, and evt.call. A call
+ * is printed at its exit, and also as unfinished once it has lasted 100 ms. `json` must not be set.
+ */
+SCAP_API struct sinsp_consumer *sinsp_pipeline_add_call_printer(struct sinsp_pipeline *pipeline,
+                                                                const struct sinsp_printer_options *options,
+                                                                struct scap_error *error);
+
 #endif

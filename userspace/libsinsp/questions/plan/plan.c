@@ -165,6 +165,12 @@ void sinsp_reader_never_shed(struct sinsp_reader *reader)
         reader->is_vital = true;
 }
 
+void reader_follow_calls(struct sinsp_reader *reader)
+{
+    if (reader)
+        reader->follows_calls = true;
+}
+
 void sinsp_reader_anything(struct sinsp_reader *reader)
 {
     if (reader)

@@ -21,8 +21,9 @@ struct sinsp_reader {
     const struct expr *filter_of_sum; /* see reader_adds_up() */
     uint32_t asked_types;             /* bit n: the private type of number n */
     bool skips_internal, reads_anything;
-    bool is_vital;  /* a budget sheds none of its events */
-    bool only_asks; /* it counts only for the private types that it asks for */
+    bool follows_calls; /* see reader_follow_calls() */
+    bool is_vital;      /* a budget sheds none of its events */
+    bool only_asks;     /* it counts only for the private types that it asks for */
     char name[];
 };
 
@@ -56,6 +57,11 @@ static inline bool plan_has_type(unsigned type)
     return info && (info->flags & SCAP_TYPE_LIVE);
 }
 
+/*
+ * The reader has to know when each call whose enter it takes has returned, even if the exit fails its
+ * filters. It also reads the kernel's paths of descriptors.
+ */
+void reader_follow_calls(struct sinsp_reader *reader);
 /* NULL adds none. */
 void reader_put_filter_first(struct sinsp_reader *reader, const struct sinsp_filter *filter);
 /* Whether the reader has a say on this type: a private one has to be asked for. */

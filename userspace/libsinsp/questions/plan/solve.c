@@ -92,6 +92,17 @@ static void want_enter(const struct interest *interest)
     }
 }
 
+/* Whatever the outcome, and whatever the call has made of its descriptor. */
+static void want_exit(const struct interest *interest)
+{
+    for (unsigned at = 0; at < interest->condition.count; at++) {
+        struct term term = interest->condition.terms[at];
+        term.outcomes = SCAP_ANY_OUTCOME;
+        term.fd_classes = term_always.fd_classes;
+        condition_add(&interest->plan->decisions[interest->type + 1].deliver, &term);
+    }
+}
+
 /* What rendering a type's parameters takes. */
 static unsigned needs_of_params(const struct scap_type_info *info)
 {
@@ -205,6 +216,8 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
         return;
 
     deliver_to(&plan->decisions[type], reader, &interest.condition);
+    if (reader->follows_calls && (interest.info->flags & SCAP_TYPE_SYSCALL) && !scap_type_is_exit(type))
+        want_exit(&interest);
     meet_filters(&interest, &plan->filters);
     meet_filters(&interest, &reader->filters);
     for (size_t i = 0; i < reader->fields.count; i++)
@@ -241,6 +254,14 @@ static void shed_all_but_vital_readers(struct sinsp_plan *plan)
                 add_reader(plan, reader, type);
 }
 
+/* They are taken only with an open's payload. */
+static void want_kernel_paths(struct sinsp_plan *plan)
+{
+    for (unsigned type = 1; type < SCAP_TYPE_LIMIT; type += 2)
+        if (plan_has_type(type) && scap_type_info(type)->effect == SCAP_EFFECT_OPEN)
+            add_all(&plan->decisions[type].payload, &plan->decisions[type].deliver);
+}
+
 static bool solve(struct sinsp_plan *plan, bool with_sums)
 {
     free(plan->decisions);
@@ -266,6 +287,9 @@ static bool solve(struct sinsp_plan *plan, bool with_sums)
         shed_all_but_vital_readers(plan);
     track_everywhere(plan, TRACK_THREADS, NULL);
     plan_add_state_events(plan);
+    for (const struct sinsp_reader *reader = plan->readers; reader; reader = reader->next)
+        if (reader->follows_calls)
+            want_kernel_paths(plan);
     return true;
 }
 
