@@ -8,12 +8,12 @@
 #include <linux/ioctl.h>
 
 #include "control.h"
+#include "hooks.h"
 
 #define SD_DEVICE_NAME "sysdrill"
 
 enum sd_setup_flag {
     SD_SETUP_SCOPED = 1 << 0,
-    SD_SETUP_PAGE_FAULTS = 1 << 1,
 };
 
 struct sd_setup {
@@ -30,6 +30,7 @@ struct sd_setup {
  */
 #define SD_IOCTL_VERSION _IO(0xd5, 0)
 #define SD_IOCTL_PREPARE _IOWR(0xd5, 1, struct sd_setup)
+/* Its argument is a set of kinds (hooks.h). It may be made again, to add to them. */
 #define SD_IOCTL_START _IO(0xd5, 2)
 #define SD_IOCTL_STOP _IO(0xd5, 3) /* returns once no probe is running */
 

@@ -20,7 +20,7 @@ struct sd_capture;
 const volatile struct sd_constants constants;
 struct sd_settings shared_settings;
 
-/* libscap sets the sizes of these two. */
+/* libscap makes these maps, and the one of the settings. */
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(map_flags, BPF_F_MMAPABLE);

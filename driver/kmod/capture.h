@@ -16,10 +16,9 @@ struct sd_capture {
     char *rings;
     size_t ring_stride;
     __u64 offset_mask;
-    bool page_faults;
 
     struct mutex lock; /* over preparing, mapping, starting and stopping */
-    bool attached;
+    __u64 kinds;       /* those for which it is attached */
 
     struct irq_work wake_up;
     wait_queue_head_t readers;
@@ -27,7 +26,8 @@ struct sd_capture {
 };
 
 int sd_find_tracepoints(void);
-int sd_attach(struct sd_capture *capture);
+/* Adds to the capture's kinds, or fails and changes nothing. */
+int sd_attach(struct sd_capture *capture, __u64 kinds);
 /* Returns once no probe is running for this capture. */
 void sd_detach(struct sd_capture *capture);
 

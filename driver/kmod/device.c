@@ -39,30 +39,12 @@ static int device_open(struct inode *inode, struct file *file)
     return nonseekable_open(inode, file);
 }
 
-static int start(struct sd_capture *capture)
-{
-    int error;
-
-    if (!capture->settings || capture->attached)
-        return -EINVAL;
-    error = sd_attach(capture);
-    capture->attached = !error;
-    return error;
-}
-
-static void stop(struct sd_capture *capture)
-{
-    if (capture->attached)
-        sd_detach(capture);
-    capture->attached = false;
-}
-
 /* A mapping holds the file open, so this comes after the last unmap. */
 static int device_release(struct inode *inode, struct file *file)
 {
     struct sd_capture *capture = file->private_data;
 
-    stop(capture);
+    sd_detach(capture);
     irq_work_sync(&capture->wake_up);
     vfree(capture->settings);
     mutex_destroy(&capture->lock);
@@ -73,8 +55,7 @@ static int device_release(struct inode *inode, struct file *file)
 static bool is_valid(const struct sd_setup *setup)
 {
     return is_power_of_2(setup->ring_size) && setup->ring_size >= SD_RING_SIZE_MIN &&
-           setup->ring_size <= SD_RING_SIZE_MAX &&
-           !(setup->flags & ~(SD_SETUP_SCOPED | SD_SETUP_PAGE_FAULTS));
+           setup->ring_size <= SD_RING_SIZE_MAX && !(setup->flags & ~SD_SETUP_SCOPED);
 }
 
 /* Every possible CPU gets a ring, so one that comes online later finds it ready. */
@@ -99,7 +80,6 @@ static int prepare(struct sd_capture *capture, struct sd_setup *setup)
     capture->rings = memory + setup->rings_offset;
     capture->ring_stride = stride;
     capture->offset_mask = setup->ring_size - sizeof(__u64);
-    capture->page_faults = setup->flags & SD_SETUP_PAGE_FAULTS;
     return 0;
 }
 
@@ -119,9 +99,9 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
     else if (command == SD_IOCTL_PREPARE)
         result = prepare(capture, &setup);
     else if (command == SD_IOCTL_START)
-        result = start(capture);
+        result = capture->settings ? sd_attach(capture, argument) : -EINVAL;
     else if (command == SD_IOCTL_STOP)
-        stop(capture);
+        sd_detach(capture);
     else
         result = -ENOTTY;
     mutex_unlock(&capture->lock);

@@ -77,8 +77,7 @@ static void __maybe_unused check_probe_types(void)
 struct hook {
     const char *name;
     void *probe;
-    bool is_page_fault; /* attached on request, and missing on arm64 */
-    struct tracepoint *tracepoint;
+    struct tracepoint *tracepoint; /* NULL if this kernel lacks it, as arm64 does those of page faults */
 };
 
 /* Forks come first, so that the scope has every new child by the time that calls are recorded. */
@@ -92,8 +91,8 @@ static struct hook hooks[] = {
     {"signal_generate", probe_signal_generate},
     {"signal_deliver", probe_signal_deliver},
     {"sched_switch", probe_sched_switch},
-    {"page_fault_user", probe_page_fault, true},
-    {"page_fault_kernel", probe_page_fault, true},
+    {"page_fault_user", probe_page_fault},
+    {"page_fault_kernel", probe_page_fault},
 };
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
@@ -113,7 +112,7 @@ int sd_find_tracepoints(void)
 
     for_each_kernel_tracepoint(match_tracepoint, NULL);
     for (index = 0; index < ARRAY_SIZE(hooks); index++) {
-        if (!hooks[index].tracepoint && !hooks[index].is_page_fault) {
+        if (!hooks[index].tracepoint && sd_kinds_served_by(hooks[index].name) & SD_EVERY_CAPTURE) {
             pr_err("sysdrill: this kernel has no %s tracepoint\n", hooks[index].name);
             return -ENODEV;
         }
@@ -121,21 +120,17 @@ int sd_find_tracepoints(void)
     return 0;
 }
 
-static bool is_wanted(const struct hook *hook, const struct sd_capture *capture)
-{
-    return !hook->is_page_fault || capture->page_faults;
-}
-
-static void detach_first(struct sd_capture *capture, size_t count)
+/* Takes back, among the first `count` hooks, the step from the kinds `before` to those `now`. */
+static void detach_first(struct sd_capture *capture, size_t count, __u64 before, __u64 now)
 {
     while (count--) {
-        if (is_wanted(&hooks[count], capture))
+        if (sd_becomes_needed(hooks[count].name, before, now))
             tracepoint_probe_unregister(hooks[count].tracepoint, hooks[count].probe, capture);
     }
     tracepoint_synchronize_unregister();
 }
 
-int sd_attach(struct sd_capture *capture)
+int sd_attach(struct sd_capture *capture, __u64 kinds)
 {
     size_t index;
 
@@ -143,19 +138,22 @@ int sd_attach(struct sd_capture *capture)
         const struct hook *hook = &hooks[index];
         int error;
 
-        if (!is_wanted(hook, capture))
+        if (!sd_becomes_needed(hook->name, capture->kinds, kinds))
             continue;
         error =
             hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, capture) : -ENOENT;
         if (error) {
-            detach_first(capture, index);
+            detach_first(capture, index, capture->kinds, kinds);
             return error;
         }
     }
+    capture->kinds |= kinds;
     return 0;
 }
 
 void sd_detach(struct sd_capture *capture)
 {
-    detach_first(capture, ARRAY_SIZE(hooks));
+    if (capture->kinds)
+        detach_first(capture, ARRAY_SIZE(hooks), 0, capture->kinds);
+    capture->kinds = 0;
 }

@@ -16,7 +16,8 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
 SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
 SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at);
 
-/* Whether the capture sees this call. A process that waits for its exec joins the scope here. */
+/* Whether the capture sees this call. A process that waits for its exec joins the scope at its first event.
+ */
 SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *call)
 {
     __u32 pid = SD_FIELD(call->task, tgid);
@@ -25,7 +26,7 @@ SD_INLINE bool sd_sees_call(struct sd_capture *capture, const struct sd_call *ca
     if (!SD_RARELY(membership == SD_INSIDE_FROM_EXEC))
         return membership == SD_INSIDE;
     role = sd_copy_plan_of(capture, call->slot)->role;
-    if (call->is_exit || (role != SD_ROLE_EXECVE && role != SD_ROLE_EXECVEAT))
+    if (role != SD_ROLE_EXECVE && role != SD_ROLE_EXECVEAT)
         return false;
     sd_set_membership(capture, pid, SD_INSIDE);
     return true;

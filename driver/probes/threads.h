@@ -143,6 +143,8 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     bool is_execveat;
     sd_place end;
 
+    if (sd_membership(capture, SD_FIELD(task, tgid)) == SD_INSIDE_FROM_EXEC) /* no enter was hooked */
+        sd_set_membership(capture, SD_FIELD(task, tgid), SD_INSIDE);
     if (!sd_sees(capture, task))
         return;
     sd_forget_container(capture, SD_FIELD(task, pid));

@@ -26,7 +26,7 @@ static void misuse_before_preparing(int device)
 {
     struct sd_setup odd_size = {.ring_size = SD_RING_SIZE_MIN + 8};
     struct sd_setup odd_flags = {.ring_size = SD_RING_SIZE_MIN, .flags = 1U << 30};
-    expect_refusal(ioctl(device, SD_IOCTL_START), EINVAL, "an early start");
+    expect_refusal(ioctl(device, SD_IOCTL_START, SD_EVERY_CAPTURE), EINVAL, "an early start");
     expect_refusal((long)mmap(NULL, 4096, PROT_READ, MAP_SHARED, device, 0), EINVAL, "an early mapping");
     expect_refusal(ioctl(device, SD_IOCTL_PREPARE, NULL), EFAULT, "no set-up");
     expect_refusal(ioctl(device, SD_IOCTL_PREPARE, &odd_size), EINVAL, "an odd size");
@@ -84,10 +84,12 @@ int main(int count, char **words)
     misuse_before_preparing(device);
 
     struct sd_setup setup = {.ring_size = SD_RING_SIZE_MIN};
-    if (ioctl(device, SD_IOCTL_PREPARE, &setup) != 0 || ioctl(device, SD_IOCTL_START) != 0)
+    if (ioctl(device, SD_IOCTL_PREPARE, &setup) != 0 ||
+        ioctl(device, SD_IOCTL_START, SD_EVERY_CAPTURE) != 0 ||
+        ioctl(device, SD_IOCTL_START,
+              SD_EVERY_CAPTURE | SD_KIND(ENTER) | SD_KIND(SWITCH) | SD_KIND(SIGNAL)) != 0)
         err(1, "cannot start");
     expect_refusal(ioctl(device, SD_IOCTL_PREPARE, &setup), EINVAL, "a second set-up");
-    expect_refusal(ioctl(device, SD_IOCTL_START), EINVAL, "a second start");
     expect_refusal((long)mmap(NULL, 2 * setup.mapping_size, PROT_READ, MAP_SHARED, device, 0), EINVAL,
                    "too long a mapping");
     char *memory = mmap(NULL, setup.mapping_size, PROT_READ | PROT_WRITE, MAP_SHARED, device, 0);

@@ -80,6 +80,8 @@ struct scap_selection {
      * SCAP_EVENT_STATE_ONLY and without the parameters that are read from memory, which the exit has.
      */
     uint64_t least_durations[SCAP_CLAUSE_LIMIT];
+    /* A successful execveat may come as an execve. Telling them apart costs a probe on every call's enter. */
+    bool execs_may_look_alike;
 };
 
 #endif

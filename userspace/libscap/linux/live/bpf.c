@@ -40,11 +40,14 @@ EMBED(scap_bpf_plain, "plain.o");
 EMBED(scap_bpf_casting, "casting.o");
 EMBED(scap_bpf_preemptible, "preemptible.o");
 
-#define PROGRAM_LIMIT 16
+#define PROGRAM_LIMIT 64
 #define LOG_SIZE (16U << 20)
 #define LOG_EXCERPT 600
 
-struct mapping {
+/* One of the maps that we make and share with the programs. */
+struct shared_map {
+    const char *name;
+    int fd;
     void *address;
     size_t size;
 };
@@ -56,14 +59,17 @@ struct perf_event {
 
 struct bpf {
     struct driver driver;
-    struct bpf_object *object;
+    uint64_t kinds; /* those for which programs have been loaded */
+    /* Each holds the programs that one start added. They share the first one's maps. */
+    struct bpf_object *objects[PROGRAM_LIMIT];
+    size_t object_count;
     struct bpf_link *links[PROGRAM_LIMIT];
     size_t link_count;
     struct perf_event events[PROGRAM_LIMIT]; /* for the programs that attach through perf, in their order */
     size_t event_count;
     struct ring_buffer *doorbell;
-    struct mapping mappings[3];
-    size_t mapping_count;
+    struct shared_map maps[4];
+    size_t map_count;
     struct bpf_features features;
 };
 
@@ -95,14 +101,14 @@ static void *close_event(void *event)
 }
 
 /* Each close waits for several RCU grace periods, some of which closes at the same time can share. */
-static void close_events(struct bpf *bpf)
+static void close_events(struct bpf *bpf, size_t kept)
 {
     pthread_t threads[PROGRAM_LIMIT];
     size_t thread_count = 0;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (bpf->event_count > 0) {
+    while (bpf->event_count > kept) {
         struct perf_event *event = &bpf->events[--bpf->event_count];
         if (pthread_create(&threads[thread_count], NULL, close_event, event) == 0)
             thread_count++;
@@ -119,7 +125,7 @@ static void bpf_stop(struct driver *driver)
     struct bpf *bpf = (struct bpf *)driver;
     while (bpf->link_count > 0)
         bpf_link__destroy(bpf->links[--bpf->link_count]);
-    close_events(bpf);
+    close_events(bpf, 0);
 }
 
 static bool attaches_through_perf(const struct bpf_program *program)
@@ -136,11 +142,11 @@ static bool link_program(struct bpf *bpf, const struct bpf_program *program)
     return true;
 }
 
-static bool attach_programs(struct bpf *bpf, struct scap_error *error)
+static bool attach_programs(struct bpf *bpf, struct bpf_object *object, const struct perf_event *event,
+                            struct scap_error *error)
 {
-    const struct perf_event *event = bpf->events;
     struct bpf_program *program;
-    bpf_object__for_each_program(program, bpf->object)
+    bpf_object__for_each_program(program, object)
     {
         if (!bpf_program__autoload(program))
             continue;
@@ -152,24 +158,18 @@ static bool attach_programs(struct bpf *bpf, struct scap_error *error)
     return true;
 }
 
-static bool bpf_start(struct driver *driver, struct scap_error *error)
-{
-    libbpf_print_fn_t printer = start_listening();
-    bool attached = attach_programs((struct bpf *)driver, error);
-    libbpf_set_print(printer);
-    if (!attached)
-        bpf_stop(driver);
-    return attached;
-}
-
 static void bpf_close(struct driver *driver)
 {
     struct bpf *bpf = (struct bpf *)driver;
     bpf_stop(driver);
-    for (size_t i = 0; i < bpf->mapping_count; i++)
-        munmap(bpf->mappings[i].address, bpf->mappings[i].size);
     ring_buffer__free(bpf->doorbell);
-    bpf_object__close(bpf->object);
+    for (struct shared_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++) {
+        if (map->address)
+            munmap(map->address, map->size);
+        close(map->fd);
+    }
+    for (size_t i = 0; i < bpf->object_count; i++)
+        bpf_object__close(bpf->objects[i]);
     free(bpf);
 }
 
@@ -178,15 +178,11 @@ static void bpf_woken(struct driver *driver)
     ring_buffer__consume(((struct bpf *)driver)->doorbell);
 }
 
-/* The kernel skips a program while a preempted run of it is unfinished on the same CPU. */
-static uint64_t bpf_missed(struct driver *driver)
+static uint64_t misses_of(struct bpf_object *object)
 {
-    struct bpf *bpf = (struct bpf *)driver;
     uint64_t misses = 0;
     struct bpf_program *program;
-    if (!bpf->features.is_preemptible)
-        return 0;
-    bpf_object__for_each_program(program, bpf->object)
+    bpf_object__for_each_program(program, object)
     {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
@@ -197,23 +193,18 @@ static uint64_t bpf_missed(struct driver *driver)
     return misses;
 }
 
-static const struct driver_operations operations = {
-    .name = "bpf",
-    .start = bpf_start,
-    .stop = bpf_stop,
-    .close = bpf_close,
-    .woken = bpf_woken,
-    .missed = bpf_missed,
-};
-
-static bool check_kernel(const struct driver_request *request, struct scap_error *error)
+/* The kernel skips a program while a preempted run of it is unfinished on the same CPU. */
+static uint64_t bpf_missed(struct driver *driver)
 {
-#ifdef __aarch64__
-    if (request->page_faults)
-        return scap_fail(error, "arm64 has no page-fault tracepoints: capture without --page-faults");
-#else
-    (void)request;
-#endif
+    struct bpf *bpf = (struct bpf *)driver;
+    uint64_t misses = 0;
+    for (size_t i = 0; bpf->features.is_preemptible && i < bpf->object_count; i++)
+        misses += misses_of(bpf->objects[i]);
+    return misses;
+}
+
+static bool check_kernel(struct scap_error *error)
+{
     if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
         return scap_fail(error,
                          "/sys/kernel/btf/vmlinux is missing: the eBPF engine needs /sys, and a kernel "
@@ -223,17 +214,6 @@ static bool check_kernel(const struct driver_request *request, struct scap_error
                          "kernel lockdown (confidentiality) keeps eBPF from reading the kernel's memory: "
                          "boot with lockdown=integrity, or use a signed module");
     return true;
-}
-
-static struct bpf_map *find_map(const struct bpf *bpf, const char *name)
-{
-    return bpf_object__find_map_by_name(bpf->object, name);
-}
-
-static bool size_map(const struct bpf *bpf, const char *name, uint32_t value_size, uint32_t count)
-{
-    struct bpf_map *map = find_map(bpf, name);
-    return bpf_map__set_value_size(map, value_size) == 0 && bpf_map__set_max_entries(map, count) == 0;
 }
 
 static const char *event_of(const struct bpf_program *program)
@@ -253,17 +233,23 @@ static bool can_attach_through_perf(const struct bpf_program *program)
                                               trace_event_has_field(event_of(program), "pid"));
 }
 
-/* Opens the trace events of all the programs that can attach through perf, or of none if one fails. */
-static void open_events(struct bpf *bpf)
+static bool is_to_add(const struct bpf *bpf, const struct bpf_program *program, uint64_t kinds)
 {
+    return sd_becomes_needed(tracepoint_of(program), bpf->kinds, kinds);
+}
+
+/* Opens the trace events of all the new programs that can attach through perf, or of none if one fails. */
+static void open_events(struct bpf *bpf, struct bpf_object *object, uint64_t kinds)
+{
+    size_t earlier = bpf->event_count;
     struct bpf_program *program;
-    bpf_object__for_each_program(program, bpf->object)
+    bpf_object__for_each_program(program, object)
     {
-        if (!can_attach_through_perf(program))
+        if (!is_to_add(bpf, program, kinds) || !can_attach_through_perf(program))
             continue;
         int fd = trace_event_open(event_of(program));
         if (fd < 0) {
-            close_events(bpf);
+            close_events(bpf, earlier);
             return;
         }
         bpf->events[bpf->event_count++] = (struct perf_event){tracepoint_of(program), fd};
@@ -279,47 +265,46 @@ static bool has_event(const struct bpf *bpf, const char *tracepoint)
     return false;
 }
 
-static void choose_programs(struct bpf *bpf, bool page_faults)
+/* False if there are none to add. */
+static bool choose_programs(struct bpf *bpf, struct bpf_object *object, uint64_t kinds)
 {
-    open_events(bpf);
+    bool has_any = false;
+    open_events(bpf, object, kinds);
     struct bpf_program *program;
-    bpf_object__for_each_program(program, bpf->object)
+    bpf_object__for_each_program(program, object)
     {
-        const char *tracepoint = tracepoint_of(program);
-        bool is_wanted = page_faults || !strstr(tracepoint, "page_fault");
-        bpf_program__set_autoload(program,
-                                  is_wanted && attaches_through_perf(program) == has_event(bpf, tracepoint));
+        bool is_chosen = is_to_add(bpf, program, kinds) &&
+                         attaches_through_perf(program) == has_event(bpf, tracepoint_of(program));
+        bpf_program__set_autoload(program, is_chosen);
+        has_any |= is_chosen;
     }
+    return has_any;
 }
 
-/*
- * We make the settings' map ourselves. libbpf would fill it with zeros in one long bpf() call, during which
- * perf may skip the programs of other captures.
- */
-static bool make_settings(const struct bpf *bpf)
+static bool share_maps(const struct bpf *bpf, struct bpf_object *object)
 {
-    struct bpf_map *map = find_map(bpf, ".bss");
-    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(uint32_t),
-                            bpf_map__value_size(map), 1, &options);
-    if (fd < 0)
-        return false;
-    bool is_taken = bpf_map__reuse_fd(map, fd) == 0;
-    close(fd);
-    return is_taken;
+    bool is_shared = true;
+    if (bpf->object_count == 0) {
+        for (const struct shared_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++)
+            is_shared &= bpf_map__reuse_fd(bpf_object__find_map_by_name(object, map->name), map->fd) == 0;
+        return is_shared;
+    }
+    struct bpf_map *map, *first = NULL;
+    bpf_object__for_each_map(map, object)
+    {
+        first = bpf_object__next_map(bpf->objects[0], first);
+        is_shared &= bpf_map__reuse_fd(map, bpf_map__fd(first)) == 0;
+    }
+    return is_shared;
 }
 
-static bool configure(struct bpf *bpf, const struct driver_request *request)
+static bool configure(const struct bpf *bpf, struct bpf_object *object)
 {
-    const struct ring_memory *rings = &bpf->driver.rings;
-    uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
-    struct sd_constants constants = {rings->size, page_size / 1024, request->scoped};
-    choose_programs(bpf, request->page_faults);
-    return bpf_map__set_initial_value(find_map(bpf, ".rodata"), &constants, sizeof constants) == 0 &&
-           make_settings(bpf) && size_map(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count) &&
-           size_map(bpf, "scope", SD_SCOPE_PAGE_SIZE,
-                    request->scoped ? SD_PID_LIMIT / SD_SCOPE_PAGE_SIZE : 1) &&
-           bpf_map__set_max_entries(find_map(bpf, "doorbell"), page_size) == 0;
+    struct sd_constants constants = {bpf->driver.rings.size, (uint32_t)sysconf(_SC_PAGESIZE) / 1024,
+                                     bpf->driver.scope != NULL};
+    return bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &constants,
+                                      sizeof constants) == 0 &&
+           share_maps(bpf, object);
 }
 
 static bool explain_refusal(int number, const char *log, struct scap_error *error)
@@ -347,15 +332,12 @@ static struct scap_bytes between(const char *start, const char *end)
     return (struct scap_bytes){start, (uintptr_t)end - (uintptr_t)start};
 }
 
-static bool fit_to_kernel(struct bpf *bpf, struct scap_error *error)
+static bool check_features(struct bpf *bpf, struct scap_error *error)
 {
     if (!bpf_find_features(&bpf->features))
         return explain_refusal(errno, "", error);
     if (bpf->features.missing)
         return scap_fail(error, "this kernel's eBPF lacks %s: use the module", bpf->features.missing);
-    uint32_t *size = &bpf->driver.rings.size;
-    while (*size > SD_RING_SIZE_MIN && bpf_value_is_too_large(SD_RING_STRIDE(*size)))
-        *size /= 2;
     return true;
 }
 
@@ -368,33 +350,82 @@ static struct scap_bytes choose_object(const struct bpf *bpf)
     return between(scap_bpf_plain, scap_bpf_plain_end);
 }
 
-static bool load(struct bpf *bpf, const struct driver_request *request, struct scap_error *error)
+/* An object can be loaded only once, so each start opens its own copy. */
+static bool add_programs(struct bpf *bpf, uint64_t kinds, char *log, struct scap_error *error)
 {
-    char *log = calloc(1, LOG_SIZE);
-    if (!log)
-        return scap_fail(error, "out of memory");
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sysdrill", .kernel_log_buf = log,
                 .kernel_log_size = LOG_SIZE);
     struct scap_bytes code = choose_object(bpf);
     struct bpf_object *object = bpf_object__open_mem(code.data, code.size, &options);
-    bpf->object = libbpf_get_error(object) ? NULL : object;
-    bool loaded = bpf->object && configure(bpf, request) && bpf_object__load(bpf->object) == 0;
-    if (!loaded)
+    if (libbpf_get_error(object))
+        return explain_refusal(errno, log, error);
+    size_t first_event = bpf->event_count;
+    if (!choose_programs(bpf, object, kinds)) {
+        bpf_object__close(object);
+        return true;
+    }
+    if (!configure(bpf, object) || bpf_object__load(object) != 0) {
         explain_refusal(errno, log, error);
-    free(log);
-    return loaded;
+        close_events(bpf, first_event);
+        bpf_object__close(object);
+        return false;
+    }
+    bpf->objects[bpf->object_count++] = object;
+    return attach_programs(bpf, object, &bpf->events[first_event], error);
 }
 
-static void *map_values(struct bpf *bpf, const char *name)
+static bool bpf_start(struct driver *driver, uint64_t kinds, struct scap_error *error)
 {
-    struct bpf_map *map = find_map(bpf, name);
-    size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
-    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    struct bpf *bpf = (struct bpf *)driver;
+    if (!(kinds & ~bpf->kinds))
+        return true;
+    char *log = calloc(1, LOG_SIZE);
+    if (!log)
+        return scap_fail(error, "out of memory");
+    libbpf_print_fn_t printer = start_listening();
+    bool added = add_programs(bpf, kinds, log, error);
+    libbpf_set_print(printer);
+    free(log);
+    if (added)
+        bpf->kinds |= kinds;
+    else
+        bpf_stop(driver);
+    return added;
+}
+
+static const struct driver_operations operations = {
+    .name = "bpf",
+    .start = bpf_start,
+    .stop = bpf_stop,
+    .close = bpf_close,
+    .woken = bpf_woken,
+    .missed = bpf_missed,
+};
+
+/* NULL, with errno set, on failure. `name` is the object's for it. */
+static void *make_array(struct bpf *bpf, const char *name, uint32_t value_size, uint32_t count)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, name, sizeof(uint32_t), value_size, count, &options);
+    if (fd < 0)
+        return NULL;
+    struct shared_map *map = &bpf->maps[bpf->map_count++];
+    *map = (struct shared_map){name, fd, NULL, (size_t)value_size * count};
+    void *address = mmap(NULL, map->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (address == MAP_FAILED)
         return NULL;
-    madvise(address, size, MADV_DONTFORK);
-    bpf->mappings[bpf->mapping_count++] = (struct mapping){address, size};
-    return address;
+    madvise(address, map->size, MADV_DONTFORK);
+    return map->address = address;
+}
+
+/* Before Linux 6.0, the value of an array holds at most 4 MiB. */
+static bool make_rings(struct bpf *bpf)
+{
+    struct ring_memory *rings = &bpf->driver.rings;
+    while (!(rings->first = make_array(bpf, "rings", SD_RING_STRIDE(rings->size), rings->count)) &&
+           errno == E2BIG && rings->size > SD_RING_SIZE_MIN)
+        rings->size /= 2;
+    return rings->first;
 }
 
 static int ignore_ring(void *context, void *data, size_t size)
@@ -403,22 +434,33 @@ static int ignore_ring(void *context, void *data, size_t size)
     return 0;
 }
 
-static bool share_memory(struct bpf *bpf, const struct driver_request *request, struct scap_error *error)
+static bool make_doorbell(struct bpf *bpf)
+{
+    int fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "doorbell", 0, 0, (uint32_t)sysconf(_SC_PAGESIZE), NULL);
+    if (fd < 0)
+        return false;
+    bpf->maps[bpf->map_count++] = (struct shared_map){.name = "doorbell", .fd = fd};
+    bpf->driver.wake_fd = fd;
+    bpf->doorbell = ring_buffer__new(fd, ignore_ring, NULL, NULL);
+    return bpf->doorbell;
+}
+
+/* The maps come before any program, since the selection that is written to them says which are needed. */
+static bool make_maps(struct bpf *bpf, bool scoped, struct scap_error *error)
 {
     struct driver *driver = &bpf->driver;
-    driver->wake_fd = bpf_map__fd(find_map(bpf, "doorbell"));
-    bpf->doorbell = ring_buffer__new(driver->wake_fd, ignore_ring, NULL, NULL);
-    driver->settings = map_values(bpf, ".bss");
-    driver->rings.first = map_values(bpf, "rings");
-    driver->scope = request->scoped ? map_values(bpf, "scope") : NULL;
-    if (bpf->doorbell && driver->settings && driver->rings.first && (driver->scope || !request->scoped))
+    uint8_t *scope =
+        make_array(bpf, "scope", SD_SCOPE_PAGE_SIZE, scoped ? SD_PID_LIMIT / SD_SCOPE_PAGE_SIZE : 1);
+    driver->scope = scoped ? scope : NULL;
+    if (scope && (driver->settings = make_array(bpf, ".bss", sizeof *driver->settings, 1)) &&
+        make_rings(bpf) && make_doorbell(bpf))
         return true;
-    return scap_fail(error, "cannot map the rings (%s): try a smaller --buffer-size", strerror(errno));
+    return explain_refusal(errno, "", error);
 }
 
 struct driver *bpf_open(const struct driver_request *request, struct scap_error *error)
 {
-    if (!check_kernel(request, error))
+    if (!check_kernel(error))
         return NULL;
     struct bpf *bpf = calloc(1, sizeof *bpf);
     if (!bpf) {
@@ -429,7 +471,7 @@ struct driver *bpf_open(const struct driver_request *request, struct scap_error 
     bpf->driver.rings = (struct ring_memory){.count = host_cpu_limit(), .size = request->ring_size};
 
     libbpf_print_fn_t printer = start_listening();
-    bool opened = fit_to_kernel(bpf, error) && load(bpf, request, error) && share_memory(bpf, request, error);
+    bool opened = check_features(bpf, error) && make_maps(bpf, request->scoped, error);
     libbpf_set_print(printer);
     if (opened)
         return &bpf->driver;

@@ -86,14 +86,4 @@ bool bpf_find_features(struct bpf_features *features)
     return true;
 }
 
-bool bpf_value_is_too_large(uint32_t size)
-{
-    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(uint32_t), size, 1, &options);
-    if (fd < 0)
-        return errno == E2BIG;
-    close(fd);
-    return false;
-}
-
 #endif

@@ -3,7 +3,6 @@
 #define SCAP_LIVE_BPF_FEATURES_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 struct bpf_features {
     const char *missing; /* something that every one of our objects needs; NULL if nothing is */
@@ -13,8 +12,5 @@ struct bpf_features {
 
 /* False, with errno set, if no program can be loaded at all. */
 bool bpf_find_features(struct bpf_features *features);
-
-/* Before Linux 6.0, the value of an array map holds at most 4 MiB. */
-bool bpf_value_is_too_large(uint32_t size);
 
 #endif

@@ -47,7 +47,6 @@ struct driver *choose_driver(const struct scap_live_options *options, struct sca
 {
     struct driver_request request = {
         .scoped = options->scope_pid != 0,
-        .page_faults = options->page_faults,
         .module_path = options->module_path,
     };
     if (!choose_ring_size(options->ring_size, &request.ring_size, error))

@@ -5,11 +5,11 @@
 #include <scap/base.h>
 
 #include "abi/control.h"
+#include "abi/hooks.h"
 
 struct driver_request {
     uint32_t ring_size;
     bool scoped;
-    bool page_faults;
     const char *module_path;
 };
 
@@ -30,7 +30,8 @@ struct driver {
 
 struct driver_operations {
     const char *name;
-    bool (*start)(struct driver *driver, struct scap_error *error);
+    /* Attaches to the tracepoints that these kinds of record need. A later call adds to them. */
+    bool (*start)(struct driver *driver, uint64_t kinds, struct scap_error *error);
     void (*stop)(struct driver *driver);
     void (*close)(struct driver *driver);
     /* These two may be NULL. */

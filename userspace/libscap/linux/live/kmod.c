@@ -19,12 +19,13 @@ struct kmod {
     size_t mapping_size;
 };
 
-static bool kmod_start(struct driver *driver, struct scap_error *error)
+static bool kmod_start(struct driver *driver, uint64_t kinds, struct scap_error *error)
 {
-    if (ioctl(driver->wake_fd, SD_IOCTL_START) == 0)
+    if (ioctl(driver->wake_fd, SD_IOCTL_START, kinds) == 0)
         return true;
     if (errno == ENOENT)
-        return scap_fail(error, "this kernel has no page-fault tracepoints: capture without --page-faults");
+        return scap_fail(error,
+                         "this kernel lacks a tracepoint for the events that were asked for: leave them out");
     return scap_fail(error, "the module cannot attach to the kernel's tracepoints: %s", strerror(errno));
 }
 
@@ -90,7 +91,7 @@ static bool map_capture(struct kmod *kmod, const struct driver_request *request,
     struct driver *driver = &kmod->driver;
     struct sd_setup setup = {
         .ring_size = request->ring_size,
-        .flags = (request->scoped ? SD_SETUP_SCOPED : 0) | (request->page_faults ? SD_SETUP_PAGE_FAULTS : 0),
+        .flags = request->scoped ? SD_SETUP_SCOPED : 0,
     };
     if (ioctl(driver->wake_fd, SD_IOCTL_PREPARE, &setup) != 0)
         return scap_fail(error, "the module cannot make the rings (%s): try a smaller --buffer-size",

@@ -41,8 +41,9 @@ struct live {
     struct host_clock clock;
     struct utsname system;
     uint64_t event_cost;
-    bool from_exec;
+    bool from_exec, page_faults;
     unsigned bank;
+    uint64_t kinds; /* of record, that the selection needs: see abi/hooks.h */
 
     enum phase phase;
     bool announced_snapshot;
@@ -183,7 +184,7 @@ static bool live_start(struct scap *scap, struct scap_error *error)
     live->round_time = host_clock_refresh(&live->clock);
     live->delivered_until = live->round_time + live->clock.wall_offset;
     live->rings.latest = live->round_time;
-    if (!live->driver->operations->start(live->driver, error))
+    if (!live->driver->operations->start(live->driver, live->kinds, error))
         return false;
     live->phase = CAPTURING;
     if (!scope_seed(&live->scope, live->from_exec, error))
@@ -211,6 +212,22 @@ static bool live_snapshot(struct scap *scap, const struct scap_snapshot_visitor 
     return proc_snapshot(&view, visitor, error);
 }
 
+/* The hooks come first. Loading them takes a while, during which nobody empties the rings. */
+static bool apply_selection(struct live *live, const struct scap_selection *selection,
+                            struct scap_error *error)
+{
+    if (!settings_find_kinds(selection, &live->kinds))
+        return scap_fail(error, "out of memory");
+    if (!live->page_faults)
+        live->kinds &= ~SD_KIND(PAGE_FAULT);
+    if (live->phase == CAPTURING && !live->driver->operations->start(live->driver, live->kinds, error))
+        return false;
+    live->bank ^= 1;
+    settings_select(live->driver->settings, selection, live->bank);
+    live->wants_cpu_times = !selection || selection->types[SCAP_PROCINFO_ENTER].clauses;
+    return true;
+}
+
 static bool live_select(struct scap *scap, const struct scap_selection *selection, struct scap_error *error)
 {
     struct live *live = (struct live *)scap;
@@ -220,11 +237,7 @@ static bool live_select(struct scap *scap, const struct scap_selection *selectio
     bool is_valid = !selection || scap_options_copy(whole, sizeof *whole, selection, error);
     if (is_valid && whole && whole->clause_count > SCAP_CLAUSE_LIMIT)
         is_valid = scap_fail(error, "a selection holds at most %d clauses", SCAP_CLAUSE_LIMIT);
-    if (is_valid) {
-        live->bank ^= 1;
-        settings_select(live->driver->settings, whole, live->bank);
-        live->wants_cpu_times = !whole || whole->types[SCAP_PROCINFO_ENTER].clauses;
-    }
+    is_valid = is_valid && apply_selection(live, whole, error);
     free(whole);
     return is_valid;
 }
@@ -287,6 +300,10 @@ static bool is_allowed(const struct scap_live_options *options, struct scap_erro
     if (options->scope_pid == 0 && scoped_only && *scoped_only && strcmp(scoped_only, "0") != 0)
         return scap_fail(error, "SYSDRILL_SCOPED_ONLY is set, so a capture of the whole machine is refused: "
                                 "trace one process tree with --run or --pid");
+#ifdef __aarch64__
+    if (options->page_faults)
+        return scap_fail(error, "arm64 has no page-fault tracepoints: capture without --page-faults");
+#endif
     if (access("/proc/self", F_OK) != 0)
         return scap_fail(error, "a live capture needs /proc: mount it");
     if (host_is_in_pid_namespace())
@@ -316,6 +333,7 @@ static bool prepare(struct live *live, const struct scap_live_options *options, 
     live->event_cost = probe_cost_of_event(live->driver, &live->clock);
     live->scope.members = live->driver->scope;
     live->scope.skip_pid = options->own_events ? 0 : getpid();
+    live->page_faults = options->page_faults;
     live->from_exec = options->scope_pid != 0 && options->scope_from_exec;
     live->driver->settings->own_pid = options->own_events ? SD_NO_PID : (uint32_t)getpid();
     settings_set_copy_plans(live->driver->settings);

@@ -3,6 +3,9 @@
 
 #include <assert.h>
 #include <scap/schema.h>
+#include <stdlib.h>
+
+#include "abi/hooks.h"
 
 static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP == SD_CLASS_OTHER_IP &&
                   (int)SCAP_CLASS_LOCAL_STREAM == SD_CLASS_LOCAL_STREAM &&
@@ -272,13 +275,12 @@ static uint64_t make_gate(const struct gate_maker *maker, unsigned type, bool ha
 static bool needs_role(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit)
 {
     switch (plan->role) {
-    case SD_ROLE_SOCKETCALL:
-        return true;
     case SD_ROLE_ARGS_IN_MEMORY:
         return gates[is_exit] != 0;
+    case SD_ROLE_SOCKETCALL:
     case SD_ROLE_EXECVE:
     case SD_ROLE_EXECVEAT:
-        return !is_exit || gates[1] != 0;
+        return true;
     case SD_ROLE_CLONE:
     case SD_ROLE_FORK:
         return is_exit && gates[1] != 0;
@@ -366,4 +368,28 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     PUBLISH(settings->gates[SD_RECORD_DEATH], selection ? make_gate(&maker, SCAP_DEATH_ENTER, false) : 0);
     PUBLISH(settings->gates[SD_RECORD_SIGNAL], make_gate(&maker, SCAP_SIGNALDELIVER_ENTER, false));
     PUBLISH(settings->gates[SD_RECORD_PAGE_FAULT], make_gate(&maker, SCAP_PAGE_FAULT_ENTER, false));
+}
+
+static uint64_t kinds_of_gates(const struct sd_settings *settings)
+{
+    uint64_t kinds = SD_EVERY_CAPTURE;
+    for (unsigned kind = 0; kind < SD_RECORD_KIND_COUNT; kind++)
+        kinds |= (uint64_t)(settings->gates[kind] != 0) << kind;
+    for (unsigned slot = 0; slot < SD_SLOT_COUNT; slot++) {
+        uint64_t gate = settings->call_gates[0][slot];
+        if (sd_clauses_of(gate) || gate & (SD_GATE_OPEN | SD_GATE_STASHES_CLASS))
+            kinds |= SD_KIND(ENTER);
+    }
+    return kinds;
+}
+
+bool settings_find_kinds(const struct scap_selection *selection, uint64_t *kinds)
+{
+    struct sd_settings *trial = calloc(1, sizeof *trial);
+    if (!trial)
+        return false;
+    settings_select(trial, selection, 0);
+    *kinds = kinds_of_gates(trial) | (selection && selection->execs_may_look_alike ? 0 : SD_KIND(ENTER));
+    free(trial);
+    return true;
 }

@@ -55,5 +55,7 @@ struct scap_selection *plan_selection(const struct sinsp_plan *plan)
         choice->payload_clauses = clauses_of(&packer, &plan->decisions[type].payload);
         choice->clauses |= choice->payload_clauses;
     }
+    packer.selection->execs_may_look_alike = !plan->recording && !plan->decisions[SCAP_EXECVE_EXIT].reader &&
+                                             !plan->decisions[SCAP_EXECVEAT_EXIT].reader;
     return packer.selection;
 }
