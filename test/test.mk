@@ -46,11 +46,13 @@ PROGRAM_INCLUDES := -Idriver -I$(GENERATED)
 define build_program
 @mkdir -p $(@D)
 @echo "  CC  $@"
-@$(CC) -std=gnu11 $(WARNINGS) -D_GNU_SOURCE $(PROGRAM_INCLUDES) -O2 -static -pthread -MMD -MP $(1) $< -o $@
+@$(CC) -std=gnu11 $(WARNINGS) -D_GNU_SOURCE $(PROGRAM_INCLUDES) -O2 -static -pthread -MMD -MP $(1) $< $(PROGRAM_LIBRARIES) -o $@
 endef
 
 $(TEST_BUILD)/programs/%: test/guest/programs/%.c | $(GENERATED_HEADERS)
 	$(call build_program)
+
+$(TEST_BUILD)/programs/urings: PROGRAM_LIBRARIES := -luring
 
 $(TEST_BUILD)/programs/%32: test/guest/programs/%.c | $(GENERATED_HEADERS)
 	$(call build_program,-m32)

@@ -9,6 +9,7 @@ struct sd_constants {
     __u64 ring_size;
     __u32 page_kb;
     __u32 is_scoped;
+    __u64 completion_is_struct; /* as the tracepoint io_uring_complete gives it, since Linux 6.13 */
 };
 
 #define SD_SCOPE_PAGE_SIZE 4096 /* the scope is an array map with values of this size */

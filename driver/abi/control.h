@@ -8,6 +8,7 @@
 
 #include "deaths.h"
 #include "record.h"
+#include "uring.h"
 
 /*
  * A gate says whether to make one kind of record, such as the exit of a read. It is one word, so that it
@@ -181,6 +182,7 @@ struct sd_settings {
     struct sd_stopwatch stopwatches[SD_STOPWATCH_COUNT];
     struct sd_reported reported[SD_REPORTED_COUNT];
     struct sd_deaths deaths;
+    struct sd_uring_settings uring;
 };
 
 /* The scope is an array with a byte for each pid, which holds its enum sd_membership. */

@@ -22,7 +22,7 @@ struct sd_setup {
     /* Filled by the module: the one mapping, at offset 0, starts with the settings. */
     __u64 mapping_size, scope_offset, rings_offset;
     __u32 ring_count;
-    __u32 unused;
+    __u32 follows_uring;
 };
 
 /*

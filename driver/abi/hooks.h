@@ -26,6 +26,11 @@ static inline __u64 sd_kinds_served_by(const char *tracepoint)
         {"sched_switch", SD_KIND(SWITCH) | SD_KIND(CPU_TIME)},
         {"page_fault_user", SD_KIND(PAGE_FAULT)},
         {"page_fault_kernel", SD_KIND(PAGE_FAULT)},
+        {"io_uring_submit_sqe", SD_KIND(URING_EXIT)},
+        {"io_uring_submit_req", SD_KIND(URING_EXIT)},
+        {"io_uring_task_add", SD_KIND(URING_EXIT)},
+        {"io_uring_complete", SD_KIND(URING_EXIT)},
+        {"io_uring_cqe_overflow", SD_KIND(URING_EXIT)},
     };
     unsigned index;
 

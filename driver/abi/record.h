@@ -36,6 +36,16 @@ enum sd_record_kind {
      */
     SD_RECORD_LATE_ENTER,
     SD_RECORD_DEATH, /* deaths.h */
+    /*
+     * These three are a struct sd_call_record about an io_uring operation (uring.h), with its marks in `abi`
+     * and its handle in `number`. The first comes at the submission, with only the early copies of the exit's
+     * copy plan. The second is like a late enter.
+     */
+    SD_RECORD_URING_NAMES,
+    SD_RECORD_URING_ENTER,
+    SD_RECORD_URING_EXIT,
+    SD_RECORD_URING_FILE,
+    SD_RECORD_URING_GAP,
     SD_RECORD_KIND_COUNT,
 };
 
@@ -78,11 +88,12 @@ enum sd_item_kind {
 
 enum sd_item_mark {
     SD_TRUNCATED = 1 << 0,
-    SD_UNREADABLE = 1 << 1,  /* a bad or NULL pointer, a page that is not in memory, no such descriptor */
-    SD_SKIPPED = 1 << 2,     /* by the copy's condition, or because nobody wants the payload */
-    SD_PSEUDO = 1 << 3,      /* PATH: in no directory (a pipe, a memfd, "[eventfd]"); at most one name */
-    SD_DELETED = 1 << 4,     /* PATH */
-    SD_UNREACHABLE = 1 << 5, /* PATH: it starts at the top of a tree that is not below the thread's root */
+    SD_UNREADABLE = 1 << 1,     /* a bad or NULL pointer, a page that is not in memory, no such descriptor */
+    SD_SKIPPED = 1 << 2,        /* by the copy's condition, or because nobody wants the payload */
+    SD_PSEUDO = 1 << 3,         /* PATH: in no directory (a pipe, a memfd, "[eventfd]"); at most one name */
+    SD_DELETED = 1 << 4,        /* PATH */
+    SD_UNREACHABLE = 1 << 5,    /* PATH: it starts at the top of a tree that is not below the thread's root */
+    SD_COPIED_EARLIER = 1 << 6, /* at an io_uring operation's submission */
 };
 
 /* Followed by `size` bytes and padding. An item that is unreadable or skipped is empty. */

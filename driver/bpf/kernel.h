@@ -261,7 +261,7 @@ struct mm_rss_stat {
 };
 
 struct mm_struct {
-    unsigned long total_vm, arg_start, arg_end, env_start, env_end;
+    unsigned long task_size, total_vm, arg_start, arg_end, env_start, env_end;
     struct mm_rss_stat rss_stat;
     struct file *exe_file;
 };

@@ -71,6 +71,8 @@ SEC("tp_btf/sched_switch") int on_switch(__u64 *arguments)
     return 0;
 }
 
+#include "uring.h"
+
 #ifdef SD_X86_64
 SEC("tp_btf/page_fault_user") int on_fault_user(__u64 *arguments)
 {

@@ -16,6 +16,7 @@ struct sd_capture {
     char *rings;
     size_t ring_stride;
     __u64 offset_mask;
+    struct sd_operation_bucket *operations; /* an allocation of its own, once io_uring is followed */
 
     struct mutex lock; /* over preparing, mapping, starting and stopping */
     __u64 kinds;       /* those for which it is attached */
@@ -26,6 +27,7 @@ struct sd_capture {
 };
 
 int sd_find_tracepoints(void);
+bool sd_follows_uring(void);
 /* Adds to the capture's kinds, or fails and changes nothing. */
 int sd_attach(struct sd_capture *capture, __u64 kinds);
 /* Returns once no probe is running for this capture. */

@@ -46,6 +46,7 @@ static int device_release(struct inode *inode, struct file *file)
 
     sd_detach(capture);
     irq_work_sync(&capture->wake_up);
+    vfree(capture->operations);
     vfree(capture->settings);
     mutex_destroy(&capture->lock);
     kfree(capture);
@@ -67,6 +68,7 @@ static int prepare(struct sd_capture *capture, struct sd_setup *setup)
     if (capture->settings || !is_valid(setup))
         return -EINVAL;
     setup->ring_count = nr_cpu_ids;
+    setup->follows_uring = sd_follows_uring();
     setup->scope_offset = PAGE_ALIGN(sizeof(struct sd_settings));
     setup->rings_offset = setup->scope_offset + (setup->flags & SD_SETUP_SCOPED ? SD_PID_LIMIT : 0);
     setup->mapping_size = PAGE_ALIGN(setup->rings_offset + setup->ring_count * stride);

@@ -5,6 +5,10 @@
 #include "compat/tracepoints.h"
 #include "probes/probes.h"
 
+#include "compat/uring.h"
+
+#include <linux/vmalloc.h>
+
 static void probe_sys_enter(void *capture, struct pt_regs *regs, long number)
 {
     sd_on_enter(capture, regs, number);
@@ -81,19 +85,18 @@ struct hook {
 };
 
 /* Forks come first, so that the scope has every new child by the time that calls are recorded. */
-static struct hook hooks[] = {
-    {"sched_process_fork", probe_sched_process_fork},
-    {"sched_process_exec", probe_sched_process_exec},
-    {"sched_process_exit", probe_sched_process_exit},
-    {"task_rename", probe_task_rename},
-    {"sys_exit", probe_sys_exit},
-    {"sys_enter", probe_sys_enter},
-    {"signal_generate", probe_signal_generate},
-    {"signal_deliver", probe_signal_deliver},
-    {"sched_switch", probe_sched_switch},
-    {"page_fault_user", probe_page_fault},
-    {"page_fault_kernel", probe_page_fault},
-};
+static struct hook hooks[] = {{"sched_process_fork", probe_sched_process_fork},
+                              {"sched_process_exec", probe_sched_process_exec},
+                              {"sched_process_exit", probe_sched_process_exit},
+                              {"task_rename", probe_task_rename},
+                              {"sys_exit", probe_sys_exit},
+                              {"sys_enter", probe_sys_enter},
+                              {"signal_generate", probe_signal_generate},
+                              {"signal_deliver", probe_signal_deliver},
+                              {"sched_switch", probe_sched_switch},
+                              {"page_fault_user", probe_page_fault},
+                              {"page_fault_kernel", probe_page_fault},
+                              SD_URING_HOOKS};
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
 {
@@ -120,6 +123,11 @@ int sd_find_tracepoints(void)
     return 0;
 }
 
+bool sd_follows_uring(void)
+{
+    return SD_FOLLOWS_URING;
+}
+
 /* Takes back, among the first `count` hooks, the step from the kinds `before` to those `now`. */
 static void detach_first(struct sd_capture *capture, size_t count, __u64 before, __u64 now)
 {
@@ -134,6 +142,11 @@ int sd_attach(struct sd_capture *capture, __u64 kinds)
 {
     size_t index;
 
+    if (kinds & SD_KIND(URING_EXIT) && !capture->operations) {
+        capture->operations = vzalloc(SD_OPERATIONS_SIZE);
+        if (!capture->operations)
+            return -ENOMEM;
+    }
     for (index = 0; index < ARRAY_SIZE(hooks); index++) {
         const struct hook *hook = &hooks[index];
         int error;

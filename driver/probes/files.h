@@ -156,11 +156,16 @@ SD_INLINE sd_place sd_fill_held_path(struct sd_held_file held, sd_place place)
     return sd_fill_file_path(place, held.file);
 }
 
-SD_FILLER sd_place sd_fill_base(sd_place place, __u64 name, int dirfd)
+SD_INLINE bool sd_is_relative(__u64 name)
 {
     char first_letter;
 
-    if (!name || !sd_read_user(&first_letter, name, 1) || !first_letter || first_letter == '/')
+    return name && sd_read_user(&first_letter, name, 1) && first_letter && first_letter != '/';
+}
+
+SD_FILLER sd_place sd_fill_base(sd_place place, __u64 name, int dirfd)
+{
+    if (!sd_is_relative(name))
         return sd_fill_empty(place, SD_ITEM_BYTES, SD_SKIPPED);
     if (dirfd == AT_FDCWD)
         return sd_fill_cwd(place, sd_current());

@@ -72,9 +72,10 @@ class Scenes(GuestTest):
         self.assertEqual(pidfd, "pidfd:")
         self.assertNotIn("/", namespace)
 
-    def test_io_uring_is_told_and_its_files_get_no_false_name(self):
-        self.assertIn("I/O totals are incomplete", self.report)
-        self.assertEqual(self.lines("ring", "%fd.type"), ["io_uring", "<NA>"])
+    def test_a_file_that_a_rings_worker_opened_is_named_or_else_told_of(self):
+        is_followed = not self.guest.check("uname -r").startswith("5.10.")
+        self.assertEqual("I/O totals are incomplete" not in self.report, is_followed)
+        self.assertEqual(self.lines("ring", "%fd.type"), ["io_uring", "file" if is_followed else "<NA>"])
         nameless = self.sysdrill("-r", self.capture, "-p", "%evt.type", "evt.type=procexit and not proc.name exists")
         self.assertEqual(nameless.stdout, "procexit\n", "the worker, which has no birth")
 

@@ -92,7 +92,7 @@ enum {
     EXTENSION_HEADER_SIZE = 10,
 };
 
-#define EXTENSION_EVENT_FLAGS 0x0f /* enum scap_event_flag */
+#define EXTENSION_EVENT_FLAGS 0x1f /* enum scap_event_flag */
 #define EXTENSION_STAND_IN 0x80    /* the plain event is there only for other readers */
 
 static inline size_t padded(size_t size)

@@ -141,7 +141,7 @@ static struct scap_event invent_enter(struct scap_writer *writer, const struct s
         .tid = exit->tid,
         .type = (uint16_t)(exit->type - 1),
         .cpu = exit->cpu,
-        .flags = SCAP_EVENT_INVENTED | (exit->flags & SCAP_EVENT_COMPAT),
+        .flags = SCAP_EVENT_INVENTED | (exit->flags & (SCAP_EVENT_COMPAT | SCAP_EVENT_URING)),
     };
     return invent(writer, enter, &params);
 }

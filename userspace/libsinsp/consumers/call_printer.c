@@ -85,6 +85,8 @@ static bool on_event(void *context, struct sinsp_event *event, struct scap_error
         return true;
     if ((flags & SCAP_TYPE_SYSCALL) && !scap_type_is_exit(type) && !(flags & SCAP_TYPE_NEVER_RETURNS))
         return await_exit(calls, event, error);
+    if (event->raw->flags & SCAP_EVENT_URING)
+        return print_line(calls, event, " [io_uring] ", error);
     bool resumes = event_enter(event) && waiting_calls_have(&calls->blocked, event->thread->enter_number);
     return print_line(calls, event, resumes ? " <... resumed> " : " ", error);
 }

@@ -34,7 +34,7 @@ static inline const struct scap_event *own_enter(const struct sinsp_event *event
     if (enter->type + 1 != event->raw->type &&
         !(enter->type == SCAP_EXECVEAT_ENTER && event->raw->type == SCAP_EXECVE_EXIT))
         return NULL;
-    if (event->thread->enter_number <= event->sinsp->stream.gap_number)
+    if (event->thread->enter_number <= event->sinsp->stream.gap_number && !(enter->flags & SCAP_EVENT_URING))
         return NULL;
     return event->sinsp->selective && event->info->fd_param != SCAP_NO_PARAM && subjects_differ(event)
                ? NULL

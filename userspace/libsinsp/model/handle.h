@@ -10,6 +10,7 @@
 #include "model/shedding.h"
 #include "model/state/tables.h"
 #include "model/stream.h"
+#include "model/uring.h"
 
 /* State that another part of the library makes on first use. The handle calls `free` at its own end. */
 struct sinsp_slot {
@@ -55,7 +56,8 @@ struct sinsp {
     struct spares spares;
     bool out_of_memory;
     bool has_tables;
-    bool told_of_io_uring, told_of_eviction;
+    bool told_of_eviction;
+    struct uring_state uring;
     uint16_t recorder_bits; /* one for each recorder that is open */
     size_t idle_containers;
     uint64_t descriptions;             /* of containers, so far */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define AT(name) SCAP_ORIGIN_ENTER_##name
-#define PARAM_COUNT (AT(began) + 1)
+#define PARAM_COUNT (AT(follows_uring) + 1)
 #define BYTES_OF(number) ((struct scap_bytes){(const char *)&(number), sizeof(number)})
 
 static void read_params(const struct scap_event *raw, struct scap_bytes values[PARAM_COUNT])
@@ -54,6 +54,7 @@ struct built_event *origin_event_new(struct sinsp *sinsp, const struct origin_no
         values[AT(engine)] = with_nul(bytes_of(stats.engine));
         values[AT(snap_length)] = BYTES_OF(origin->snap_length);
         values[AT(scope_pid)] = BYTES_OF(origin->scope_pid);
+        values[AT(follows_uring)] = (struct scap_bytes){"\1", stats.follows_uring};
     }
     struct sinsp_text filters = {0};
     values[AT(writer)] = with_nul(bytes_of("sysdrill " SYSDRILL_VERSION));

@@ -60,7 +60,8 @@ static void close_source(struct sinsp *sinsp)
     sinsp->tables = NULL;
     sinsp->first_time = sinsp->last_time = 0;
     sinsp->has_tables = sinsp->selective = sinsp->out_of_memory = false;
-    sinsp->told_of_io_uring = sinsp->told_of_eviction = false;
+    sinsp->told_of_eviction = false;
+    sinsp->uring = (struct uring_state){0};
 }
 
 void sinsp_free(struct sinsp *sinsp)

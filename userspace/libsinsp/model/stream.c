@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define HIDDEN (SCAP_EVENT_STATE_ONLY | SCAP_EVENT_INVENTED)
+#define UNUSUAL (HIDDEN | SCAP_EVENT_URING) /* only next_slowly() takes these */
 #define IDLE_CONTAINER_LIMIT 2048
 #define FIRST_LOOKUP_MILLISECONDS 2000
 
@@ -182,7 +183,7 @@ static inline __attribute__((always_inline)) void count_and_apply(struct sinsp *
 const struct scap_event *stream_peek(const struct sinsp *sinsp)
 {
     const struct scap_event *raw = sinsp->stream.next;
-    if (raw == sinsp->stream.stop || (raw->flags & HIDDEN))
+    if (raw == sinsp->stream.stop || (raw->flags & UNUSUAL))
         return NULL;
     return raw;
 }
@@ -199,7 +200,7 @@ bool stream_skip_call(struct sinsp *sinsp, const struct scap_event *enter)
     struct stream *stream = &sinsp->stream;
     const struct scap_event *exit = enter + 1;
     if (!sinsp->handling[enter->type].may_skip || exit == stream->stop || exit->type != enter->type + 1 ||
-        exit->tid != enter->tid || (exit->flags & HIDDEN))
+        exit->tid != enter->tid || (exit->flags & UNUSUAL))
         return false;
     struct sinsp_thread *thread = thread_of(sinsp, enter);
     if (thread)
@@ -220,6 +221,35 @@ static void apply_invented(struct sinsp *sinsp, const struct scap_event *raw)
     struct sinsp_thread *thread = tables_thread(sinsp->tables, raw->tid);
     if (thread)
         thread->enter = NULL;
+}
+
+/* The thread's own call stays under way. */
+static void apply_operation(struct sinsp *sinsp, const struct scap_event *exit)
+{
+    struct sinsp_thread *thread = thread_of(sinsp, exit);
+    const struct scap_event *call = thread ? thread->enter : NULL;
+    if (thread)
+        thread->enter = uring_take_enter(&sinsp->uring, exit);
+    count_and_apply(sinsp, exit);
+    if (thread)
+        thread->enter = call;
+}
+
+/* Applies an event of any kind. False if it does not become the current one. */
+static bool apply_any(struct sinsp *sinsp, const struct scap_event *raw)
+{
+    bool is_operation = raw->flags & SCAP_EVENT_URING && sinsp->handling[raw->type].pairing != PAIRING_NONE;
+    if (is_operation && !scap_type_is_exit(raw->type)) {
+        uring_keep_enter(&sinsp->uring, raw);
+        return false;
+    }
+    if (raw->flags & SCAP_EVENT_INVENTED)
+        apply_invented(sinsp, raw);
+    else if (is_operation)
+        apply_operation(sinsp, raw);
+    else
+        count_and_apply(sinsp, raw);
+    return !(raw->flags & SCAP_EVENT_INVENTED);
 }
 
 static void trim_state(struct sinsp *sinsp)
@@ -418,6 +448,7 @@ static bool load_section(struct sinsp *sinsp, struct scap_error *error)
         read_initial_state(sinsp);
     else if (sinsp->lookup)
         await_containers(sinsp);
+    uring_check_tables(sinsp);
     announce_tables(sinsp);
     return true;
 }
@@ -437,10 +468,8 @@ static bool skip_to_beginning(struct sinsp *sinsp, struct scap_error *error)
                 return false;
         } else if (raw->time >= stream->begin_time && !scap_event_is_description(raw)) {
             break;
-        } else if (stream->next++->flags & SCAP_EVENT_INVENTED) {
-            apply_invented(sinsp, raw);
         } else {
-            count_and_apply(sinsp, raw);
+            apply_any(sinsp, stream->next++);
         }
     }
     sinsp->first_time = sinsp->last_time = stream->begin_time;
@@ -492,11 +521,8 @@ static __attribute__((noinline)) enum scap_status next_slowly(struct sinsp *sins
             continue;
         }
         const struct scap_event *raw = stream->next++;
-        if (raw->flags & SCAP_EVENT_INVENTED) {
-            apply_invented(sinsp, raw);
+        if (!apply_any(sinsp, raw))
             continue;
-        }
-        count_and_apply(sinsp, raw);
         if (!(raw->flags & SCAP_EVENT_STATE_ONLY))
             return SCAP_EVENTS;
         stream_tell_of_hidden_event(sinsp, &sinsp->event);

@@ -24,6 +24,8 @@ enum scap_event_flag {
     SCAP_EVENT_INVENTED = 1 << 1,   /* an enter that a writer built from its exit; as if it were not there */
     SCAP_EVENT_WIDE = 1 << 2,       /* parameter lengths are u32, not u16 */
     SCAP_EVENT_COMPAT = 1 << 3,     /* the call came through the 32-bit ABI */
+    /* An io_uring operation. If its start is known, its enter comes just before its exit, as state only. */
+    SCAP_EVENT_URING = 1 << 4,
 };
 
 /* A view: `params` is borrowed from whoever delivered the event. Its lengths have been validated. */

@@ -105,7 +105,8 @@ struct scap_stats {
         skipped; /* of those dropped: with room in the rings, as the kernel did not run an eBPF program */
     const char *kernel; /* its release, as `uname -r` prints it; NULL for a file */
     uint64_t
-        event_cost; /* an estimate of the nanoseconds that the probes spend on each event; 0 for a file */
+        event_cost;     /* an estimate of the nanoseconds that the probes spend on each event; 0 for a file */
+    bool follows_uring; /* io_uring operations are delivered */
 };
 
 SCAP_API void scap_stats(struct scap *scap, struct scap_stats *stats);

@@ -3,6 +3,8 @@
 #include "linux/decode/files.h"
 #include "schema/list_entries.h"
 
+#include "abi/uring.h"
+
 /* No entry starts past this, which leaves room in the parameter for the longest one. */
 #define PASSED_SIZE_LIMIT 32768
 
@@ -49,6 +51,15 @@ void scap_put_taken_descriptor(struct params *params, const struct file_items *f
                                const struct socket_items *socket)
 {
     put_up_to(params, append_descriptor(params->cursor, file, socket, true));
+}
+
+void scap_put_listed_descriptor(struct params *params, const uint8_t *bytes, size_t record_size, int64_t fd)
+{
+    struct items items = {bytes, bytes + record_size - sizeof(struct sd_uring_file_record)};
+    struct file_items file = take_file_and_path(&items);
+    struct socket_items socket = take_socket(&items);
+    bool closes_on_exec = fd >= SD_FIRST_MADE_UP_FD || file.facts->flags & SD_FILE_CLOSE_ON_EXEC;
+    put_up_to(params, append_descriptor(params->cursor, &file, &socket, closes_on_exec));
 }
 
 static bool starts_with_descriptor(struct items items)

@@ -9,10 +9,13 @@ void scap_put_passed_descriptors(struct params *params, const struct message_ite
 
 void scap_put_taken_descriptor(struct params *params, const struct file_items *file,
                                const struct socket_items *socket);
+/* From the items of a struct sd_uring_file_record. */
+void scap_put_listed_descriptor(struct params *params, const uint8_t *bytes, size_t record_size, int64_t fd);
 void scap_put_messages(struct params *params, const struct socket_items *socket,
                        const struct messages_items *messages, enum direction direction);
 
 #define put_taken_descriptor scap_put_taken_descriptor
+#define put_listed_descriptor scap_put_listed_descriptor
 
 DECODER_STEP void put_passed_descriptors(struct params *params, const struct message_items *message)
 {

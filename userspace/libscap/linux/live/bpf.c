@@ -235,7 +235,10 @@ static bool can_attach_through_perf(const struct bpf_program *program)
 
 static bool is_to_add(const struct bpf *bpf, const struct bpf_program *program, uint64_t kinds)
 {
-    return sd_becomes_needed(tracepoint_of(program), bpf->kinds, kinds);
+    const char *tracepoint = tracepoint_of(program);
+    return sd_becomes_needed(tracepoint, bpf->kinds, kinds) &&
+           (!strstr(tracepoint, "io_uring_submit") ||
+            strcmp(tracepoint, bpf->features.uring_submission) == 0);
 }
 
 /* Opens the trace events of all the new programs that can attach through perf, or of none if one fails. */
@@ -301,7 +304,7 @@ static bool share_maps(const struct bpf *bpf, struct bpf_object *object)
 static bool configure(const struct bpf *bpf, struct bpf_object *object)
 {
     struct sd_constants constants = {bpf->driver.rings.size, (uint32_t)sysconf(_SC_PAGESIZE) / 1024,
-                                     bpf->driver.scope != NULL};
+                                     bpf->driver.scope != NULL, bpf->features.completion_is_struct};
     return bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &constants,
                                       sizeof constants) == 0 &&
            share_maps(bpf, object);
@@ -338,6 +341,7 @@ static bool check_features(struct bpf *bpf, struct scap_error *error)
         return explain_refusal(errno, "", error);
     if (bpf->features.missing)
         return scap_fail(error, "this kernel's eBPF lacks %s: use the module", bpf->features.missing);
+    bpf->driver.follows_uring = bpf->features.uring_submission;
     return true;
 }
 
@@ -383,7 +387,14 @@ static bool bpf_start(struct driver *driver, uint64_t kinds, struct scap_error *
     if (!log)
         return scap_fail(error, "out of memory");
     libbpf_print_fn_t printer = start_listening();
+    size_t object_count = bpf->object_count;
     bool added = add_programs(bpf, kinds, log, error);
+    /* io_uring changes with each release, and a kernel that refuses its programs can still trace calls. */
+    if (!added && bpf->object_count == object_count && kinds & ~bpf->kinds & SD_KIND(URING_EXIT)) {
+        driver->follows_uring = false;
+        kinds &= ~SD_KIND(URING_EXIT);
+        added = add_programs(bpf, kinds, log, error);
+    }
     libbpf_set_print(printer);
     free(log);
     if (added)

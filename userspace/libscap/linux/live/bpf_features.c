@@ -73,6 +73,26 @@ static bool is_preemptible(const struct btf *types)
            btf__find_by_name_kind(types, "bpf_preempt_disable", BTF_KIND_FUNC) > 0;
 }
 
+/* Of a tracepoint, whose probes also get a pointer of their own. -1 if there is none of that name. */
+static int argument_count(const struct btf *types, const char *probe_type)
+{
+    int id = btf__find_by_name_kind(types, probe_type, BTF_KIND_TYPEDEF);
+    if (id <= 0)
+        return -1;
+    const struct btf_type *pointer = btf__type_by_id(types, btf__type_by_id(types, (__u32)id)->type);
+    return btf_vlen(btf__type_by_id(types, pointer->type)) - 1;
+}
+
+/* Before Linux 6.0 the submission's tracepoint has many arguments, and a request has another shape. */
+static void find_uring(const struct btf *types, struct bpf_features *features)
+{
+    if (argument_count(types, "btf_trace_io_uring_submit_req") == 1)
+        features->uring_submission = "io_uring_submit_req";
+    else if (argument_count(types, "btf_trace_io_uring_submit_sqe") == 2)
+        features->uring_submission = "io_uring_submit_sqe";
+    features->completion_is_struct = argument_count(types, "btf_trace_io_uring_complete") == 3;
+}
+
 bool bpf_find_features(struct bpf_features *features)
 {
     const struct bpf_insn nothing[] = {RETURN};
@@ -81,7 +101,9 @@ bool bpf_find_features(struct bpf_features *features)
     struct btf *types = btf__load_vmlinux_btf();
     if (libbpf_get_error(types))
         return false;
-    *features = (struct bpf_features){find_missing(), has_casts(types), is_preemptible(types)};
+    *features = (struct bpf_features){
+        .missing = find_missing(), .has_casts = has_casts(types), .is_preemptible = is_preemptible(types)};
+    find_uring(types, features);
     btf__free(types);
     return true;
 }

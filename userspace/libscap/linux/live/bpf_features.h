@@ -5,9 +5,11 @@
 #include <stdbool.h>
 
 struct bpf_features {
-    const char *missing; /* something that every one of our objects needs; NULL if nothing is */
-    bool has_casts;      /* a program can call bpf_rdonly_cast() */
-    bool is_preemptible; /* a tracepoint's program can be preempted */
+    const char *missing;          /* something that every one of our objects needs; NULL if nothing is */
+    bool has_casts;               /* a program can call bpf_rdonly_cast() */
+    bool is_preemptible;          /* a tracepoint's program can be preempted */
+    const char *uring_submission; /* the tracepoint's name; NULL if io_uring cannot be followed */
+    bool completion_is_struct;
 };
 
 /* False, with errno set, if no program can be loaded at all. */

@@ -26,6 +26,7 @@ struct driver {
     uint8_t *scope; /* SD_PID_LIMIT bytes, or NULL */
     struct ring_memory rings;
     int wake_fd; /* readable once a ring has reached its `wake_at` */
+    bool follows_uring;
 };
 
 struct driver_operations {

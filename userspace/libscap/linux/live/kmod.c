@@ -102,6 +102,7 @@ static bool map_capture(struct kmod *kmod, const struct driver_request *request,
     /* A child that inherited the mapping would keep the probes attached after our death. */
     madvise(memory, setup.mapping_size, MADV_DONTFORK);
     kmod->mapping_size = setup.mapping_size;
+    driver->follows_uring = setup.follows_uring;
     driver->settings = (struct sd_settings *)memory;
     driver->scope = request->scoped ? memory + setup.scope_offset : NULL;
     driver->rings = (struct ring_memory){memory + setup.rings_offset, setup.ring_count, setup.ring_size};

@@ -220,6 +220,8 @@ static bool apply_selection(struct live *live, const struct scap_selection *sele
         return scap_fail(error, "out of memory");
     if (!live->page_faults)
         live->kinds &= ~SD_KIND(PAGE_FAULT);
+    if (live->driver->follows_uring && uring_is_selected(selection))
+        live->kinds |= SD_KIND(URING_EXIT);
     if (live->phase == CAPTURING && !live->driver->operations->start(live->driver, live->kinds, error))
         return false;
     live->bank ^= 1;
@@ -256,6 +258,7 @@ static void live_stats(struct scap *scap, struct scap_stats *stats)
     stats->engine = live->driver->operations->name;
     stats->kernel = live->system.release;
     stats->event_cost = live->event_cost;
+    stats->follows_uring = live->driver->follows_uring;
     stats->cpu_count = live->rings.count;
     stats->cpus = live->rings.stats;
     stats->dropped = stats->skipped = live->missed;
@@ -337,6 +340,7 @@ static bool prepare(struct live *live, const struct scap_live_options *options, 
     live->from_exec = options->scope_pid != 0 && options->scope_from_exec;
     live->driver->settings->own_pid = options->own_events ? SD_NO_PID : (uint32_t)getpid();
     settings_set_copy_plans(live->driver->settings);
+    uring_set_plans(&live->driver->settings->uring);
     return live_set_snap_length(&live->scap, SCAP_DEFAULT_SNAP_LENGTH, error) &&
            live_select(&live->scap, NULL, error);
 }

@@ -47,6 +47,7 @@ void rings_free(struct rings *rings)
     free(rings->stats);
     free(rings->turns);
     free(rings->room);
+    uring_names_free(&rings->uring_names);
 }
 
 static const struct sd_record *record_at(const struct rings *rings, const struct ring_reader *reader,
@@ -191,10 +192,11 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         if (SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
             decode_late_enter(rings, record, filling.room, event) ||
             cpu_record_decode(rings, reader, record, filling.room, event) ||
-            sum_record_decode(record, filling.room, event)) {
+            sum_record_decode(record, filling.room, event) ||
+            uring_record_decode(&rings->uring_names, record, rings->wall_offset, filling.room, event)) {
             filling.room = (uint8_t *)event->params + event->params_size;
             filling.next++;
-        } else if (record->kind != SD_RECORD_LATE_CPU_TIME) {
+        } else if (record->kind != SD_RECORD_LATE_CPU_TIME && record->kind != SD_RECORD_URING_NAMES) {
             reader->malformed++;
         }
         if (!SCAP_LIKELY(filling.room < filling.room_end) || !SCAP_LIKELY((uintptr_t)at < stop) ||

@@ -9,6 +9,7 @@
 #define SCAP_LIVE_RINGS_H
 
 #include "driver.h"
+#include "uring.h"
 
 #include <scap/scap.h>
 
@@ -34,6 +35,7 @@ struct rings {
     uint64_t latest; /* no event is given an earlier time than this */
     uint64_t wall_offset;
 
+    struct uring_names uring_names;
     uint8_t *room; /* for the parameters of one batch */
     /* If set, it may put a record of its own in place of an exit, to last until it is called again. */
     const struct sd_record *(*amend)(void *context, const struct sd_record *record);

@@ -193,7 +193,8 @@ static inline bool lacks_enter(const struct sinsp_recorder *recorder, struct sin
     if (!(event->info->flags & SCAP_TYPE_SYSCALL))
         return false;
     if (scap_type_is_exit(event->raw->type))
-        return !event_enter(event) || !has_saved_enter(recorder, event->thread);
+        return !event_enter(event) || (event->raw->flags & SCAP_EVENT_URING) ||
+               !has_saved_enter(recorder, event->thread);
     struct sinsp_thread *thread = event->thread;
     if (thread) {
         thread->recorded_by =

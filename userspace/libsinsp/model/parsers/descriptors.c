@@ -320,21 +320,6 @@ void parse_special_fd(struct sinsp_event *event)
     install_fd(event, number, fd, always_closes || asks_close_on_exec(event));
 }
 
-void parse_io_uring(struct sinsp_event *event)
-{
-    int64_t result;
-    if (!succeeded(event, &result))
-        return;
-    if (event->info->effect == SCAP_EFFECT_IO_URING)
-        parse_special_fd(event);
-    if (!event->sinsp->told_of_io_uring)
-        sinsp_notice(event->sinsp,
-                     "process %lld uses io_uring, whose reads and writes are not system calls: "
-                     "I/O totals are incomplete",
-                     (long long)event->thread->process->pid);
-    event->sinsp->told_of_io_uring = true;
-}
-
 void parse_getfd(struct sinsp_event *event)
 {
     int64_t number;

@@ -102,6 +102,8 @@ static const struct special_type {
     {SCAP_SWITCH_146_ENTER, false, parse_switch},
     {SCAP_RECVMSG_EXIT, false, parse_recvmsg},
     {SCAP_RECVMMSG_EXIT, false, parse_recvmsg},
+    {SCAP_URINGFILE_ENTER, false, parse_uring_file},
+    {SCAP_URINGGAP_ENTER, true, parse_uring_gap},
 };
 
 static const struct special_type *find_special(unsigned type)

@@ -4,6 +4,8 @@
 
 #include "model/parsers/effects.h"
 
+#include <scap/lists.h>
+
 /* NULL for a type that changes nothing. */
 event_parser *parser_for(unsigned type);
 /* The same, where descriptors and counters are not kept. */
@@ -11,7 +13,9 @@ event_parser *thread_parser_for(unsigned type);
 
 /* open.c, descriptors.c */
 event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl, parse_ioctl, parse_pipe,
-    parse_special_fd, parse_io_uring, parse_getfd;
+    parse_special_fd, parse_getfd;
+/* ../uring.c */
+event_parser parse_io_uring, parse_uring_file, parse_uring_gap;
 /* sockets.c */
 event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
     parse_getsockopt, parse_plain_io;
@@ -37,6 +41,9 @@ void show_unknown_sender(struct sinsp_event *event);
 void install_fd(struct sinsp_event *event, int64_t number, struct sinsp_fd *fd, bool close_on_exec);
 /* The kind of file that a stat mode stands for; `otherwise` if it says nothing. */
 enum scap_fd_kind kind_of_file(int64_t mode, struct scap_bytes path, enum scap_fd_kind otherwise);
+/* Takes the next entry of a list, and makes its descriptor. NULL at the end, and if memory ran out. */
+struct sinsp_fd *next_passed_fd(struct tables *tables, struct scap_bytes *list,
+                                struct scap_passed_descriptor *passed);
 /* Installs what recvmsg or pidfd_getfd brought. False if the event does not describe any. */
 bool install_passed_fds(struct sinsp_event *event);
 void read_counters(const struct sinsp_event *event, struct sinsp_thread *thread);

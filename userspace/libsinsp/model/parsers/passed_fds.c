@@ -2,8 +2,6 @@
 #include "model/parsers/linux_values.h"
 #include "model/parsers/sockets.h"
 
-#include <scap/lists.h>
-
 /* The kernel's limit for one message. */
 #define CONTROL_FD_LIMIT 253
 
@@ -44,21 +42,27 @@ static struct sinsp_fd *passed_file(struct tables *tables, const struct scap_pas
     return fd;
 }
 
+struct sinsp_fd *next_passed_fd(struct tables *tables, struct scap_bytes *list,
+                                struct scap_passed_descriptor *passed)
+{
+    bool was_accepted = scap_next_descriptor_was_accepted(*list);
+    if (!scap_next_descriptor(list, passed))
+        return NULL;
+    struct sinsp_fd *fd =
+        passed->family ? passed_socket(tables, passed, was_accepted) : passed_file(tables, passed);
+    if (fd)
+        fd->inode = passed->inode;
+    return fd;
+}
+
 bool install_passed_fds(struct sinsp_event *event)
 {
     struct scap_bytes list = event_named_param(event, SCAP_P_passed);
+    struct scap_passed_descriptor passed;
     bool has_any = false;
-    for (struct scap_passed_descriptor passed;; has_any = true) {
-        bool was_accepted = scap_next_descriptor_was_accepted(list);
-        if (!scap_next_descriptor(&list, &passed))
-            return has_any;
-        struct tables *tables = event_tables(event);
-        struct sinsp_fd *fd =
-            passed.family ? passed_socket(tables, &passed, was_accepted) : passed_file(tables, &passed);
-        if (fd)
-            fd->inode = passed.inode;
+    for (struct sinsp_fd *fd; (fd = next_passed_fd(event_tables(event), &list, &passed)); has_any = true)
         install_fd(event, passed.fd, fd, passed.flags & SCAP_FILE_FLAGS_O_CLOEXEC);
-    }
+    return has_any;
 }
 
 /* As on a 64-bit machine. */

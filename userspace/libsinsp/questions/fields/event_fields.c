@@ -176,6 +176,11 @@ EXTRACTOR(source)
     return give_string(field, value, "syscall");
 }
 
+EXTRACTOR(is_uring)
+{
+    return give_number(field, value, (event->raw->flags & SCAP_EVENT_URING) != 0);
+}
+
 EXTRACTOR(is_async)
 {
     return give_number(field, value, event->raw->type == SCAP_ASYNCEVENT_ENTER);
@@ -304,6 +309,8 @@ static const struct field_row ROWS[] = {
     FIELD("util.cnt", UNSIGNED, EVENT, reads_so_far,
           "How many times this use of the field has been read, from 1.", .flags = FIELD_STATEFUL),
     FIELD("evt.source", STRING, TYPE, source, "Always syscall: the source that rules name."),
+    FIELD("evt.is_uring", BOOL, EVENT, is_uring,
+          "Whether this is an io_uring operation, shown as the exit of the call that does the same."),
     FIELD("evt.is_async", BOOL, TYPE, is_async,
           "Whether a plugin of the tool that made the capture injected the event."),
     FIELD("evt.asynctype", STRING, EVENT, async_name, "The kind of such an injected event."),

@@ -334,7 +334,8 @@ void arguments_render(struct sinsp_event *event, struct sinsp_text *text)
 {
     const struct scap_event *raw = event->raw;
     struct param_label *labels = field_store(event)->labels;
-    const struct scap_event *enter = event_enter(event);
+    /* An operation's enter is never shown, so its exit repeats what that has. */
+    const struct scap_event *enter = event->raw->flags & SCAP_EVENT_URING ? NULL : event_enter(event);
     struct param_cursor cursor = param_cursor_of(raw);
     for (unsigned i = 0; i < raw->param_count; i++) {
         const struct scap_param_info *info = &event->info->params[i];

@@ -230,7 +230,8 @@ static void render_call(struct sinsp_event *event, struct sinsp_text *text)
         const struct scap_event *enter = event_enter(event);
         int64_t result;
         call.exit = event->raw;
-        call.enter = enter && enter->type + 1 == event->raw->type ? enter : NULL;
+        call.enter =
+            enter && enter->type + 1 == event->raw->type && !(enter->flags & SCAP_EVENT_URING) ? enter : NULL;
         call.has_succeeded = event_result(event, &result) && !is_failure(result);
     }
     render_name(&call, signature);
