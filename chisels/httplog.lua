@@ -9,7 +9,7 @@ description = "Prints each plain HTTP/1 exchange that a process serves (<) or ma
 category = "Application"
 args = {}
 
-local tracker
+local current_exchange
 
 local function print_exchange(exchange)
     if output.json then
@@ -23,34 +23,26 @@ local function print_exchange(exchange)
             method = exchange.method,
             url = exchange.url,
             response_code = exchange.code,
+            status = not exchange.code and exchange.status or nil,
             latency = exchange.latency,
             size = exchange.size,
         })
         return
     end
     local time = clock.text(exchange.answered_at, clock.DATE_AND_TIME, 9)
-    print(string.format("%s %s%s method=%s url=%s response_code=%d latency=%dms size=%dB",
+    print(string.format("%s %s%s method=%s url=%s response_code=%s latency=%s size=%s",
         time, exchange.container and exchange.container .. " " or "",
-        exchange.direction, exchange.method, sysdrill.printable(exchange.url), exchange.code,
-        math.floor(exchange.latency / units.MILLISECOND), exchange.size))
+        exchange.direction, exchange.method, sysdrill.printable(exchange.url), exchange.status,
+        exchange.latency and math.floor(exchange.latency / units.MILLISECOND) .. "ms" or "unknown",
+        exchange.size and string.format("%dB", exchange.size) or "unknown"))
 end
 
 function on_init()
     output.start()
-    tracker = http_exchanges.track(print_exchange)
-    chisel.set_interval_s(1)
+    current_exchange = http_exchanges.request()
     return true
 end
 
 function on_event()
-    tracker:on_event()
-end
-
-function on_interval(seconds, nanoseconds)
-    tracker:expire(clock.at(seconds, nanoseconds))
-    return true
-end
-
-function on_capture_end()
-    tracker:expire()
+    print_exchange(current_exchange())
 end

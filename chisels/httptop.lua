@@ -1,5 +1,4 @@
 local arguments = require "sysdrill.arguments"
-local clock = require "sysdrill.clock"
 local http_exchanges = require "sysdrill.http_exchanges"
 local ranking = require "sysdrill.ranking"
 local top = require "sysdrill.top"
@@ -25,11 +24,14 @@ local MEASURES = {
     bytes = {units = "bytes", key = "size"},
 }
 
-local tracker
+local current_exchange
 local tally = ranking.tally()
 
-local function count(exchange)
-    local measure = MEASURES[given.by]
+function on_event()
+    local exchange, measure = current_exchange(), MEASURES[given.by]
+    if measure.key and not exchange[measure.key] then
+        return
+    end
     local row = {exchange.method, exchange.url}
     if exchange.container then
         table.insert(row, 1, exchange.container)
@@ -47,7 +49,7 @@ local function rows(limit)
 end
 
 top.define(function()
-    tracker = http_exchanges.track(count)
+    current_exchange = http_exchanges.request()
     local keys = top.keys_with_container(1, {"method", "method"}, {"url", "url"})
     if #keys > 2 then
         keys[1] = {"container", "container"}
@@ -55,19 +57,3 @@ top.define(function()
     local value = {name = given.by, title = given.by, units = MEASURES[given.by].units}
     return {keys = keys, value = value, limit = 30, source = rows}
 end)
-
-function on_event()
-    tracker:on_event()
-end
-
-local show_second, show_end = on_interval, on_capture_end
-
-function on_interval(seconds, nanoseconds, span)
-    tracker:expire(clock.at(seconds, nanoseconds))
-    return show_second(seconds, nanoseconds, span)
-end
-
-function on_capture_end(seconds, nanoseconds, span)
-    tracker:expire()
-    show_end(seconds, nanoseconds, span)
-end

@@ -1,28 +1,50 @@
--- Pairs HTTP requests with the start of their responses, with the interface of sysdig's module of this name.
-local bounded = require "sysdrill.bounded"
-local http_message = require "sysdrill.http_message"
+-- HTTP requests with their responses, through the interface of sysdig's module of this name.
+local calls = require "sysdrill.calls"
+local fields = require "sysdrill.fields"
 
-local data_field, is_read_field
-local awaiting_response = bounded.map({what = "requests under way", loss = "the oldest are left out",
-    owner = "descriptor", owner_of = function(waiting)
-        return waiting.socket
-    end})
+local METHODS = calls.set({
+    "GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH",
+    "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "PURGE",
+})
+
+local read
+
+-- sysdig's rendering of a buffer has two dots where the wire has CR LF, and chisels pass either form.
+local function head_of(text)
+    local _, last = text:find("\r?\n\r?\n")
+    text = text:sub(1, last)
+    return text:find("\n", 1, true) and text or text:gsub("%.%.(%u[%w-]*:)", "\r\n%1"):gsub("%.%.%.%.", "\r\n\r\n")
+end
+
+-- Its value, and whether all of that is there.
+local function header(text, lower_case_pattern)
+    local head = head_of(text)
+    local _, _, first, after = head:lower():find("\n" .. lower_case_pattern .. ":[ \t]*()[^\r\n]*()")
+    return first and head:sub(first, after - 1), after and after <= #head
+end
 
 function parse_request(text)
-    local request = http_message.request(text)
-    return request and {method = request.method, url = sysdrill.printable(request.url)}
+    local method, target = text:match("^(%u+) ([^ \r\n]+)")
+    if not METHODS[method] then
+        return nil
+    end
+    local host = target:sub(1, 1) == "/" and header(text, "host")
+    return {method = method, url = sysdrill.printable((host or "") .. target)}
 end
 
 function parse_response(text)
-    local response = http_message.response(text)
-    return response and {code = response.code, length = response.length or 0}
+    local code = text:match("^HTTP/%d%.?%d? (%d%d%d)")
+    if not code then
+        return nil
+    end
+    local length, is_whole = header(text, "content%-length")
+    return {code = tonumber(code), length = is_whole and tonumber(length:match("^%d+") or "") or 0}
 end
 
 function http_init()
-    chisel.set_filter("evt.is_io=true and evt.buflen>0 and fd.sockfamily in (ip, unix)")
-    sysdig.set_snaplen(http_message.SNAP_LENGTH)
-    data_field = chisel.request_field("evt.rawarg.data")
-    is_read_field = chisel.request_field("evt.is_io_read")
+    chisel.set_filter("req.proto=http and req.wait exists")
+    read = fields.request({method = "req.method", url = "req.url", status = "req.status", side = "req.side",
+        start = "req.start", wait = "req.wait", length = "req.content_length"})
 
     buffer_field = chisel.request_field("evt.buffer")
     fd_field = chisel.request_field("fd.num")
@@ -34,24 +56,14 @@ function http_init()
 end
 
 function run_http_parser(event, on_exchange)
-    local data = event.field(data_field)
-    if type(data) ~= "string" then
+    local code, start = tonumber(read.status() or ""), read.start()
+    if not (code and start and read.wait()) then
         return
     end
-    local key = tostring(event.field(pid_field)) .. " " .. tostring(event.field(fd_field))
-    local request = parse_request(data)
-    if request then
-        request.ts = event.field(rawtime_field)
-        local exchange = {request = request, dir = event.field(is_read_field) and "<" or ">"}
-        awaiting_response:put(key, {exchange = exchange, socket = sysdrill.descriptor_id()})
-        return
-    end
-    local response = awaiting_response.items[key] and parse_response(data)
-    if response then
-        local exchange = awaiting_response:remove(key).exchange
-        response.ts = event.field(rawtime_field)
-        exchange.response = response
-        exchange.container = event.field(container_field) or "<NA>"
-        on_exchange(exchange)
-    end
+    on_exchange({
+        request = {method = read.method(), url = sysdrill.printable(read.url() or ""), ts = start},
+        response = {code = code, length = read.length() or 0, ts = start + read.wait()},
+        dir = read.side() == "server" and "<" or ">",
+        container = event.field(container_field) or "<NA>",
+    })
 end

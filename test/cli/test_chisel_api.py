@@ -381,7 +381,7 @@ class Modules(ApiTest):
             print(parse_request("GET /a HTTP/1.1..Host: b.c..Accept: d").url,
                 parse_response("HTTP/1.1 404 No..Content-Length: 12....").length)"""
         self.assertEqual(self.lines(source), [
-            "b.c/a\t12", "GET\tshop/big\t200\t20000\t<\tshop\ttrue\t2023-11-14 22:13:21.000004000"])
+            "b.c/a\t12", "GET\tshop/big\t200\t20000\t<\tshop\ttrue\t2023-11-14 22:13:21.030004000"])
 
     def test_a_c_module_loads(self):
         if self.attempt(web_story(), "-c", self.chisel("assert(package.searchpath('cjson', package.cpath))")).status:

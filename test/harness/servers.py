@@ -48,14 +48,14 @@ def sysbench(rows: int) -> str:
             f"--table-size={rows} --rand-seed=1")
 
 
-def start_mariadb(rows: int) -> str:
+def start_mariadb(rows: int, options: str = "") -> str:
     """A new database in memory. It needs no system tables, because it checks no grants."""
     return f"""
 set -e
 install -d -o mysql /dev/shm/mysql /dev/shm/mysql/bench /run/mysqld
 mariadbd --no-defaults --user=mysql --datadir=/dev/shm/mysql --bind-address=127.0.0.1 --skip-grant-tables \\
     --skip-name-resolve --innodb-log-file-size=16M --innodb-buffer-pool-size=32M --innodb-use-native-aio=0 \\
-    --innodb-stats-persistent=0 --socket=/run/mysqld/mysqld.sock > /var/log/mariadb.log 2>&1 &
+    --innodb-stats-persistent=0 {options} --socket=/run/mysqld/mysqld.sock > /var/log/mariadb.log 2>&1 &
 {wait_until("grep -q 'ready for connections' /var/log/mariadb.log || ! kill -0 $!")}
 {sysbench(rows)} prepare > /dev/null || {{ cat /var/log/mariadb.log; exit 1; }}
 """

@@ -18,9 +18,13 @@ function clock.now()
     return clock.at(evt.get_ts())
 end
 
-function clock.capture_start()
-    local digits = sysdig.get_firstevent_ts()
+-- From the digits of nanoseconds since the epoch.
+function clock.of(digits)
     return clock.at(tonumber(digits:sub(1, -10)) or 0, tonumber(digits:sub(-9)))
+end
+
+function clock.capture_start()
+    return clock.of(sysdig.get_firstevent_ts())
 end
 
 local function split(time)

@@ -19,6 +19,7 @@ int api_descriptor_field(lua_State *lua);
 int api_descriptor_id(lua_State *lua);
 int api_get_threads(lua_State *lua);
 int api_living(lua_State *lua);
+int api_new_requests(lua_State *lua);
 int api_new_top(lua_State *lua);
 
 /* Every API function is a closure over its chisel. */
@@ -44,6 +45,15 @@ void api_push_traced(struct script *script, lua_State *lua, struct scap_bytes te
 /* The field's value, or nil. */
 void api_push_field(struct script *script, lua_State *lua, const struct script_field *field,
                     struct sinsp_event *event);
+
+/* For the calls that make a table which libsinsp fills. Their first argument has the options, and keeps the
+ * texts. */
+const char *api_text_option(lua_State *lua, const char *call, const char *key);
+int api_list_option(lua_State *lua, const char *call, const char *key,
+                    const char *names[SINSP_TOP_FIELD_LIMIT + 1]);
+/* Where to put it. Then push its userdata, and return what api_finish_table() does. */
+struct script_top *api_new_table(lua_State *lua, const char *call);
+int api_finish_table(lua_State *lua, const char *call, const luaL_Reg *methods);
 
 void api_forget_format(struct script_format *format);
 

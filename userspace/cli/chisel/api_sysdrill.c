@@ -114,6 +114,7 @@ static int create_folder(lua_State *lua)
 
 const luaL_Reg api_sysdrill_functions[] = {
     {"top", api_new_top},
+    {"requests", api_new_requests},
     {"take_each_side", take_each_side},
     {"take_exact_text", take_exact_text},
     {"keep_tables", keep_tables},

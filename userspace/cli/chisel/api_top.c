@@ -9,29 +9,29 @@ struct top_handle {
     int key_count;
 };
 
-/* The texts stay alive in the table of options. */
-static const char *text_option(lua_State *lua, const char *key)
+const char *api_text_option(lua_State *lua, const char *call, const char *key)
 {
     lua_getfield(lua, 1, key);
     if (!lua_isnil(lua, -1) && lua_type(lua, -1) != LUA_TSTRING)
-        luaL_error(lua, "sysdrill.top: %s must be a string", key);
+        luaL_error(lua, "%s: %s must be a string", call, key);
     const char *text = lua_tostring(lua, -1);
     lua_pop(lua, 1);
     return text;
 }
 
-static int list_option(lua_State *lua, const char *key, const char *names[SINSP_TOP_FIELD_LIMIT + 1])
+int api_list_option(lua_State *lua, const char *call, const char *key,
+                    const char *names[SINSP_TOP_FIELD_LIMIT + 1])
 {
     lua_getfield(lua, 1, key);
     if (!lua_isnil(lua, -1) && !lua_istable(lua, -1))
-        luaL_error(lua, "sysdrill.top: %s must be an array of field names", key);
+        luaL_error(lua, "%s: %s must be an array of field names", call, key);
     int count = lua_isnil(lua, -1) ? 0 : (int)lua_objlen(lua, -1);
     if (count > SINSP_TOP_FIELD_LIMIT)
-        luaL_error(lua, "sysdrill.top: %s may hold at most %d fields", key, SINSP_TOP_FIELD_LIMIT);
+        luaL_error(lua, "%s: %s may hold at most %d fields", call, key, SINSP_TOP_FIELD_LIMIT);
     for (int i = 0; i < count; i++) {
         lua_rawgeti(lua, -1, i + 1);
         if (lua_type(lua, -1) != LUA_TSTRING)
-            luaL_error(lua, "sysdrill.top: %s must be an array of field names", key);
+            luaL_error(lua, "%s: %s must be an array of field names", call, key);
         names[i] = lua_tostring(lua, -1);
         lua_pop(lua, 1);
     }
@@ -43,7 +43,7 @@ static int list_option(lua_State *lua, const char *key, const char *names[SINSP_
 static uint32_t optional_keys(lua_State *lua, const char *const *keys)
 {
     const char *optional[SINSP_TOP_FIELD_LIMIT + 1];
-    list_option(lua, "optional", optional);
+    api_list_option(lua, TOP_TYPE, "optional", optional);
     uint32_t mask = 0;
     for (unsigned key = 0; keys[key]; key++) {
         for (const char *const *name = optional; *name; name++)
@@ -90,43 +90,51 @@ static int clear(lua_State *lua)
     return 0;
 }
 
-static void push_methods(struct script *script, lua_State *lua)
-{
-    static const luaL_Reg methods[] = {{"rows", rows}, {"clear", clear}, {NULL, NULL}};
-    if (!luaL_newmetatable(lua, TOP_TYPE))
-        return;
-    lua_pushlightuserdata(lua, script);
-    luaL_openlib(lua, NULL, methods, 1);
-    lua_pushvalue(lua, -1);
-    lua_setfield(lua, -2, "__index");
-}
-
-int api_new_top(lua_State *lua)
+struct script_top *api_new_table(lua_State *lua, const char *call)
 {
     struct script *script = api_script(lua);
     luaL_checktype(lua, 1, LUA_TTABLE);
     if (script->top_count == SCRIPT_TOP_LIMIT)
-        return luaL_error(lua, "sysdrill.top: a chisel may have at most %d tables", SCRIPT_TOP_LIMIT);
+        luaL_error(lua, "%s: a chisel may have at most %d tables", call, SCRIPT_TOP_LIMIT);
+    return &script->tops[script->top_count];
+}
+
+int api_finish_table(lua_State *lua, const char *call, const luaL_Reg *methods)
+{
+    struct script *script = api_script(lua);
+    struct scap_error error;
+    script->top_count++;
+    if (!script_enlist_tops(script, &error))
+        return api_raise(lua, call, &error);
+    if (luaL_newmetatable(lua, call)) {
+        lua_pushlightuserdata(lua, script);
+        luaL_openlib(lua, NULL, methods, 1);
+        lua_pushvalue(lua, -1);
+        lua_setfield(lua, -2, "__index");
+    }
+    lua_setmetatable(lua, -2);
+    return 1;
+}
+
+int api_new_top(lua_State *lua)
+{
+    static const luaL_Reg methods[] = {{"rows", rows}, {"clear", clear}, {NULL, NULL}};
+    struct script *script = api_script(lua);
+    struct script_top *place = api_new_table(lua, TOP_TYPE);
     const char *keys[SINSP_TOP_FIELD_LIMIT + 1], *distinct[SINSP_TOP_FIELD_LIMIT + 1];
-    int key_count = list_option(lua, "keys", keys);
-    list_option(lua, "distinct", distinct);
+    int key_count = api_list_option(lua, TOP_TYPE, "keys", keys);
+    api_list_option(lua, TOP_TYPE, "distinct", distinct);
     lua_getfield(lua, 1, "sums_transfers");
     struct sinsp_top_options options = {.size = sizeof options, .keys = keys, .distinct = distinct};
     options.sums_transfers = lua_toboolean(lua, -1);
-    options.sum = text_option(lua, "sum");
-    options.filter = text_option(lua, "filter");
+    options.sum = api_text_option(lua, TOP_TYPE, "sum");
+    options.filter = api_text_option(lua, TOP_TYPE, "filter");
     options.optional_keys = optional_keys(lua, keys);
 
     struct scap_error error;
-    struct sinsp_top *top = sinsp_top_new(script->host->sinsp, &options, &error);
-    if (!top)
-        return api_raise(lua, "sysdrill.top", &error);
-    script->tops[script->top_count++].top = top;
-    if (!script_enlist_tops(script, &error))
-        return api_raise(lua, "sysdrill.top", &error);
+    if (!(place->top = sinsp_top_new(script->host->sinsp, &options, &error)))
+        return api_raise(lua, TOP_TYPE, &error);
     *(struct top_handle *)lua_newuserdata(lua, sizeof(struct top_handle)) =
-        (struct top_handle){top, key_count};
-    push_methods(script, lua);
-    lua_setmetatable(lua, -2);
-    return 1;
+        (struct top_handle){place->top, key_count};
+    return api_finish_table(lua, TOP_TYPE, methods);
 }

@@ -64,9 +64,13 @@ void script_replan(struct script *script)
 bool script_enlist_tops(struct script *script, struct scap_error *error)
 {
     for (struct script_top *each = script->tops; each < script->tops + script->top_count; each++) {
-        if (script->consumer && !each->consumer &&
-            !(each->consumer = sinsp_pipeline_add_top(script->host->pipeline, each->top, script->name,
-                                                      script->consumer, error)))
+        if (!script->consumer || each->consumer)
+            continue;
+        struct sinsp_pipeline *pipeline = script->host->pipeline;
+        each->consumer =
+            each->top ? sinsp_pipeline_add_top(pipeline, each->top, script->name, script->consumer, error)
+                      : sinsp_pipeline_add_requests(pipeline, each->requests, script->consumer, error);
+        if (!each->consumer)
             return false;
     }
     return true;
@@ -259,6 +263,7 @@ void script_free(struct script *script)
     for (unsigned i = 0; i < script->top_count; i++) {
         sinsp_consumer_remove(script->tops[i].consumer);
         sinsp_top_free(script->tops[i].top);
+        sinsp_requests_free(script->tops[i].requests);
     }
     sinsp_filter_free(script->filter);
     udp_close(&script->udp_socket);

@@ -4,6 +4,7 @@
 
 #include "host.h"
 
+#include <sinsp/requests.h>
 #include <sinsp/top.h>
 
 #include <lauxlib.h>
@@ -39,7 +40,8 @@ struct script_interval {
 };
 
 struct script_top {
-    struct sinsp_top *top;
+    struct sinsp_top *top; /* or else */
+    struct sinsp_requests *requests;
     struct sinsp_consumer *consumer; /* NULL until the chisel has one too */
 };
 

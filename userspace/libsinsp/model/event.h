@@ -14,6 +14,7 @@ enum event_mark {
     EVENT_READ_SIDE = 1 << 4,     /* see sinsp_event_view() */
     EVENT_WRITE_SIDE = 1 << 5,
     EVENT_WHOLE_CALL = 1 << 6, /* an exit stands for its call, so evt.arg may look at the enter */
+    EVENT_MADE = 1 << 7,       /* from payloads: it is in no batch, and its `raw` lives only for the call */
 };
 
 #define NO_FD_NUMBER INT64_MIN

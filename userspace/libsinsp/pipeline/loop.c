@@ -1,4 +1,5 @@
 /* The path of each event: timers, the filter, limits, and the calls to its audience. */
+#include "model/requests/tracker.h"
 #include "pipeline/pipeline.h"
 #include "questions/plan/asking.h"
 
@@ -158,9 +159,11 @@ static __attribute__((noinline)) bool examine_and_deliver(struct sinsp_pipeline 
                                                           const struct audience *audience,
                                                           struct sinsp_event *event)
 {
-    if (pipeline->copiers && !copy_until(pipeline, event->raw))
+    bool is_of_source = !(event->marks & EVENT_MADE);
+    if (is_of_source && pipeline->copiers && !copy_until(pipeline, event->raw))
         return false;
-    pipeline->uncopied = event->raw + 1;
+    if (is_of_source)
+        pipeline->uncopied = event->raw + 1;
 
     unsigned findings = FOUND_UNSUPPRESSED;
     if (pipeline->unsuppressed && !sinsp_filter_matches(pipeline->unsuppressed, event)) {
@@ -176,6 +179,8 @@ static __attribute__((noinline)) bool examine_and_deliver(struct sinsp_pipeline 
         if (!audience && !(audience = pipeline->copiers))
             return true;
     }
+    if (audience->may_repeat && is_of_source && tracker_has_made(pipeline->requests.tracker, event))
+        return true;
     if ((findings & FOUND_PASSING) || (findings && pipeline->options.limits_ignore_filter)) {
         if (pipeline->has_limits && !apply_limits(pipeline, event))
             return true;
@@ -195,6 +200,11 @@ static inline bool deliver(struct sinsp_pipeline *pipeline, const struct audienc
         return examine_and_deliver(pipeline, audience, event);
     pipeline->accepted++;
     return call_consumers(pipeline, audience, event, FOUND_UNSUPPRESSED | FOUND_PASSING);
+}
+
+bool pipeline_deliver_made_event(struct sinsp_pipeline *pipeline, struct sinsp_event *event)
+{
+    return deliver(pipeline, pipeline->audiences[event->raw->type], event);
 }
 
 /* Interrupts the stream at the first event that the clock has to see. */
@@ -283,6 +293,8 @@ static bool do_chores(struct sinsp_pipeline *pipeline, bool is_idle)
     }
     if (is_idle && pipeline->is_live && !pipeline_run_timers(pipeline, sinsp_clock(sinsp), NULL))
         return false;
+    if (is_idle && pipeline->is_live && pipeline->requests.tracker)
+        tracker_pass_time(pipeline->requests.tracker, sinsp_clock(sinsp));
 
     uint64_t now = monotonic_clock();
     if (now - pipeline->flushed_at < FLUSH_PERIOD_NS)

@@ -40,7 +40,15 @@ struct audience {
     bool is_plain;               /* an event that passes `screen` goes straight to the consumers */
     bool is_unknown;             /* no event of the type has come since the plan was made */
     bool is_transfer, needs_sides;
+    bool may_repeat;                    /* one that comes from a file may also have been made from payloads */
     struct sinsp_consumer *consumers[]; /* ends in NULL */
+};
+
+struct request_making {
+    struct tracker *tracker;        /* NULL unless somebody reads what it makes */
+    struct sinsp_consumer consumer; /* it is on no list, and comes last in each audience */
+    bool reads_encrypted;
+    uint64_t untold_encrypted;
 };
 
 struct sinsp_pipeline {
@@ -71,6 +79,7 @@ struct sinsp_pipeline {
     unsigned findings;                 /* enum finding */
     const struct scap_event *uncopied; /* the first event that the copiers have not been given */
     struct observer observer;
+    struct request_making requests;
     struct scap_error *error;
 
     const struct audience *audiences[SCAP_TYPE_LIMIT]; /* NULL where only the copiers have a use */
@@ -86,7 +95,18 @@ bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error);
 bool pipeline_find_audience(struct sinsp_pipeline *pipeline, unsigned type);
 void pipeline_forget_plan(struct sinsp_pipeline *pipeline);
 
+/* requests.c */
+
+/* Starts or stops making requests, as the plan's readers need. */
+bool requests_plan(struct sinsp_pipeline *pipeline, struct scap_error *error);
+bool requests_take_type(const struct sinsp_pipeline *pipeline, const struct scap_type_info *info);
+/* Delivers those that are still open, and frees the rest. */
+void requests_finish(struct sinsp_pipeline *pipeline);
+
 /* loop.c */
+
+/* Its type has an audience. */
+bool pipeline_deliver_made_event(struct sinsp_pipeline *pipeline, struct sinsp_event *event);
 
 /* Moves the clock on to `time`, and runs the timers that are due. `event` is NULL if none has that time. */
 bool pipeline_run_timers(struct sinsp_pipeline *pipeline, uint64_t time, struct sinsp_event *event);

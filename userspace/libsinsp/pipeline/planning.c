@@ -1,5 +1,6 @@
 /* From what the consumers declare to what the source delivers, and to who is called for each type of event.
  */
+#include "model/requests/tracker.h"
 #include "pipeline/pipeline.h"
 #include "questions/plan/plan.h"
 
@@ -85,7 +86,7 @@ bool pipeline_declare(struct sinsp_pipeline *pipeline)
 
 static struct audience *new_audience(const struct sinsp_pipeline *pipeline)
 {
-    size_t room = 1;
+    size_t room = 2; /* for the maker of requests, and the NULL */
     for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next)
         room++;
     return calloc(1, sizeof(struct audience) + room * sizeof(struct sinsp_consumer *));
@@ -122,7 +123,7 @@ bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error)
     if (!pipeline_declare(pipeline) || !find_copiers(pipeline))
         return scap_fail(error, "out of memory");
     stream_follow_descriptors(pipeline->sinsp, needs_descriptors(pipeline));
-    return sinsp_plan_apply(pipeline->plan, error);
+    return requests_plan(pipeline, error) && sinsp_plan_apply(pipeline->plan, error);
 }
 
 /* Without push-down everything is offered, but for the private types, which still have to be asked for. */
@@ -176,9 +177,15 @@ static bool make_audience(struct sinsp_pipeline *pipeline, unsigned type)
         is_needed |= !consumer->copies_raw;
         sees_rejected |= takes_hidden || audience->needs_sides || consumer->intake == SINSP_UNFILTERED_EVENTS;
     }
+    if (requests_take_type(pipeline, info)) {
+        audience->consumers[count] = &pipeline->requests.consumer;
+        is_needed = sees_rejected = true;
+    }
+    audience->may_repeat = pipeline->requests.tracker && type_is_made_from_payloads(type);
     audience->screen = sees_rejected || pipeline->unsuppressed ? NULL : pipeline->filter;
     audience->is_plain = audience->screen == pipeline->filter && !audience->is_transfer &&
-                         !pipeline->unsuppressed && !pipeline->has_limits && !pipeline->copiers;
+                         !audience->may_repeat && !pipeline->unsuppressed && !pipeline->has_limits &&
+                         !pipeline->copiers;
     pipeline->audiences[type] = is_needed ? audience : NULL;
     if (!is_needed)
         free(audience);

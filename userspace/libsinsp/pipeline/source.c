@@ -1,4 +1,5 @@
 /* The life of one source in a pipeline: the order of starting and of ending, and what the stream tells. */
+#include "model/requests/tracker.h"
 #include "model/state/snapshot.h"
 #include "pipeline/pipeline.h"
 
@@ -19,6 +20,9 @@ static void on_hidden_event(void *context, struct sinsp_event *event)
     for (struct sinsp_consumer *each = pipeline->consumers; each && !pipeline->has_failed; each = each->next)
         if (each->calls.hidden_event)
             note_outcome(pipeline, each->calls.hidden_event(each->context, event, pipeline->error));
+    /* A hidden read or write has lost its data, and may be all that a filter has left of its connection. */
+    if (pipeline->requests.tracker && type_ends_conversations(event->info))
+        tracker_take(pipeline->requests.tracker, event);
 }
 
 static void on_end_of_batch(void *context)
@@ -38,6 +42,8 @@ static void on_new_tables(void *context)
     for (struct sinsp_consumer *each = pipeline->consumers; each && !pipeline->has_failed; each = each->next)
         if (each->calls.new_tables)
             note_outcome(pipeline, each->calls.new_tables(each->context, pipeline->error));
+    if (pipeline->requests.tracker)
+        tracker_take_new_tables(pipeline->requests.tracker);
 }
 
 static bool prepare(struct sinsp_pipeline *pipeline, bool is_live, struct scap_error *error)
@@ -89,22 +95,32 @@ static void end_consumers(struct sinsp_pipeline *pipeline)
     }
 }
 
+static bool start_source(struct sinsp_pipeline *pipeline, struct scap_error *error)
+{
+    steady_clock_reset(&pipeline->clock, pipeline->is_live ? wall_clock() : 0);
+    if (!sinsp_start(pipeline->sinsp, error))
+        return false;
+    if (pipeline->requests.tracker)
+        tracker_take_new_tables(pipeline->requests.tracker);
+    return true;
+}
+
 static bool run_open_source(struct sinsp_pipeline *pipeline, const char *name, struct scap_error *error)
 {
     struct sinsp *sinsp = pipeline->sinsp;
     pipeline->source = name;
     if ((pipeline->has_snap_length && !sinsp_pipeline_ask_snap_length(pipeline, 0, error)) ||
-        !pipeline_plan(pipeline, error))
+        !pipeline_plan(pipeline, error) || !start_source(pipeline, error)) {
+        requests_finish(pipeline);
         return false;
-    steady_clock_reset(&pipeline->clock, pipeline->is_live ? wall_clock() : 0);
-    if (!sinsp_start(sinsp, error))
-        return false;
+    }
 
     pipeline->uncopied = NULL;
     pipeline->observer = (struct observer){pipeline, on_hidden_event, on_end_of_batch, on_new_tables, NULL};
     stream_add_observer(sinsp, &pipeline->observer);
     note_outcome(pipeline, start_consumers(pipeline, error) && pipeline_loop(pipeline));
     sinsp_stop(sinsp);
+    requests_finish(pipeline);
     on_end_of_batch(pipeline);
     stream_remove_observer(sinsp, &pipeline->observer);
     end_consumers(pipeline);

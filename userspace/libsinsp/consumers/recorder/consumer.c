@@ -74,7 +74,12 @@ static bool on_start(void *context, struct scap_error *error)
 static __attribute__((flatten)) bool on_event(void *context, struct sinsp_event *event,
                                               struct scap_error *error)
 {
-    return recorder_save(context, event, true, error);
+    struct sinsp_recorder *recorder = context;
+    /* Where nothing is left out, a replay makes it again. */
+    if (event->marks & EVENT_MADE)
+        return !recorder->is_selective ||
+               (recorder_save(recorder, event, true, error) && recorder_end_batch(recorder, error));
+    return recorder_save(recorder, event, true, error);
 }
 
 static bool on_hidden_event(void *context, struct sinsp_event *event, struct scap_error *error)

@@ -14,6 +14,7 @@ static const struct known {
     {"data", HOLDS_PAYLOAD, NULL},
     {"img value_bytebuf value_charbuf", HOLDS_PAYLOAD, "init_module fsconfig"},
     {"val arg2 arg3 arg4 arg5", HOLDS_NUMBER_OR_PAYLOAD, "getsockopt setsockopt keyctl"},
+    {"target host query name", HOLDS_PAYLOAD, "request encrypted"},
     {"msgcontrol", HOLDS_CONTROL_DATA, NULL},
     {"env", HOLDS_ENVIRONMENT, NULL},
     {"args uargs", HOLDS_ARGUMENTS, NULL},
@@ -45,6 +46,7 @@ static const struct known {
     {"sysname release version machine groups", HOLDS_NOTHING_SECRET, "uname getgroups setgroups"},
     {"ready", HOLDS_NOTHING_SECRET, "epoll_wait epoll_pwait epoll_pwait2"},
     {"addr res_or_fd", HOLDS_NOTHING_SECRET, "ptrace bpf"},
+    {"proto side method status", HOLDS_NOTHING_SECRET, "request encrypted"},
     {"writer kernel engine", HOLDS_NOTHING_SECRET, "origin"},
 };
 

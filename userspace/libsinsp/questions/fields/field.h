@@ -131,6 +131,7 @@ enum field_presence {
     ON_PROCINFO,
     /* From here on, the field belongs to a private type, and to read it is to ask for that. */
     ON_DEATH,
+    ON_REQUEST,
 };
 
 /* How a value is printed, where its kind does not say. */

@@ -33,6 +33,8 @@ bool field_may_exist(const struct sinsp_field *field, unsigned type)
         return type_has_path(type);
     case ON_PROCINFO:
         return type == SCAP_PROCINFO_ENTER;
+    case ON_REQUEST:
+        return type == SCAP_REQUEST_ENTER;
     case ON_DEATH:
         return type == SCAP_DEATH_ENTER || type == SCAP_PROCEXIT_ENTER;
     default:

@@ -167,6 +167,8 @@ static void inherit_from_inputs(struct call *call)
         const struct field_row *input = call->inputs[i].field->row;
         row->scope = (uint8_t)transform_joint_scope(first ? input->scope : row->scope, input->scope);
         row->needs |= input->needs;
+        if (input->presence >= ON_DEATH) /* or the call would not ask for that field's type */
+            row->presence = input->presence;
         row->flags |= input->flags & (FIELD_STATEFUL | FIELD_DIRECTION);
         if (!(input->flags & FIELD_OF_TABLES))
             row->flags &= ~FIELD_OF_TABLES;

@@ -1,5 +1,5 @@
 /* Decides which events the readers want, and what else the fields that they read depend on. */
-#include "model/handle.h"
+#include "model/requests/tracker.h"
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
 #include "questions/plan/plan.h"
@@ -205,11 +205,35 @@ static void deliver_to(struct decision *decision, const struct sinsp_reader *rea
         decision->reader = reader->name;
 }
 
+/*
+ * Requests are made of all that moves on their sockets. One thread may read a request and another answer it,
+ * so the tests that tell a process's threads apart are left to userspace.
+ */
+static void add_sources_of_requests(const struct interest *requests, const struct sinsp_reader *reader)
+{
+    struct condition moves = {0};
+    for (unsigned at = 0; at < requests->condition.count; at++) {
+        struct term term = requests->condition.terms[at];
+        term.members[SUBJECT_TID] = term.members[SUBJECT_NAME] = (struct membership){0};
+        term.outcomes = SCAP_SUCCEEDED;
+        condition_add(&moves, &term);
+    }
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
+        if (!plan_has_type(type) || !type_carries_requests(scap_type_info(type)))
+            continue;
+        struct interest source = {requests->plan, type, scap_type_info(type), moves, 0};
+        deliver_to(&source.plan->decisions[type], reader, &moves);
+        meet_needs(&source, NEED_FDS | NEED_PAYLOAD, "requests");
+    }
+}
+
 static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reader, unsigned type)
 {
     struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
     if (!reader_covers(reader, type))
         return;
+    if (type_is_made_from_payloads(type))
+        interest.condition.terms[0].fd_classes = REQUEST_CLASSES;
     bool is_plain = narrow_by(&interest, &plan->filters) && narrow_by(&interest, &reader->filters);
     if (!interest.condition.count ||
         (is_plain && reader->skips_internal && (interest.info->flags & SCAP_TYPE_INTERNAL)))
@@ -218,6 +242,8 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
     deliver_to(&plan->decisions[type], reader, &interest.condition);
     if (reader->follows_calls && (interest.info->flags & SCAP_TYPE_SYSCALL) && !scap_type_is_exit(type))
         want_exit(&interest);
+    if (type_is_made_from_payloads(type))
+        add_sources_of_requests(&interest, reader);
     meet_filters(&interest, &plan->filters);
     meet_filters(&interest, &reader->filters);
     for (size_t i = 0; i < reader->fields.count; i++)
