@@ -42,6 +42,7 @@ PROGRAMS += $(patsubst test/guest/programs/%.c,$(TEST_BUILD)/programs/%32, \
     $(shell grep -Pzl '$(subst $() ,[\s*]+,Also built for 32-bit x86)' $(PROGRAM_SOURCES) /dev/null))
 endif
 PROGRAM_INCLUDES := -Idriver -I$(GENERATED)
+$(TEST_BUILD)/programs/leaky: PROGRAM_INCLUDES += -g -fomit-frame-pointer -Wl,--build-id
 
 define build_program
 @mkdir -p $(@D)

@@ -4,7 +4,7 @@ FOR_WINDOWS := $(findstring mingw,$(shell $(CC) -dumpmachine 2>/dev/null))
 PROGRAM := $(BUILD)/sysdrill$(if $(FOR_WINDOWS),.exe)
 # A build that lacks one of these, or is told WITHOUT="LIBRARY...", lacks only what needs it.
 OPTIONAL := libisal libdw libnghttp2 ncursesw libmicrohttpd
-FOUND := $(shell for name in $(filter-out $(WITHOUT),$(OPTIONAL)); do \
+FOUND := $(shell for name in $(filter-out $(WITHOUT) $(if $(filter 1,$(LIVE)),,libdw),$(OPTIONAL)); do \
     $(PKG_CONFIG) --exists $$name 2>/dev/null && echo $$name; done)
 LEFT_OUT := $(if $(filter 1,$(LIVE)),portable,linux) $(if $(FOR_WINDOWS),posix,windows) \
     $(foreach name,$(OPTIONAL),$(if $(filter $(name),$(FOUND)),without,with)_$(name))

@@ -8,6 +8,7 @@
 
 #include "deaths.h"
 #include "record.h"
+#include "stacks.h"
 #include "uring.h"
 
 /*
@@ -33,6 +34,7 @@
 /* The enter is held back until the exit has been timed (probes/durations.h). Both gates of a call have it. */
 #define SD_GATE_BY_DURATION (1U << 14)
 #define SD_GATE_OWES_ENTER (1U << 15) /* set only by the probes, in their copy of an exit's gate */
+#define SD_GATE_STACKS (1U << 20)     /* the record may get a stack, which a second gate decides */
 #define SD_GATE_BANK (1U << 18)       /* the clauses are in the second bank of tests; also a bank's size */
 /*
  * The probe must go on even if no clause holds: for a role, a stash, or the 32-bit call of the same number.
@@ -183,6 +185,7 @@ struct sd_settings {
     struct sd_reported reported[SD_REPORTED_COUNT];
     struct sd_deaths deaths;
     struct sd_uring_settings uring;
+    struct sd_stacks stacks;
 };
 
 /* The scope is an array with a byte for each pid, which holds its enum sd_membership. */

@@ -23,7 +23,7 @@ static inline __u64 sd_kinds_served_by(const char *tracepoint)
         {"sys_enter", SD_KIND(ENTER)},
         {"signal_deliver", SD_KIND(SIGNAL)},
         {"signal_generate", SD_KIND(SIGNAL) | SD_KIND(DEATH)},
-        {"sched_switch", SD_KIND(SWITCH) | SD_KIND(CPU_TIME)},
+        {"sched_switch", SD_KIND(SWITCH) | SD_KIND(CPU_TIME) | SD_KIND(STACK_COPY)},
         {"page_fault_user", SD_KIND(PAGE_FAULT)},
         {"page_fault_kernel", SD_KIND(PAGE_FAULT)},
         {"io_uring_submit_sqe", SD_KIND(URING_EXIT)},

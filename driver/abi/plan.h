@@ -141,6 +141,7 @@ enum sd_role {
     SD_ROLE_EXECVE,
     SD_ROLE_EXECVEAT,
     SD_ROLE_SIGRETURN, /* rt_sigreturn, which wipes its own number before the exit */
+    SD_ROLE_MAPS,      /* mmap, whose executable memory stacks need to know of */
     SD_ROLE_COUNT,
 };
 

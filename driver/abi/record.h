@@ -46,6 +46,9 @@ enum sd_record_kind {
     SD_RECORD_URING_EXIT,
     SD_RECORD_URING_FILE,
     SD_RECORD_URING_GAP,
+    SD_RECORD_STACK,      /* these three are in stacks.h */
+    SD_RECORD_STACK_COPY, /* its gate opens the watch for kernel stacks */
+    SD_RECORD_MAPPING,
     SD_RECORD_KIND_COUNT,
 };
 

@@ -67,8 +67,9 @@ enum {
 struct pt_regs {
 #ifdef SD_X86_64
     unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax, ip;
+    unsigned long ax, sp, r11, r12, r13, r14, r15;
 #else
-    __u64 regs[31], pc, pstate, orig_x0;
+    __u64 regs[31], sp, pc, pstate, orig_x0;
     __s32 syscallno;
 #endif
 };
@@ -262,6 +263,7 @@ struct mm_rss_stat {
 
 struct mm_struct {
     unsigned long task_size, total_vm, arg_start, arg_end, env_start, env_end;
+    unsigned long start_code, end_code, start_stack;
     struct mm_rss_stat rss_stat;
     struct file *exe_file;
 };
@@ -339,12 +341,23 @@ struct thread_info {
     __u32 status;
 };
 
+struct thread_struct {
+#ifdef SD_X86_64
+    unsigned long fsbase;
+#else
+    struct {
+        unsigned long tp_value;
+    } uw;
+#endif
+};
+
 struct sched_entity {
     __u64 sum_exec_runtime;
 };
 
 struct task_struct {
     struct thread_info thread_info;
+    struct thread_struct thread;
     unsigned int flags;
     struct mm_struct *mm;
     struct sched_entity se;

@@ -189,6 +189,7 @@ SD_INLINE __u64 sd_name_word(struct task_struct *task, int index)
 }
 
 #include "descriptors.h"
+#include "stacks.h"
 
 SD_INLINE struct mount *sd_real_mount(struct vfsmount *mount)
 {

@@ -90,6 +90,7 @@ SD_INLINE bool sd_peek(void *to, const void *from, size_t size)
 
 #include "compat/memory_cgroups.h"
 #include "compat/structures.h"
+#include "stacks.h"
 
 SD_INLINE __u64 sd_read_name(char *to, const char *name, size_t room)
 {

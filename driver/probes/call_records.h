@@ -7,6 +7,7 @@
 #include "copies.h"
 #include "gate.h"
 #include "ring.h"
+#include "stacks.h"
 
 SD_FILLER int sd_fetch_arguments(struct sd_call_record *record, __u64 address, __u64 count)
 {
@@ -72,6 +73,8 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
     struct sd_writer writer;
     sd_place end;
 
+    if (SD_RARELY(gate & SD_GATE_STACKS))
+        sd_consider_call_stack(capture, call);
     if (is_exit || gate & SD_GATE_CHECKS_ATTRIBUTES)
         sd_check_attributes(capture, call->task);
     if (!sd_reserve(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, SD_FIELD(call->task, pid),

@@ -15,6 +15,7 @@
 SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
 SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate);
 SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at);
+SD_CAPTURE_FILLER(int, sd_write_mapping, __u64 address);
 
 /* Whether the capture sees this call. A process that waits for its exec joins the scope at its first event.
  */
@@ -58,6 +59,10 @@ SD_INLINE __u64 sd_handle_role(struct sd_capture *capture, struct sd_call *call,
     case SD_ROLE_CLONE:
     case SD_ROLE_FORK:
         return call->is_exit && call->result == 0 ? 0 : gate;
+    case SD_ROLE_MAPS:
+        if (call->is_exit)
+            SD_WITH_CAPTURE(sd_write_mapping, call->result);
+        return gate;
     default:
         return gate;
     }

@@ -19,7 +19,8 @@
  * number SD_PEEK, sd_peek          of something that may be freed meanwhile; zeros if it cannot be read
  *   sd_read_name              a string, with its NUL; returns its size
  *   sd_peek_string            the same, of one that may be freed meanwhile; it may write past the NUL
- *   sd_order_reads            a read barrier
+ *   sd_order_reads            a read barrier; sd_order_writes is its partner
+ *   sd_save_kernel_stack      the return addresses of a thread that is on no CPU; returns how many
  * The verifier (the module ignores these)
  *   SD_LOOP, SD_UNROLL        keep the next loop as one, or unroll it
  *   SD_OPAQUE                 hides a value from the compiler, which would rewrite the test that bounds it

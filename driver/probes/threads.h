@@ -159,6 +159,7 @@ SD_INLINE void sd_on_exec(struct sd_capture *capture, __u32 old_tid, const char 
     end = sd_fill_exec_copies(writer.start + sizeof(struct sd_call_record), plan, file_name);
     sd_commit(capture, &writer, sd_fill_process(end, task, old_tid, sd_process_flags(plan)));
     sd_record_cpu_time(capture, task, SD_RECORD_CPU_TIME);
+    sd_write_program_mapping(capture);
 }
 
 SD_INLINE void sd_on_thread_exit(struct sd_capture *capture)
@@ -208,6 +209,7 @@ SD_INLINE void sd_on_switch(struct sd_capture *capture, struct task_struct *next
     struct sd_writer writer;
     __u32 tid, next_tid;
 
+    sd_watch_sleeps(capture, next);
     if (SD_LOAD(sd_settings_of(capture)->gates[SD_RECORD_CPU_TIME])) {
         task = sd_current();
         if (SD_RARELY(SD_FIELD(task, flags) & PF_EXITING))
@@ -244,8 +246,10 @@ SD_INLINE bool sd_begin_if_wanted(struct sd_capture *capture, struct sd_writer *
 
     if (!gate || !sd_sees(capture, task) || !sd_thread_passes(capture, gate, task))
         return false;
-    if (kind == SD_RECORD_SIGNAL)
+    if (kind == SD_RECORD_SIGNAL) {
         sd_check_attributes(capture, task);
+        sd_consider_signal_stack(capture);
+    }
     return sd_begin(capture, writer, kind, SD_FIELD(task, pid), false);
 }
 

@@ -71,6 +71,7 @@ ROWS = [
     *busy_rows("topprocs_net", "-c topprocs_net", (98, 97), (95, 93), BYTES_BY_PROCESS, beats_bpftrace=True),
     *busy_rows("topfiles_bytes", "-c topfiles_bytes", (98, 97), (95, 93)),
     *busy_rows("latency", "'evt.latency>1000000000'", (96, 94), (92, 88), SLOW_CALLS),
+    *busy_rows("stacks", "--stacks 'evt.latency>1s' 'evt.latency>1s'", (95, 92), (95, 92), sysdig_can_ask=False),
     *busy_rows("write", f"-w {CAPTURE}", (88, 81), (83, 75)),
     *busy_rows("rotate", f"-C 20 -W 3 -w {CAPTURE}", (86, 78)),
     *busy_rows("gzip", f"-z -w {CAPTURE}", (72, 60)),

@@ -19,6 +19,7 @@ REQUIRED_ARGUMENTS = {
     "around": ["around.scap", "evt.type=write"], "fdbytes_by": ["fd.name"], "fdcount_by": ["proc.name"],
     "fdtime_by": ["fd.name"], "fileslower": ["0"], "netlower": ["0"], "scallslower": ["0"], "spy_ip": ["10.0.0.1"],
     "spy_port": ["80"], "slow_requests": ["100"], "file_history": ["/"], "timeline": ["timeline.json"],
+    "flamegraph": ["flame.svg"],
     "table_generator": ["proc.name,fd.name Process,File evt.count Events '' 10 none"],
 }
 STOCK_CHISELS = sorted(path.stem for path in (ROOT / "chisels").glob("*.lua"))

@@ -13,9 +13,9 @@ from typing import Iterator
 FLOORS = {
     "ground": {"text.h"},
     "model": {"sinsp.h", "tables.h"},
-    "questions": {"field.h", "filter.h", "format.h", "plan.h"},
+    "questions": {"field.h", "filter.h", "format.h", "plan.h", "stacks.h"},
     "pipeline": {"pipeline.h"},
-    "consumers": {"alerts.h", "printer.h", "recorder.h", "rules.h", "top.h"},
+    "consumers": {"alerts.h", "leaks.h", "printer.h", "recorder.h", "rules.h", "top.h"},
 }
 # All that the Lua host may use of the command around it: neither the options nor the session.
 OPEN_TO_CHISELS = {"display.h", "output.h", "platform.h", "words.h"}

@@ -27,6 +27,7 @@ struct display {
     struct sinsp_options rendering; /* call sinsp_configure() after changing it */
     enum line_style line_style;
     enum log_level log_level; /* the least that is logged to stderr */
+    const char *stack_filter; /* of --stacks, or NULL */
     bool json;
     bool is_terminal; /* stdout is */
     bool color;       /* stdout gets colour */

@@ -141,6 +141,17 @@ static bool set_snap_length(struct option_use *use)
     return option_number(use, 0, UINT32_MAX, &use->options->snap_length);
 }
 
+static bool set_stacks(struct option_use *use)
+{
+    if (use->options->display.stack_filter)
+        return scap_fail(use->error, "--stacks takes one filter: join the two with or");
+    if (use->value[0] == '-')
+        return scap_fail(use->error,
+                         "--stacks needs a filter, such as 'evt.latency>100ms', or '' for every event");
+    use->options->display.stack_filter = use->value;
+    return true;
+}
+
 static bool add_chisel(struct option_use *use)
 {
     if (strcmp(use->value, "l") == 0) {
@@ -308,6 +319,10 @@ const struct option_row option_table[] = {
     {'s', "snaplen", "BYTES", set_snap_length, 0, 0, "Keep this much of each call's data: 80 unless given."},
     {0, "buffer-size", "SIZE", set_size, MEMBER(live.ring_size), OPTION_SINCE_0_1,
      "The size of each CPU's ring, such as 32M. Larger rings ride out longer bursts."},
+    {0, "stacks", "FILTER", set_stacks, 0, OPTION_SINCE_0_2,
+     "Print or save the stack of each event that matches, as in --stacks 'evt.latency>100ms'. '' is every event."},
+    {0, "stack-rate", "N", set_span, MEMBER(stack_rate), OPTION_SINCE_0_2,
+     "Take at most N stacks a second, 1000 unless given, and count the rest."},
     {0, "page-faults", NULL, set_flag, MEMBER(live.page_faults), 0, "Capture page faults too."},
     {0, "large-environment", NULL, set_flag, MEMBER(live.large_environment), 0,
      "Fetch environments over 4 KiB from /proc."},

@@ -42,7 +42,7 @@ struct options {
     const char *from, *to;
     struct scap_live_options live;
     char *const *command; /* of --run; ends in NULL */
-    uint64_t snap_length;
+    uint64_t snap_length, stack_rate;
     bool no_pushdown;
 
     struct words filter_words, filter_files, suppressed_names;

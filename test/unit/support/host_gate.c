@@ -110,6 +110,11 @@ SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 argu
     return 0;
 }
 
+SD_CAPTURE_FILLER(int, sd_write_mapping, __u64 address)
+{
+    return 0;
+}
+
 static struct pt_regs registers_of(const struct sd_settings *settings, const struct host_call *call)
 {
     unsigned abi = call->slot / SD_SLOTS_PER_ABI, number = call->slot % SD_SLOTS_PER_ABI;

@@ -15,6 +15,8 @@ extern const luaL_Reg api_sysdig_table_functions[];
 extern const luaL_Reg api_sysdrill_functions[];
 
 /* Members of `sysdrill` that live beside their kin. */
+int api_chooses_stacks(lua_State *lua);
+int api_new_leaks(lua_State *lua);
 int api_descriptor_field(lua_State *lua);
 int api_descriptor_id(lua_State *lua);
 int api_get_threads(lua_State *lua);

@@ -122,6 +122,8 @@ const luaL_Reg api_sysdrill_functions[] = {
     {"living", api_living},
     {"descriptor_field", api_descriptor_field},
     {"descriptor_id", api_descriptor_id},
+    {"leaks", api_new_leaks},
+    {"chooses_stacks", api_chooses_stacks},
     {"use_color", use_color},
     {"printable", printable},
     {"json_string", json_string},

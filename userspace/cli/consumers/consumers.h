@@ -17,6 +17,7 @@
     CONSUMER(chisels)                                                                                        \
     CONSUMER(summary)                                                                                        \
     CONSUMER(standard_output)                                                                                \
+    CONSUMER(stacks)                                                                                         \
     CONSUMER(report)                                                                                         \
     CONSUMER(service)                                                                                        \
     CONSUMER(start_signal)

@@ -5,6 +5,10 @@
 
 #include <sinsp/printer.h>
 
+#include <stdio.h>
+
+#define STACK_LINES "%evt.kstack.lines%evt.stack.lines"
+
 static void write_lines(void *context, struct sinsp_text *lines)
 {
     (void)context;
@@ -28,12 +32,19 @@ bool add_printer(struct session *session, struct scap_error *error)
     if (!options->strace && (options->quiet || options->recording.path || options->rule_paths.count ||
                              chisels_count(session->chisels)))
         return !options->format || check_format(session, error);
+    char with_stacks[512];
+    snprintf(with_stacks, sizeof with_stacks, "%s%s", display_standard_line(&options->display),
+             options->display.json ? "%evt.stack%evt.kstack" : STACK_LINES);
+    bool has_stacks = options->display.stack_filter;
+    const char *format =
+        has_stacks && !options->format && !options->strace ? with_stacks : options_format(options);
     const struct sinsp_printer_options printer = {.size = sizeof printer,
-                                                  .format = options_format(options),
+                                                  .format = format,
                                                   .write = write_lines,
                                                   .json = options->display.json,
                                                   .shows_internal = options->debug,
-                                                  .unbuffered = options->unbuffered};
+                                                  .unbuffered = options->unbuffered,
+                                                  .suffix = has_stacks ? STACK_LINES : NULL};
     return options->strace ? sinsp_pipeline_add_call_printer(session->pipeline, &printer, error)
                            : sinsp_pipeline_add_printer(session->pipeline, &printer, error);
 }

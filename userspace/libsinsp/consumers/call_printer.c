@@ -19,6 +19,8 @@ struct call_printer {
     struct sinsp_pipeline *pipeline;
     struct sinsp_consumer *consumer;
     struct sinsp_field *call_field;
+    struct sinsp_format *suffix; /* these two may be NULL */
+    struct sinsp_filter *suffixed;
     struct waiting_calls waiting; /* the timer is for the oldest */
     struct waiting_calls blocked; /* those that have been printed as unfinished */
 };
@@ -30,6 +32,11 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
     sinsp_reader_format(reader, calls->printer.format);
     sinsp_reader_field(reader, calls->call_field);
     reader_follow_calls(reader);
+    if (calls->suffix) {
+        reader = sinsp_plan_reader(plan, "the printed calls");
+        sinsp_reader_filter(reader, calls->suffixed);
+        sinsp_reader_format(reader, calls->suffix);
+    }
     return SINSP_PASSING_EVENTS;
 }
 
@@ -49,6 +56,8 @@ static bool print_line(struct call_printer *calls, struct sinsp_event *event, co
         return true;
     text_string(lines, lead);
     call_line_render(event, lines);
+    if (calls->suffix && sinsp_filter_matches(calls->suffixed, event))
+        sinsp_format_event(calls->suffix, event, lines);
     return printer_end_line(&calls->printer, error);
 }
 
@@ -147,6 +156,9 @@ static bool on_close(void *context, struct scap_error *error)
     struct call_printer *calls = context;
     free(calls->waiting.items);
     free(calls->blocked.items);
+    sinsp_filter_free(calls->suffixed);
+    if (calls->suffix)
+        sinsp_format_free(calls->suffix);
     return printer_close(context, error);
 }
 
@@ -166,5 +178,13 @@ struct sinsp_consumer *sinsp_pipeline_add_call_printer(struct sinsp_pipeline *pi
     calls->pipeline = pipeline;
     calls->consumer = consumer;
     calls->call_field = call_field;
+    const char *suffix = calls->printer.options.suffix;
+    if (suffix && !((calls->suffixed =
+                         sinsp_filter_new(pipeline->sinsp, "evt.dir=< or evt.type=signaldeliver", error)) &&
+                    (calls->suffix = sinsp_format_new(pipeline->sinsp, suffix, false, error)))) {
+        sinsp_consumer_remove(consumer);
+        on_close(calls, NULL);
+        return NULL;
+    }
     return consumer;
 }

@@ -15,6 +15,7 @@ enum event_mark {
     EVENT_WRITE_SIDE = 1 << 5,
     EVENT_WHOLE_CALL = 1 << 6, /* an exit stands for its call, so evt.arg may look at the enter */
     EVENT_MADE = 1 << 7,       /* from payloads: it is in no batch, and its `raw` lives only for the call */
+    EVENT_HAS_STACK = 1 << 15, /* read it through event_stack() */
 };
 
 #define NO_FD_NUMBER INT64_MIN

@@ -8,6 +8,7 @@
 #include "model/gaps.h"
 #include "model/origin.h"
 #include "model/shedding.h"
+#include "model/stacks/stacks.h"
 #include "model/state/tables.h"
 #include "model/stream.h"
 #include "model/uring.h"
@@ -31,7 +32,8 @@ struct sinsp {
     struct sinsp_options options;
     struct sinsp_slot fields; /* freed after the filters */
     struct sinsp_slot filters;
-    struct sinsp_slot plan; /* also freed when a source is opened */
+    struct sinsp_slot plan;         /* also freed when a source is opened */
+    struct sinsp_slot stack_choice; /* struct stack_choice; freed before the filters */
 
     struct tables *tables;        /* never NULL, but replaced between events */
     struct text_map containers;   /* struct sinsp_container by id */
@@ -48,6 +50,7 @@ struct sinsp {
     struct gaps gaps;
     struct origin origin;
     struct shedding shedding;
+    struct stacks stacks;
     struct sinsp_event fd_row, time_row; /* for sinsp/tables.h */
     struct scap_event time_row_raw;
 

@@ -47,6 +47,7 @@ static void close_source(struct sinsp *sinsp)
     free_slot(&sinsp->plan);
     stream_reset(sinsp);
     gaps_close(sinsp);
+    stacks_close_source(sinsp);
     if (sinsp->lookup)
         container_lookup_free(sinsp->lookup);
     scap_close(sinsp->scap);
@@ -69,6 +70,7 @@ void sinsp_free(struct sinsp *sinsp)
     if (!sinsp)
         return;
     close_source(sinsp);
+    free_slot(&sinsp->stack_choice);
     free_slot(&sinsp->filters);
     free_slot(&sinsp->fields);
     text_map_free(&sinsp->containers);

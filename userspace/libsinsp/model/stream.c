@@ -243,12 +243,18 @@ static bool apply_any(struct sinsp *sinsp, const struct scap_event *raw)
         uring_keep_enter(&sinsp->uring, raw);
         return false;
     }
+    if (type_serves_stacks(raw->type)) {
+        stacks_take(sinsp, raw);
+        return false;
+    }
     if (raw->flags & SCAP_EVENT_INVENTED)
         apply_invented(sinsp, raw);
     else if (is_operation)
         apply_operation(sinsp, raw);
     else
         count_and_apply(sinsp, raw);
+    if (sinsp->stacks.waiting.count && !(raw->flags & SCAP_EVENT_INVENTED))
+        stacks_attach(&sinsp->event);
     return !(raw->flags & SCAP_EVENT_INVENTED);
 }
 
@@ -328,6 +334,7 @@ static void replace_tables(struct sinsp *sinsp, struct tables *tables)
     sinsp->stream.tables_number = sinsp->event.number;
     sinsp->stream.has_snapshot_descriptors = true;
     sinsp->ancestry_generation = next_serial(sinsp);
+    stacks_note_tables(sinsp);
 }
 
 static void announce_tables(struct sinsp *sinsp)

@@ -3,6 +3,7 @@
 #include "model/requests/tracker.h"
 #include "pipeline/pipeline.h"
 #include "questions/plan/plan.h"
+#include "questions/plan/stacks.h"
 
 #include <stdlib.h>
 
@@ -115,7 +116,7 @@ static bool needs_descriptors(const struct sinsp_pipeline *pipeline)
     for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next)
         if (!consumer->copies_raw && (consumer->calls.event || consumer->calls.declare))
             return true;
-    return !pipeline->copiers;
+    return !pipeline->copiers || plan_stack_filter(pipeline->plan);
 }
 
 bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error)

@@ -82,6 +82,13 @@ struct scap_selection {
     uint64_t least_durations[SCAP_CLAUSE_LIMIT];
     /* A successful execveat may come as an execve. Telling them apart costs a probe on every call's enter. */
     bool execs_may_look_alike;
+    /*
+     * By type: a call or a signal that is delivered, and for which one of these clauses holds, follows a
+     * hidden `stackcopy` event, or an empty `stack` event if it is past the rate. `mapping` events flow too.
+     */
+    uint32_t stack_clauses[SCAP_TYPE_LIMIT];
+    uint32_t stack_rate;    /* a second, at most; 0 for no stacks */
+    uint32_t kernel_stacks; /* if not 0, an exit whose enter is selected also tells where its call slept */
 };
 
 #endif

@@ -18,6 +18,7 @@
 #include "linux/decode/processes.h"
 #include "linux/decode/readiness.h"
 #include "linux/decode/sockets.h"
+#include "linux/decode/stacks.h"
 
 /* Sets the parameters of an event that already has its type. */
 #define CALL_DECODER(name)                                                                                   \

@@ -1,5 +1,6 @@
 #include "settings.h"
 #include "linux/decode/decode.h"
+#include "stack_settings.h"
 
 #include <assert.h>
 #include <scap/schema.h>
@@ -222,7 +223,7 @@ static bool exit_stands_alone(unsigned enter_type)
 static bool can_hold_enter(const struct sd_plan *plan)
 {
     return (plan->role == SD_ROLE_PLAIN || plan->role == SD_ROLE_CLOSES ||
-            plan->role == SD_ROLE_ARGS_IN_MEMORY) &&
+            plan->role == SD_ROLE_ARGS_IN_MEMORY || plan->role == SD_ROLE_MAPS) &&
            !may_change_thread(plan->type) &&
            (plan->copies[0][0].kind == SD_COPY_END || exit_stands_alone(plan->type));
 }
@@ -343,6 +344,7 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     build_tests(tests, selection);
     struct gate_maker maker = {.selection = selection, .tests = tests, .bank = bank};
     choose_timed_types(&maker);
+    stack_settings_select(settings, selection, bank);
     uint64_t enter_flags = takes_every_exit(&maker) ? 0 : SD_GATE_CHECKS_ATTRIBUTES;
     /* Backwards, because a 32-bit call meets the native gate of its number first, which has to let it by. */
     for (unsigned slot = SD_SLOT_COUNT; slot-- > 0;) {
@@ -353,6 +355,9 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
         for (unsigned is_exit = 0; is_exit < 2; is_exit++) {
             uint64_t gate = gates[is_exit] | flags_of_call(plan, gates, is_exit, tests);
             gate |= gates[is_exit] && !is_exit ? enter_flags : 0;
+            gate |= gates[is_exit] ? stack_flag_of(selection, plan->type + is_exit) : 0;
+            if (is_exit && plan->role == SD_ROLE_MAPS && stacks_are_selected(selection))
+                gate |= SD_GATE_ROLE | SD_GATE_HAS_WORK;
             if (is_exit && !gate)
                 gate = make_summing_gate(&maker, plan);
             if (maker.is_timed[plan->type / 2])

@@ -204,6 +204,13 @@ static inline bool lacks_enter(const struct sinsp_recorder *recorder, struct sin
     return false;
 }
 
+static __attribute__((noinline)) bool write_stack(struct sinsp_recorder *recorder,
+                                                  const struct sinsp_event *event)
+{
+    const struct scap_event *stack = event_stack(event);
+    return !stack || write_hidden(recorder, stack, stack->tid);
+}
+
 static inline bool write_event(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
 {
     const struct scap_event *raw = event->raw;
@@ -211,6 +218,8 @@ static inline bool write_event(struct sinsp_recorder *recorder, struct sinsp_eve
     bool is_shown =
         keep || ((event->info->flags & SCAP_TYPE_INTERNAL) && !(raw->flags & SCAP_EVENT_STATE_ONLY));
     if (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown))
+        return false;
+    if (keep && (event->marks & EVENT_HAS_STACK) && !write_stack(recorder, event))
         return false;
     return is_shown ? add_to_run(recorder, raw, 1) : write_hidden(recorder, raw, raw->tid);
 }

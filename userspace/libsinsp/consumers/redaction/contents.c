@@ -41,6 +41,9 @@ static const struct known {
     {"oom_cgroup", HOLDS_PATH, "death"},
     {"id container_id", HOLDS_CONTAINER_ID, ACCOUNTS " container"},
     {"json", HOLDS_CONTAINER, "container"},
+    {"frames", HOLDS_FRAMES, "stack"},
+    {"kernel", HOLDS_NOTHING_SECRET, "stack"},
+    {"layout registers kernel memory", HOLDS_PAYLOAD, "stackcopy mapping"},
 
     {"type key", HOLDS_NOTHING_SECRET, "mount fsopen fsconfig"},
     {"sysname release version machine groups", HOLDS_NOTHING_SECRET, "uname getgroups setgroups"},

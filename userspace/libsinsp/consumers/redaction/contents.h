@@ -22,6 +22,7 @@ enum content {
     HOLDS_MESSAGES,
     HOLDS_CONTAINER, /* its description, in JSON */
     HOLDS_NUMBER_OR_PAYLOAD,
+    HOLDS_FRAMES, /* of a stack: the names of functions, and paths */
 };
 
 enum content content_of(const struct scap_type_info *info, unsigned index);

@@ -135,6 +135,9 @@ void redact_value(struct redactor *redactor, enum content content, struct scap_b
     case HOLDS_CONTROL_DATA:
         keep_unless(redactor, SINSP_PAYLOADS | SINSP_ADDRESSES, value, out);
         break;
+    case HOLDS_FRAMES:
+        keep_unless(redactor, SINSP_PATHS | SINSP_NAMES, value, out);
+        break;
     case HOLDS_ENVIRONMENT:
         keep_unless(redactor, SINSP_ENVIRONMENTS, value, out);
         break;

@@ -13,6 +13,8 @@ struct sinsp_printer_options {
     bool json;
     bool shows_internal;
     bool unbuffered; /* write each line at once */
+    const char
+        *suffix; /* for the call printer: a format that follows an exit or a signal, such as its stack */
 };
 
 /* NULL on a mistake. If the format holds an escape, closing the pipeline writes a reset for the terminal. */

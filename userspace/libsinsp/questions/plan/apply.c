@@ -57,6 +57,8 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
                          struct scap_error *error)
 {
     struct sinsp *sinsp = plan->sinsp;
+    if (selection->stack_rate && !stacks_prepare(sinsp, selection->kernel_stacks, error))
+        return false;
     struct applied_plan *applied = calloc(1, sizeof *applied);
     if (!applied)
         return scap_fail(error, "out of memory");

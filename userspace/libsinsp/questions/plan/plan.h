@@ -33,7 +33,7 @@ struct tracking {
 };
 
 struct decision {
-    struct condition deliver, payload;
+    struct condition deliver, payload, stack;
     const char *reader; /* the first that may want such an event; NULL if none does */
     bool several_readers;
     bool for_exit;    /* an enter that a reader of the exit needs */
@@ -48,6 +48,7 @@ struct sinsp_plan {
 
     struct tracking tracking[TRACKED_COUNT];
     struct decision *decisions; /* by type, once solved */
+    unsigned stack_needs;       /* see reader_stack_needs() */
 };
 
 /* Only what a live engine can produce is planned. */

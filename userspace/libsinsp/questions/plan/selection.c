@@ -1,6 +1,7 @@
 /* Packs a plan's conditions into the few clauses that a selection has room for. */
 #include "questions/plan/kernel_tests.h"
 #include "questions/plan/plan.h"
+#include "questions/plan/stacks.h"
 
 #include <stdlib.h>
 
@@ -57,5 +58,9 @@ struct scap_selection *plan_selection(const struct sinsp_plan *plan)
     }
     packer.selection->execs_may_look_alike = !plan->recording && !plan->decisions[SCAP_EXECVE_EXIT].reader &&
                                              !plan->decisions[SCAP_EXECVEAT_EXIT].reader;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        packer.selection->stack_clauses[type] = clauses_of(&packer, &plan->decisions[type].stack);
+    packer.selection->stack_rate = plan_stack_rate(plan);
+    packer.selection->kernel_stacks = (plan->stack_needs & NEED_ENTER) != 0;
     return packer.selection;
 }

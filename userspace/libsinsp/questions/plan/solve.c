@@ -3,6 +3,7 @@
 #include "questions/fields/io.h"
 #include "questions/fields/params.h"
 #include "questions/plan/plan.h"
+#include "questions/plan/stacks.h"
 #include "questions/plan/sums.h"
 
 #include <stdlib.h>
@@ -253,6 +254,26 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
         meet_needs(&interest, NEEDS_OF_RECORDING & ~shed, plan->recording ? "the recording" : reader->name);
 }
 
+/* Of the reader's events, those that also pass the filter for stacks get one. */
+static void add_stacks(struct sinsp_plan *plan, const struct sinsp_reader *reader)
+{
+    unsigned needs = reader_stack_needs(reader);
+    const void *filter = plan_stack_filter(plan);
+    const struct pointers chosen = {&filter, filter != NULL};
+    for (unsigned type = 0; needs && type < SCAP_TYPE_LIMIT; type++) {
+        if (!type_can_have_stack(type))
+            continue;
+        struct interest interest = {plan, type, scap_type_info(type), condition_of_term(&term_always), 0};
+        if (narrow_by(&interest, &plan->filters) && narrow_by(&interest, &reader->filters))
+            narrow_by(&interest, &chosen);
+        if (!interest.condition.count)
+            continue;
+        meet_filters(&interest, &chosen);
+        add_all(&plan->decisions[type].stack, &interest.condition);
+        plan->stack_needs |= needs;
+    }
+}
+
 /* Every call in a sum has the same thread, so any of them serves to work out the tests and the needs. */
 static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reader *reader)
 {
@@ -292,6 +313,7 @@ static bool solve(struct sinsp_plan *plan, bool with_sums)
 {
     free(plan->decisions);
     memset(plan->tracking, 0, sizeof plan->tracking);
+    plan->stack_needs = 0;
     plan->decisions = calloc(SCAP_TYPE_LIMIT, sizeof *plan->decisions);
     if (!plan->decisions)
         return false;
@@ -306,6 +328,7 @@ static bool solve(struct sinsp_plan *plan, bool with_sums)
         for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
             if (plan_has_type(type))
                 add_reader(plan, reader, type);
+        add_stacks(plan, reader);
         for (unsigned part = 0; reader->reads_anything && part < TRACK_THREADS; part++)
             track_everywhere(plan, part, reader->name);
     }
