@@ -31,6 +31,8 @@ class Workload:
 
 CALLS = 30_000
 LOOPS = Workload("calls", "", [f"{loop} {CALLS}" for loop in ("getppid", "read-write", "open-close")], CALLS, "call")
+TIGHT_CALLS = 3_000_000  # enough for a budget to act
+TIGHT = Workload("tight", "", [f"{loop} {TIGHT_CALLS}" for loop in ("getppid", "read-write")], TIGHT_CALLS, "call")
 NGINX = Workload("nginx", servers.start_nginx(4096), [f"run {servers.ab(2000, 100)}"], 2000, "request")
 REDIS = Workload("redis", servers.START_REDIS, [f"run {servers.redis_benchmark(10_000)}"], 10_000, "request")
 OLTP = Workload("oltp", servers.start_mariadb(10_000), [f"run {servers.oltp(10_000, 200, 8)}"], 200, "transaction")
@@ -46,6 +48,7 @@ class Row:
     bpftrace: Optional[str] = None  # a program that asks the same
     beats_bpftrace: bool = False
     sysdig_can_ask: bool = True
+    of_floor: bool = False  # `kept` is of the throughput under empty probes
 
     @property
     def name(self) -> str:
@@ -53,6 +56,7 @@ class Row:
 
 
 QUIET_PROCESS = "proc.pid=$(cat quiet.pid)"
+FLIGHT = f"--flight 30 --trigger 'death.cause in (crash, oom)' -w {CAPTURE}"
 BYTES_BY_PROCESS = """kretprobe:tcp_sendmsg, kretprobe:tcp_recvmsg /(int32)retval > 0/ {
     @bytes[comm, pid] = sum((int32)retval); }"""
 SLOW_CALLS = """tracepoint:raw_syscalls:sys_enter { @start[tid] = nsecs; }
@@ -75,6 +79,11 @@ ROWS = [
     *busy_rows("write", f"-w {CAPTURE}", (88, 81), (83, 75)),
     *busy_rows("rotate", f"-C 20 -W 3 -w {CAPTURE}", (86, 78)),
     *busy_rows("gzip", f"-z -w {CAPTURE}", (72, 60)),
+    *busy_rows("flight", FLIGHT, (91, 85), (85, 78), sysdig_can_ask=False),
+    *busy_rows("flight-slow", f"--trigger 'evt.latency>2s' {FLIGHT}", (91, 85), (85, 78), sysdig_can_ask=False),
+    *busy_rows("flight-name", f"{FLIGHT} proc.name=sleep", (97, 95), sysdig_can_ask=False),
+    *busy_rows("flight-pid", f"{FLIGHT} {QUIET_PROCESS}", (97, 95), sysdig_can_ask=False),
+    Row(TIGHT, "budget", f"{FLIGHT} --budget 5", kept={"kmod": 90}, sysdig_can_ask=False, of_floor=True),
     *busy_rows("starter", f"--rules /{payload.HOME}/rules", (85, 85), (85, 85), sysdig_can_ask=False),
     *busy_rows("falco", "--rules falco.yaml", (85, 85), (85, 85), sysdig_can_ask=False),
     *(Row(server, "pid", QUIET_PROCESS, share=8) for server in (NGINX, REDIS, OLTP)),
@@ -106,8 +115,8 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
     if tracer == FLOOR:
         script = f"insmod floor.ko\n{script}rmmod floor"
     elif tracer != UNTRACED:
-        script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -f {CAPTURE}*' EXIT\n"
-                  f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -f {CAPTURE}*")
+        script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -rf {CAPTURE}*' EXIT\n"
+                  f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -rf {CAPTURE}*")
     result = guest.run(f"set -e\n{script}", timeout=1800)
     if result.status != 0 or guest.kernel_warnings():
         raise Invalid(f"`{tracer}` failed, or the kernel warned: {result}")
@@ -121,7 +130,7 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
 
 def count_calls(guest: Guest, workload: Workload) -> float:
     """The system calls in a unit of work, by the kernel's own count. This run also warms the caches."""
-    if workload is LOOPS:
+    if workload.unit == "call":
         return 1
     statistics = guest.check(f"""
         set -e
@@ -186,7 +195,11 @@ def judge(row: Row, engine: str, costs: Costs) -> Figure:
     words, limits = [costs.detail(tracer)], []
     if peer is not None and added > costs.noise():
         words.append(f"1/{peer / added:.1f} of sysdig's")
-    if row.kept:
+    if row.of_floor:
+        limits.append(mean(costs.each(FLOOR)) * 100 / row.kept[engine] - mean(costs.each(UNTRACED)))
+        shares = " ".join(f"{100 * floor / cost:.1f}%" for floor, cost in zip(costs.each(FLOOR), costs.each(tracer)))
+        words.append(f"keep {shares} of the floor's speed; at least {row.kept[engine]}%")
+    elif row.kept:
         limits.append(mean(costs.each(UNTRACED)) * (100 / row.kept[engine] - 1))
         words.append(f"at least {row.kept[engine]}%")
         if engine == "kmod" and row.beats_bpftrace and costs.has(script):
@@ -255,7 +268,7 @@ def measure(wanted: Wanted, run: Run) -> Iterator[Figure]:
                 guest.check("insmod scap.ko")
             return list(figures_of(guest, rows, run))
 
-    groups = [[row for row in ROWS if row.workload is workload and wanted(row.name)] for workload in (NGINX, REDIS, OLTP, LOOPS)]
+    groups = [[row for row in ROWS if row.workload is workload and wanted(row.name)] for workload in (NGINX, REDIS, OLTP, LOOPS, TIGHT)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for figures in pool.map(in_a_guest, filter(None, groups)):
             yield from figures

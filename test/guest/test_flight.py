@@ -122,18 +122,26 @@ class Service(GuestTest):
         self.install()
         self.assertEqual(self.run_well("systemctl is-enabled $unit || true"), "disabled\n")
         crash = self.run_well("""
+            mkdir -m 700 private; chown 33 private
+            unshare --net setpriv --reuid 33 socat UNIX-LISTEN:private/socket TCP-LISTEN:70 3> private/log &
+            unshare --net setpriv --reuid 33 socat TCP-LISTEN:7000 STDOUT > /dev/null &
             systemctl start $unit
-            setpriv --reuid 33 socat -u UNIX-LISTEN:/tmp/before.sock - & sleep 7 < /etc/hostname | timeout 6 cat /dev/ptmx || true
-            cat /etc/debian_version > /dev/null
+            timeout 6 cat /dev/ptmx || true # a terminal is no slow file
             doomed fault > /dev/null || true; saved crash
             sysdrill -r $saves --info -j; sysdrill -r $saves -p %death.summary death.cause=crash; ls $saves""").splitlines()
         self.assertEqual(json.loads(crash[0])["engine"], self.guest.engine)
         self.assertIn("SIGSEGV", crash[1])
         self.assertEqual(len(crash), 3, crash)
 
+        # The hardening must hide nothing.
+        seen, expected = (sorted(self.run_well(f"sysdrill {source} -c lsof proc.name=socat").splitlines()) for source in ("-r $saves", ""))
+        self.assertEqual(seen, expected)
+        self.assertRegex(str(seen), "/tmp/private/log.*:7000|:7000.*/tmp/private/log")
+
         self.assertEqual(self.run_well("""
             before=$(pid); cat /etc/debian_version > /dev/null
-            echo '--trigger added: proc.name=head' >> /etc/sysdrill/flight.conf; systemctl reload $unit
+            sed -i 's/^--flight 30/--flight 300/' /etc/sysdrill/flight.conf
+            echo '--trigger added: proc.name=head and evt.type=execve' >> /etc/sysdrill/flight.conf; systemctl reload $unit
             echo '--trigger wrong: proc.nam=head' >> /etc/sysdrill/flight.conf; systemctl reload $unit && exit 1
             sed -i '$d' /etc/sysdrill/flight.conf
             head /dev/null; saved added; [ $(pid) = $before ]
@@ -143,10 +151,9 @@ class Service(GuestTest):
         self.assertEqual(self.run_well("""
             sha256sum $saves/* > sums; before=$(pid); kill -9 $before
             until systemctl -q is-active $unit && [ $(pid) != $before ]; do sleep 0.5; done
-            truncate -s 8M disk; mkfs.ext4 -q disk; modprobe loop; mkdir /srv/disk; mount disk /srv/disk; fsfreeze -f /srv/disk
-            touch /srv/disk/late & sleep 8; fsfreeze -u /srv/disk; saved slow-file
+            fsfreeze -f /; touch /late & sleep 8; fsfreeze -u /; saved slow-file
             systemctl stop $unit; sha256sum --quiet -c sums; sysdrill -q -r $saves
-            systemctl show -P Result $unit; systemctl show -P NRestarts $unit > /dev/null"""), "success\n")
+            systemctl show -P Result $unit"""), "success\n")
 
 
 @slow

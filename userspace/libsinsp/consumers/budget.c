@@ -24,7 +24,8 @@
 #define PAYLOAD_SHARE 0.5
 
 struct reading {
-    uint64_t time, cpu, events;
+    uint64_t time, events;
+    uint64_t cpu, loop_cpu; /* of the process, and of this thread */
 };
 
 struct sinsp_budget {
@@ -53,8 +54,11 @@ static struct reading take_reading(const struct sinsp_budget *budget, uint64_t *
     struct scap_stats stats = {.size = sizeof stats};
     sinsp_stats(budget->pipeline->sinsp, &stats);
     *event_cost = stats.event_cost;
-    return (struct reading){monotonic_clock(), (uint64_t)clock() * (SCAP_NS_PER_SECOND / CLOCKS_PER_SEC),
-                            stats.delivered + stats.dropped};
+    struct timespec loop;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &loop);
+    return (struct reading){monotonic_clock(), stats.delivered + stats.dropped,
+                            (uint64_t)clock() * (SCAP_NS_PER_SECOND / CLOCKS_PER_SEC),
+                            (uint64_t)loop.tv_sec * SCAP_NS_PER_SECOND + (uint64_t)loop.tv_nsec};
 }
 
 /* The nanoseconds spent since the last reading. Calls that are only timed are taken to go on at their old
@@ -137,6 +141,9 @@ static bool on_flush(void *context, bool is_idle, struct scap_error *error)
     if (!pipeline->is_live || now.time - budget->last.time < LEAST_SPAN_NS)
         return true;
     double span = (double)(now.time - budget->last.time), cost = measure(budget, now, event_cost) / span;
+    /* A save is paid for, but is no reason to shed: that would not shorten it, and the next may need the events. */
+    double beside = (double)(now.cpu - budget->last.cpu) - (double)(now.loop_cpu - budget->last.loop_cpu);
+    double lasting_cost = pipeline->is_saving ? cost - beside / span : cost;
     budget->last = now;
 
     double allowed = allowed_cost(budget), full = allowed * BUCKET_SECONDS * SCAP_NS_PER_SECOND;
@@ -148,8 +155,8 @@ static bool on_flush(void *context, bool is_idle, struct scap_error *error)
     enum sinsp_shedding step = pipeline->sinsp->shedding.asked;
     bool shows_this_step = budget->has_caught_up;
     budget->has_caught_up |= backlog_of(pipeline->sinsp) <= now.time - budget->changed_at;
-    if (budget->credit < 0 && cost > allowed && shows_this_step && step < SINSP_SHED_CALLS)
-        change_step(budget, deeper_step(budget, cost, event_cost), now.time);
+    if (budget->credit < 0 && lasting_cost > allowed && shows_this_step && step < SINSP_SHED_CALLS)
+        change_step(budget, deeper_step(budget, lasting_cost, event_cost), now.time);
     else if (step && budget->credit >= full && now.time - budget->changed_at >= budget->patience)
         change_step(budget, SINSP_SHED_NOTHING, now.time);
     tell(budget, now.time, cost);

@@ -70,6 +70,7 @@ struct sinsp_pipeline {
     /* Of the source. */
     const char *source;
     bool is_live, is_stopping, has_failed;
+    bool is_saving; /* a flight recorder is, on another thread */
     bool is_timed; /* by a timer, or by the limit in seconds */
     struct steady_clock clock;
     uint64_t end_time; /* of the limit in seconds, on the clock */

@@ -95,7 +95,7 @@ static void tend_saves(struct sinsp_flight *flight, bool waits)
         struct save *save = flight->saves[0];
         if (!waits)
             save_start(save);
-        if (!waits && save_would_wait(save))
+        if ((flight->pipeline->is_saving = !waits && save_would_wait(save)))
             return;
         save_finish(save);
         ++*(save->outcome.path ? &flight->stats.saves : &flight->stats.failed_saves);
