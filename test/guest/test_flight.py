@@ -8,6 +8,7 @@ from capturing import CAPTURING, lines_by_thread
 from harness import GuestTest, checkout, slow
 
 FLYING = CAPTURING + """
+rm -rf saves
 told() { until (($(grep -c -- "$2" $1) >= ${3:-1})); do kill -0 $(< ${1%.*}.pid); sleep 0.1; done; }
 """
 FIELDS = "*%thread.tid %evt.rawtime %proc.name %evt.dir %evt.type %fd.name latency=%evt.latency %evt.args"
@@ -54,6 +55,47 @@ class Incidents(GuestTest):
                 self.assertEqual(lines, expected_lines)
                 if save["trigger"] == "slow":
                     self.assertAlmostEqual(max(latencies), max(expected_latencies), delta=max(latencies) / 10)
+
+
+@slow
+class Busy(GuestTest):
+    """Most calls stay undecoded in the window, from CPUs that run at once, and the saves start at checkpoints."""
+
+    cpus = 3
+    fields = "*%thread.tid %proc.name %evt.dir %evt.type %evt.res %fd.name %fd.connected %evt.buflen latency=%evt.latency"
+
+    def test_a_full_window_equals_the_end_of_a_plain_recording(self):
+        self.guest.check(FLYING + """
+            nginx; redis-server --daemonize yes --save ''; until redis-cli ping; do sleep 0.1; done
+            capture plain -w plain.scap --buffer-size 32M
+            capture flight -j --flight 600 --after 0 --flight-memory 1M --buffer-size 32M -w saves --trigger 'evt.latency>100s'
+            ready plain flight
+            ab -q -n 400 -c 10 http://127.0.0.1/ > /dev/null & load=$!
+            redis-benchmark -t get -n 2000 -c 5 -q; wait $load
+            kill -USR1 $(< flight.pid); told flight.out '"file"'; finish plain flight""", timeout=600)
+        [save] = saves_in(self.guest.read("flight.out").decode())
+        self.assertTrue(save["shortened"])
+        path, plain = self.guest.fetch(save["file"]), self.guest.fetch("plain.scap")
+        loaded = "proc.name in (ab, nginx, redis-benchmark, redis-server) and syscall.type exists"
+        got, expected = (lines_by_thread(self.sysdrill("-r", each, "-p", self.fields, f"{loaded} and {span}").stdout)
+                         for each, span in [(path, "evt.num>0"), (plain, f"evt.rawtime>={save['start']} and evt.rawtime<={save['end']}")])
+        self.assertGreater(sum(map(len, got.values())), 4000)
+        for tid in {*got, *expected}:
+            # Each capture stamps a call for itself, so they may part one differently at either end.
+            self.assertIn("\n".join(expected[tid][2:-2]), "\n".join(got[tid]))
+            self.assertAlmostEqual(len(got[tid]), len(expected[tid]), delta=4)
+        times = list(map(int, self.sysdrill("-r", path, "-p", "%evt.rawtime").stdout.split()))
+        self.assertEqual(times, sorted(times))
+
+    def test_a_slow_request_triggers(self):
+        self.guest.check(FLYING + """
+            capture flight -j --flight 60 --after 0 -w saves --trigger 'req.duration>1s and proc.name=curl'; ready flight
+            printf 'HTTP/1.0 200 OK\\r\\nContent-Length: 0\\r\\n\\r\\n' > reply
+            socat TCP-LISTEN:7000,reuseaddr SYSTEM:'read line; sleep 1.5; cat reply' &
+            until curl -s http://127.0.0.1:7000/late; do sleep 0.1; done
+            told flight.out '"file"'; finish flight; cp saves/* save.scap""", timeout=400)
+        self.assertEqual(self.sysdrill("-r", self.guest.fetch("save.scap"), "-p", "%req.target %req.status",
+                                       "req.duration>1s and proc.name=curl").stdout, "/late 200\n")
 
 
 @slow

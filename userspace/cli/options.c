@@ -161,7 +161,7 @@ static bool parse_words(struct parser *parser)
 }
 
 /* A line is an option and its value, which needs no quotes; or else a part of the filter. */
-static bool parse_line(struct parser *parser, char *line)
+static bool parse_line(const struct parser *parser, const char *line)
 {
     struct word_list *kept = &parser->options->settings_words;
     size_t first = kept->count, name_size = line[0] == '-' ? strcspn(line, " \t=") : strlen(line);
@@ -176,8 +176,9 @@ static bool parse_line(struct parser *parser, char *line)
     sinsp_text_free(&word);
     if (!is_kept)
         return scap_fail(parser->error, "out of memory");
-    parser->next = (char *const[]){kept->items[first], NULL};
-    return parse_words(parser);
+    struct parser of_line = *parser;
+    of_line.next = (char *const[]){kept->items[first], NULL};
+    return parse_words(&of_line);
 }
 
 bool options_read_settings(struct option_use *use)

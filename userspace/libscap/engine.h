@@ -22,6 +22,7 @@ struct scap_engine {
     void (*stop)(struct scap *scap);
     bool (*select)(struct scap *scap, const struct scap_selection *selection, struct scap_error *error);
     bool (*set_snap_length)(struct scap *scap, uint32_t bytes, struct scap_error *error);
+    void (*pack_calls)(struct scap *scap, const uint64_t *quick_ns);
     uint64_t (*clock)(const struct scap *scap);
 };
 

@@ -1,5 +1,7 @@
 #include "engine.h"
 
+#include <scap/clip.h>
+
 void scap_close(struct scap *scap)
 {
     if (scap)
@@ -24,6 +26,12 @@ bool scap_set_snap_length(struct scap *scap, uint32_t bytes, struct scap_error *
         return scap_fail(error, "a snap length of %u does not fit in an event: use at most %u", bytes,
                          SCAP_SNAP_LENGTH_LIMIT);
     return scap->engine->set_snap_length(scap, bytes, error);
+}
+
+void scap_pack_calls(struct scap *scap, const uint64_t quick_ns[SCAP_TYPE_LIMIT])
+{
+    if (scap_is_live(scap))
+        scap->engine->pack_calls(scap, quick_ns);
 }
 
 bool scap_start(struct scap *scap, struct scap_error *error)

@@ -74,30 +74,42 @@ struct scap_clip *clip_cut(struct scap_clip *clip, struct scap_error *error)
 struct clip_reader {
     struct scap scap;
     struct scap_clip *const *clip, *const *end;
-    size_t offset; /* in `*clip` */
+    size_t offset;             /* in `*clip` */
+    struct unpacker *unpacker; /* NULL until there is a pack */
 };
 
 static enum scap_status next(struct scap *scap, struct scap_event *events, size_t capacity, size_t *count,
                              struct scap_error *error)
 {
     struct clip_reader *reader = (struct clip_reader *)scap;
-    (void)error;
     for (; reader->clip != reader->end && reader->offset == (*reader->clip)->bytes.size; reader->clip++)
         reader->offset = 0;
-    if (reader->clip == reader->end)
-        return SCAP_END;
+    if (reader->clip == reader->end) {
+        if (reader->unpacker)
+            unpacker_take(reader->unpacker, NULL, events, capacity, count);
+        return *count ? SCAP_EVENTS : SCAP_END;
+    }
     const struct scap_clip *clip = *reader->clip;
     if (reader->offset < clip->metadata_size) {
         reader->offset = clip->metadata_size;
         return SCAP_SNAPSHOT;
     }
-    for (; *count < capacity && reader->offset < clip->bytes.size; ++*count) {
-        struct scap_event *event = &events[*count];
+    while (*count < capacity && reader->offset < clip->bytes.size) {
+        struct scap_event event;
         const uint8_t *at = clip->bytes.data + reader->offset;
-        memcpy(event, at, BEFORE_POINTER);
-        memcpy((uint8_t *)event + POINTER_END, at + BEFORE_POINTER, AFTER_POINTER);
-        event->params = at + HEAD_SIZE;
-        reader->offset += HEAD_SIZE + event->params_size;
+        memcpy(&event, at, BEFORE_POINTER);
+        memcpy((uint8_t *)&event + POINTER_END, at + BEFORE_POINTER, AFTER_POINTER);
+        event.params = at + HEAD_SIZE;
+        if (reader->unpacker && !unpacker_take(reader->unpacker, &event, events, capacity, count))
+            break;
+        reader->offset += HEAD_SIZE + event.params_size;
+        if (event.type != SCAP_PACK_ENTER) {
+            events[(*count)++] = event;
+        } else if (!(reader->unpacker || (reader->unpacker = unpacker_new())) ||
+                   !unpacker_add(reader->unpacker, &event)) {
+            scap_fail(error, "cannot unpack the calls in a clip");
+            return SCAP_ERROR;
+        }
     }
     return *count ? SCAP_EVENTS : SCAP_IDLE;
 }
@@ -120,6 +132,7 @@ static void stats(struct scap *scap, struct scap_stats *result)
 
 static void close_reader(struct scap *scap)
 {
+    unpacker_free(((struct clip_reader *)scap)->unpacker);
     free(scap);
 }
 
@@ -136,6 +149,6 @@ struct scap *scap_open_clips(struct scap_clip *const *clips, size_t count, struc
         scap_fail(error, "out of memory");
         return NULL;
     }
-    *reader = (struct clip_reader){{&engine}, clips, clips + count, 0};
+    *reader = (struct clip_reader){{&engine}, clips, clips + count, 0, NULL};
     return &reader->scap;
 }

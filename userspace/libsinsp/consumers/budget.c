@@ -141,7 +141,8 @@ static bool on_flush(void *context, bool is_idle, struct scap_error *error)
     if (!pipeline->is_live || now.time - budget->last.time < LEAST_SPAN_NS)
         return true;
     double span = (double)(now.time - budget->last.time), cost = measure(budget, now, event_cost) / span;
-    /* A save is paid for, but is no reason to shed: that would not shorten it, and the next may need the events. */
+    /* A save is paid for, but is no reason to shed: that would not shorten it, and the next may need the
+     * events. */
     double beside = (double)(now.cpu - budget->last.cpu) - (double)(now.loop_cpu - budget->last.loop_cpu);
     double lasting_cost = pipeline->is_saving ? cost - beside / span : cost;
     budget->last = now;

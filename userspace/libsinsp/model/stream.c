@@ -319,6 +319,7 @@ void stream_reset(struct sinsp *sinsp)
     finish_event(sinsp);
     finish_batch(sinsp);
     sinsp->stream.has_status = false;
+    sinsp->stream.packed_count = sinsp->stream.packed_until = 0;
     sinsp->stream.gap_number = sinsp->stream.begin_time = 0;
     sinsp->event = (struct sinsp_event){.sinsp = sinsp};
 }

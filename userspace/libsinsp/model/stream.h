@@ -50,7 +50,9 @@ struct stream {
     uint64_t begin_time;    /* the events of files before this only bring the tables up to date */
     uint64_t opening_time;  /* of a file's first event after its first tables; 0 if live */
     uint64_t tables_number; /* of the last event before the present tables */
-    uint64_t gap_number;    /* of the latest gap: an enter before it may have lost its exit */
+    uint64_t packed_count,
+        packed_until;    /* the events in packs, less the packs; and the latest of their times */
+    uint64_t gap_number; /* of the latest gap: an enter before it may have lost its exit */
 
     /* Left for after the current event. */
     struct sinsp_fd *held_fd;

@@ -217,6 +217,12 @@ static void watch_clock(struct sinsp_pipeline *pipeline)
     stream->stop = raw;
 }
 
+static inline bool is_only_for_copiers(const struct audience *audience, const struct sinsp_event *event)
+{
+    return !SCAP_LIKELY(!audience->least_latency) && event_latency(event) < audience->least_latency &&
+           !stream_lacks_enter(event);
+}
+
 /* Takes events until the stream has work to do before the next. */
 static __attribute__((flatten, noinline)) bool take_ready_events(struct sinsp_pipeline *pipeline)
 {
@@ -225,7 +231,8 @@ static __attribute__((flatten, noinline)) bool take_ready_events(struct sinsp_pi
     for (const struct scap_event *raw; (raw = stream_peek(sinsp));) {
         const struct audience *audience = pipeline->audiences[raw->type];
         if (SCAP_LIKELY(audience)) {
-            if (!deliver(pipeline, audience, stream_take(sinsp, raw)))
+            struct sinsp_event *event = stream_take(sinsp, raw);
+            if (!is_only_for_copiers(audience, event) && !deliver(pipeline, audience, event))
                 return false;
         } else if (!stream_skip_call(sinsp, raw)) {
             struct sinsp_event *event = stream_take(sinsp, raw);

@@ -163,7 +163,7 @@ const char *sinsp_pipeline_source(const struct sinsp_pipeline *pipeline)
 
 void sinsp_pipeline_counts(const struct sinsp_pipeline *pipeline, uint64_t *accepted, uint64_t *suppressed)
 {
-    *accepted = pipeline->accepted;
+    *accepted = pipeline->accepted + pipeline->sinsp->stream.packed_count;
     *suppressed = pipeline->suppressed;
 }
 

@@ -24,6 +24,7 @@ struct sinsp_consumer {
     struct sinsp_consumer *next;
     uint64_t timer;
     bool has_started;
+    bool takes_packs;       /* among its raw events: see scap/clip.h */
     bool also_takes_marked; /* besides those of its intake */
 
     /* As it last declared. */
@@ -37,6 +38,7 @@ struct sinsp_consumer {
 /* The consumers that have a use for one type of event. */
 struct audience {
     struct sinsp_filter *screen; /* the pipeline's filter, if an event that fails it needs nothing more */
+    uint64_t least_latency;      /* an event with less is of use only to the copiers */
     bool is_plain;               /* an event that passes `screen` goes straight to the consumers */
     bool is_unknown;             /* no event of the type has come since the plan was made */
     bool is_transfer, needs_sides;
@@ -71,7 +73,7 @@ struct sinsp_pipeline {
     const char *source;
     bool is_live, is_stopping, has_failed;
     bool is_saving; /* a flight recorder is, on another thread */
-    bool is_timed; /* by a timer, or by the limit in seconds */
+    bool is_timed;  /* by a timer, or by the limit in seconds */
     struct steady_clock clock;
     uint64_t end_time; /* of the limit in seconds, on the clock */
     uint64_t events_left;
@@ -103,6 +105,12 @@ bool requests_plan(struct sinsp_pipeline *pipeline, struct scap_error *error);
 bool requests_take_type(const struct sinsp_pipeline *pipeline, const struct scap_type_info *info);
 /* Delivers those that are still open, and frees the rest. */
 void requests_finish(struct sinsp_pipeline *pipeline);
+
+/* packing.c */
+
+uint64_t audience_least_latency(const struct audience *audience, unsigned type);
+/* Tells the source which calls it need not decode. */
+bool pipeline_plan_packs(struct sinsp_pipeline *pipeline, struct scap_error *error);
 
 /* loop.c */
 

@@ -124,7 +124,8 @@ bool pipeline_plan(struct sinsp_pipeline *pipeline, struct scap_error *error)
     if (!pipeline_declare(pipeline) || !find_copiers(pipeline))
         return scap_fail(error, "out of memory");
     stream_follow_descriptors(pipeline->sinsp, needs_descriptors(pipeline));
-    return requests_plan(pipeline, error) && sinsp_plan_apply(pipeline->plan, error);
+    return requests_plan(pipeline, error) && pipeline_plan_packs(pipeline, error) &&
+           sinsp_plan_apply(pipeline->plan, error);
 }
 
 /* Without push-down everything is offered, but for the private types, which still have to be asked for. */
@@ -187,6 +188,7 @@ static bool make_audience(struct sinsp_pipeline *pipeline, unsigned type)
     audience->is_plain = audience->screen == pipeline->filter && !audience->is_transfer &&
                          !audience->may_repeat && !pipeline->unsuppressed && !pipeline->has_limits &&
                          !pipeline->copiers;
+    audience->least_latency = pipeline->copiers ? audience_least_latency(audience, type) : 0;
     pipeline->audiences[type] = is_needed ? audience : NULL;
     if (!is_needed)
         free(audience);

@@ -252,6 +252,11 @@ static bool live_set_snap_length(struct scap *scap, uint32_t bytes, struct scap_
     return true;
 }
 
+static void live_pack_calls(struct scap *scap, const uint64_t *quick_ns)
+{
+    packing_choose(&((struct live *)scap)->rings.packing, quick_ns);
+}
+
 static void live_stats(struct scap *scap, struct scap_stats *stats)
 {
     struct live *live = (struct live *)scap;
@@ -294,6 +299,7 @@ static const struct scap_engine engine = {
     .stop = live_stop,
     .select = live_select,
     .set_snap_length = live_set_snap_length,
+    .pack_calls = live_pack_calls,
     .clock = live_clock,
 };
 

@@ -162,8 +162,8 @@ static bool has_space(const struct batch *batch)
  * Takes one ring's records up to the time `until` or the end of its memory, and at least one. The loop keeps
  * its state in locals.
  */
-static inline __attribute__((always_inline)) void drain_ring(struct rings *rings, uint32_t cpu,
-                                                             uint64_t until, struct batch *batch, bool amends)
+static inline __attribute__((always_inline)) void
+drain_ring(struct rings *rings, uint32_t cpu, uint64_t until, struct batch *batch, bool amends, bool packs)
 {
     struct ring_reader *reader = &rings->readers[cpu];
     const uint8_t *first = (const uint8_t *)record_at(rings, reader, reader->tail), *at = first;
@@ -172,13 +172,12 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
     struct batch filling = *batch;
     for (;;) {
         const struct sd_record *record = (const struct sd_record *)at;
-        size_t size = record->size;
+        size_t size = record->size, packed = 0;
         if (!SCAP_LIKELY(scap_is_record_size(size) && (uintptr_t)at + size <= head)) {
             abandon_backlog(reader);
             at = first;
             break;
         }
-        at += size;
         if (amends && record->kind == SD_RECORD_EXIT)
             record = rings->amend(rings->amend_context, record);
         struct scap_event *event = filling.next;
@@ -189,7 +188,12 @@ static inline __attribute__((always_inline)) void drain_ring(struct rings *rings
         rings->latest = greater(rings->latest, record->time);
         event->time = rings->latest + rings->wall_offset;
         event->cpu = (uint16_t)cpu;
-        if (SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
+        if (packs)
+            packed = packing_take(&rings->packing,
+                                  &(struct stretch){at, stop, head, rings->horizon, rings->wall_offset},
+                                  filling.room, event, &rings->stats[cpu].delivered);
+        at += packed ? packed : size;
+        if (packed || SCAP_LIKELY(scap_decode_record(record, filling.room, event)) ||
             decode_late_enter(rings, record, filling.room, event) ||
             cpu_record_decode(rings, reader, record, filling.room, event) ||
             sum_record_decode(record, filling.room, event) ||
@@ -219,10 +223,10 @@ __attribute__((flatten, noinline)) size_t rings_drain(struct rings *rings, struc
     while (rings->turns[1] != NO_TURN && has_space(&batch)) {
         uint32_t cpu = ~rings->turns[1] & LAST_RING;
         struct ring_reader *reader = &rings->readers[cpu];
-        if (SCAP_LIKELY(!rings->amend))
-            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, false);
+        if (SCAP_LIKELY(!rings->amend && !rings->packing.is_on))
+            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, false, false);
         else
-            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, true);
+            drain_ring(rings, cpu, end_of_turn(rings, cpu), &batch, rings->amend, rings->packing.is_on);
         uint64_t turn = turn_of(rings, reader, cpu);
         if (turn == NO_TURN || reader->tail - reader->released >= RELEASE_STEP)
             release(reader);

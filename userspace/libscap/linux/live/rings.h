@@ -9,6 +9,7 @@
 #define SCAP_LIVE_RINGS_H
 
 #include "driver.h"
+#include "packs.h"
 #include "uring.h"
 
 #include <scap/scap.h>
@@ -40,6 +41,7 @@ struct rings {
     /* If set, it may put a record of its own in place of an exit, to last until it is called again. */
     const struct sd_record *(*amend)(void *context, const struct sd_record *record);
     void *amend_context;
+    struct packing packing;
 };
 
 /* False if out of memory. rings_free() is safe either way. */

@@ -61,10 +61,14 @@ static uint64_t before(uint64_t time, uint64_t span)
     return time > span ? time - span : 0;
 }
 
+/* It is past every event that has been recorded, those in packs too. */
 static uint64_t clock_now(struct sinsp_flight *flight)
 {
     const struct steady_clock *clock = &flight->pipeline->clock;
-    uint64_t latest = steady_clock_at(clock, flight->pipeline->sinsp->last_time);
+    const struct sinsp *sinsp = flight->pipeline->sinsp;
+    uint64_t latest = steady_clock_at(clock, sinsp->last_time),
+             packed = steady_clock_at(clock, sinsp->stream.packed_until);
+    latest = packed > latest ? packed : latest;
     uint64_t now = latest > clock->now ? latest : clock->now;
     if (flight->clock_offset != clock->offset) {
         flight->clock_offset = clock->offset;
@@ -125,6 +129,7 @@ static bool close_incident(struct sinsp_flight *flight, uint64_t end, struct sca
         save->outcome.start = save->outcome.time;
     save->outcome.end = end - flight->clock_offset;
     save->outcome.is_shortened |= flight->window.lost_until > start;
+    save->has_packs = flight->pipeline->sinsp->stream.packed_count;
     save->recording = flight->recording;
     save->disk_limit = flight->options.disk_limit;
     save->began = flight->window.recorder->began;
@@ -233,12 +238,7 @@ static bool meet_request(struct sinsp_flight *flight, uint64_t event_time, struc
 static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
     const struct sinsp_flight *flight = context;
-    for (size_t i = 0; i < flight->triggers.count; i++) {
-        struct sinsp_reader *reader = sinsp_plan_reader(plan, "a trigger");
-        sinsp_reader_filter(reader, flight->triggers.items[i].filter);
-        sinsp_reader_skip_internal(reader);
-        sinsp_reader_never_shed(reader);
-    }
+    triggers_declare(&flight->triggers, plan);
     return SINSP_UNFILTERED_EVENTS;
 }
 
@@ -421,7 +421,7 @@ static struct sinsp_recorder *add_recorder_into_memory(struct sinsp_pipeline *pi
     }
     struct sinsp_recorder *recorder = consumer->context;
     recorder->writer = writer;
-    consumer->also_takes_marked = true;
+    consumer->also_takes_marked = consumer->takes_packs = true;
     return recorder;
 }
 

@@ -21,6 +21,16 @@ static bool end_file(struct sinsp_recorder *recorder, const struct sinsp_flight_
            recorder_save_span(recorder, outcome->end, error);
 }
 
+/* A clip that holds only packs gives nothing at first. The last packs can run on past the end. */
+static enum scap_status next_event(struct sinsp *sinsp, uint64_t end, struct sinsp_event **event,
+                                   struct scap_error *error)
+{
+    enum scap_status status;
+    while ((status = sinsp_next(sinsp, event, error)) == SCAP_IDLE)
+        continue;
+    return status == SCAP_EVENTS && (*event)->raw->time > end ? SCAP_END : status;
+}
+
 /* The events before the start only bring the tables up to it. */
 static bool copy_events(struct save *save, struct sinsp *sinsp, struct sinsp_recorder **recorder)
 {
@@ -28,7 +38,9 @@ static bool copy_events(struct save *save, struct sinsp *sinsp, struct sinsp_rec
     struct scap_error *error = &save->failure;
     struct sinsp_event *event;
     enum scap_status status;
-    while ((status = sinsp_next(sinsp, &event, error)) == SCAP_EVENTS && event->raw->time < outcome->start)
+    uint64_t end = save->has_packs && outcome->start ? outcome->end : UINT64_MAX;
+    while ((status = next_event(sinsp, end, &event, error)) == SCAP_EVENTS &&
+           event->raw->time < outcome->start)
         continue;
     if (status != SCAP_EVENTS)
         return status != SCAP_ERROR && scap_fail(error, "the window holds no event");
@@ -52,7 +64,7 @@ static bool copy_events(struct save *save, struct sinsp *sinsp, struct sinsp_rec
         outcome->event_count += !(event->info->flags & SCAP_TYPE_INTERNAL);
         if (!recorder_save(*recorder, event, true, error))
             return false;
-    } while ((status = sinsp_next(sinsp, &event, error)) == SCAP_EVENTS);
+    } while ((status = next_event(sinsp, end, &event, error)) == SCAP_EVENTS);
     return status == SCAP_END && end_file(*recorder, outcome, error);
 }
 

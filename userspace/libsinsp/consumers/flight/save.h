@@ -16,6 +16,7 @@
 struct save {
     struct excerpt excerpt;
     struct sinsp_recorder_options recording;
+    bool has_packs;
     uint64_t disk_limit;
     uint64_t began; /* when the flight recorder did */
     char folder[FOLDER_PATH_SIZE], name[TRIGGER_TEXT_SIZE], cause[TRIGGER_TEXT_SIZE];

@@ -1,6 +1,7 @@
 #include "consumers/flight/triggers.h"
 
 #include "ground/bytes.h"
+#include "questions/plan/plan.h"
 
 #include <stdlib.h>
 
@@ -40,6 +41,17 @@ bool triggers_compile(struct triggers *triggers, struct sinsp *sinsp, const char
             return false;
     }
     return true;
+}
+
+void triggers_declare(const struct triggers *triggers, struct sinsp_plan *plan)
+{
+    struct sinsp_reader *reader;
+    for (size_t i = 0; i < triggers->count && (reader = sinsp_plan_reader(plan, "a trigger")); i++) {
+        sinsp_reader_filter(reader, triggers->items[i].filter);
+        sinsp_reader_skip_internal(reader);
+        sinsp_reader_never_shed(reader);
+        reader->only_triggers = true;
+    }
 }
 
 void triggers_free(struct triggers *triggers)

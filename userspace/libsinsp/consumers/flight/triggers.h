@@ -4,7 +4,7 @@
 
 #include "ground/map.h"
 
-#include <sinsp/filter.h>
+#include <sinsp/plan.h>
 
 struct trigger {
     struct sinsp_filter *filter;
@@ -20,6 +20,7 @@ struct triggers {
 /* `texts` may be NULL. Free them whatever the result. */
 bool triggers_compile(struct triggers *triggers, struct sinsp *sinsp, const char *const *texts,
                       struct scap_error *error);
+void triggers_declare(const struct triggers *triggers, struct sinsp_plan *plan);
 void triggers_free(struct triggers *triggers);
 
 enum allowance_verdict {

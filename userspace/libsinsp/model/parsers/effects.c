@@ -93,11 +93,17 @@ static const struct special_type {
     bool always_parsed;
     event_parser *parse;
 } special_types[] = {
-    {SCAP_REQUEST_ENTER, false, parse_saved_request},    {SCAP_SHED_ENTER, true, parse_shed},
-    {SCAP_NOTIFICATION_ENTER, true, parse_notification}, {SCAP_ORIGIN_ENTER, true, parse_origin},
-    {SCAP_IO_URING_ENTER_EXIT, true, parse_io_uring},    {SCAP_ASYNCEVENT_ENTER, true, parse_container},
-    {SCAP_COUNTERS_ENTER, false, parse_counters},        {SCAP_SWITCH_ENTER, false, parse_switch},
-    {SCAP_SWITCH_146_ENTER, false, parse_switch},        {SCAP_RECVMSG_EXIT, false, parse_recvmsg},
+    {SCAP_REQUEST_ENTER, false, parse_saved_request},
+    {SCAP_SHED_ENTER, true, parse_shed},
+    {SCAP_PACK_ENTER, true, parse_pack},
+    {SCAP_NOTIFICATION_ENTER, true, parse_notification},
+    {SCAP_ORIGIN_ENTER, true, parse_origin},
+    {SCAP_IO_URING_ENTER_EXIT, true, parse_io_uring},
+    {SCAP_ASYNCEVENT_ENTER, true, parse_container},
+    {SCAP_COUNTERS_ENTER, false, parse_counters},
+    {SCAP_SWITCH_ENTER, false, parse_switch},
+    {SCAP_SWITCH_146_ENTER, false, parse_switch},
+    {SCAP_RECVMSG_EXIT, false, parse_recvmsg},
     {SCAP_RECVMMSG_EXIT, false, parse_recvmsg},
     {SCAP_URINGFILE_ENTER, false, parse_uring_file},
     {SCAP_URINGGAP_ENTER, true, parse_uring_gap},

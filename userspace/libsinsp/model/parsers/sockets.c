@@ -4,6 +4,8 @@
 #include "ground/text/append.h"
 #include "model/parsers/linux_values.h"
 
+#include <scap/clip.h>
+
 #define UNIX_PATH_LIMIT 256
 
 static enum scap_protocol protocol_of(int64_t type, int64_t protocol)
@@ -287,16 +289,43 @@ void parse_getsockopt(struct sinsp_event *event)
     set_connection(event, error ? FD_REFUSED : FD_CONNECTED);
 }
 
+static enum fd_connection connection_after_io(int64_t result)
+{
+    if (result >= 0)
+        return FD_CONNECTED;
+    return result == -LINUX_ECONNREFUSED || result == -LINUX_ETIMEDOUT || result == -LINUX_EHOSTUNREACH ||
+                   result == -LINUX_ENETUNREACH
+               ? FD_REFUSED
+               : FD_PENDING;
+}
+
 static void settle_by_io(struct sinsp_event *event)
 {
     int64_t result;
-    if (!event_fd(event) || event->fd->connection != FD_PENDING || !event_result(event, &result))
+    if (event_fd(event) && event->fd->connection == FD_PENDING && event_result(event, &result))
+        set_connection(event, connection_after_io(result));
+}
+
+static void settle_by_packed_io(void *tables, int64_t tid, int64_t number, int64_t result)
+{
+    const struct sinsp_thread *thread = tables_thread(tables, tid);
+    struct sinsp_fd *fd = thread ? fd_table_get(thread->fds, number) : NULL;
+    if (fd && fd->connection == FD_PENDING)
+        fd_set_connection(tables, fd, connection_after_io(result));
+}
+
+void parse_pack(struct sinsp_event *event)
+{
+    struct stream *stream = &event->sinsp->stream;
+    int64_t until, count;
+    if (!raw_integer(event->raw, SCAP_PACK_ENTER_until, &until) ||
+        !raw_integer(event->raw, SCAP_PACK_ENTER_count, &count))
         return;
-    if (result >= 0)
-        set_connection(event, FD_CONNECTED);
-    else if (result == -LINUX_ECONNREFUSED || result == -LINUX_ETIMEDOUT || result == -LINUX_EHOSTUNREACH ||
-             result == -LINUX_ENETUNREACH)
-        set_connection(event, FD_REFUSED);
+    stream->packed_count += (uint64_t)count - 1;
+    if ((uint64_t)until > stream->packed_until)
+        stream->packed_until = (uint64_t)until;
+    if (event_tables(event)->pending_connects)
+        scap_pack_visit_io(event->raw, settle_by_packed_io, event_tables(event));
 }
 
 void parse_plain_io(struct sinsp_event *event)

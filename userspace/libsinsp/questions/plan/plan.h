@@ -22,6 +22,7 @@ struct sinsp_reader {
     uint32_t asked_types;             /* bit n: the private type of number n */
     bool skips_internal, reads_anything;
     bool follows_calls; /* see reader_follow_calls() */
+    bool only_triggers; /* its events are saved, but nobody will ask about their processes */
     bool is_vital;      /* a budget sheds none of its events */
     bool only_asks;     /* it counts only for the private types that it asks for */
     char name[];

@@ -10,6 +10,7 @@
 
 /* Counters are left out: a recording holds them only in the events that it keeps. */
 #define NEEDS_OF_RECORDING (NEED_FD_TABLE | NEED_CWD | NEED_CREDENTIALS | NEED_PAYLOAD | NEED_ENTER)
+#define NEEDS_OF_TRIGGER ((NEEDS_OF_RECORDING & ~NEED_FD_TABLE) | NEED_FDS)
 
 /* One reader's interest in one type. */
 struct interest {
@@ -251,7 +252,8 @@ static void add_reader(struct sinsp_plan *plan, const struct sinsp_reader *reade
         meet_field(&interest, reader->fields.items[i]);
     unsigned shed = plan->sinsp->shedding.asked ? NEED_PAYLOAD : 0;
     if (plan->recording || reader->reads_anything)
-        meet_needs(&interest, NEEDS_OF_RECORDING & ~shed, plan->recording ? "the recording" : reader->name);
+        meet_needs(&interest, (reader->only_triggers ? NEEDS_OF_TRIGGER : NEEDS_OF_RECORDING) & ~shed,
+                   plan->recording ? "the recording" : reader->name);
 }
 
 /* Of the reader's events, those that also pass the filter for stacks get one. */
