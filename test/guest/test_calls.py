@@ -125,6 +125,9 @@ class Calls(GuestTest):
         if differences:
             self.fail("\n" + "\n".join(differences))
 
+    def test_sysdig_reads_every_call_to_the_end(self):
+        self.assertEqual(self.command("sysdig", "-r", self.capture, "-q").status, 0)
+
     def fields_that_ask_for_no_enter(self):
         names = re.findall(r"^\| `([\w.]+)` ", self.sysdrill("--list-markdown").stdout, re.MULTILINE)
         for name in names + [f"evt.arg[{position}]" for position in range(12)]:

@@ -70,15 +70,26 @@ static void shrink_biggest(struct param_list *params, const struct scap_type_inf
         *value = filler(&info->params[biggest]);
 }
 
+/* sysdig 0.29.3 crashes on the exit of an execveat that succeeded, which its own driver gives as an execve's.
+ */
+static unsigned file_type_of(unsigned type, const struct param_list *params)
+{
+    const struct scap_bytes *result = &params->values[SCAP_EXECVEAT_EXIT_res];
+    if (type == SCAP_EXECVEAT_EXIT && params->count && result->size == sizeof(int64_t) &&
+        !load64((const uint8_t *)result->data))
+        type = SCAP_EXECVE_EXIT;
+    return scap_type_info(type)->file_type;
+}
+
 void plain_event_make(struct plain_event *plain, unsigned type, const struct param_list *params)
 {
     if (type_is_written_blank(type)) {
         *plain = (struct plain_event){.type = FILE_TYPE_BLANK};
         return;
     }
-    const struct scap_type_info *info = scap_type_info(type), *older = scap_type_info(info->file_type);
-    bool is_generic = info->file_type <= FILE_TYPE_GENERIC_EXIT;
-    plain->type = info->file_type;
+    plain->type = (uint16_t)file_type_of(type, params);
+    const struct scap_type_info *info = scap_type_info(type), *older = scap_type_info(plain->type);
+    bool is_generic = plain->type <= FILE_TYPE_GENERIC_EXIT;
     plain->is_large = older->flags & SCAP_TYPE_LARGE;
     plain->is_exact = (is_generic || plain->type == type) && params->count <= older->file_param_count;
     if (is_generic || plain->type == type) {
