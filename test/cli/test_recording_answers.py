@@ -41,7 +41,8 @@ class Answers(HostTest):
         return printed, {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     def assert_same_answers(self, source, recording, condition, chisels):
-        for chisel in chisels:
+        # The fixtures have no blocked events, and these two say so of a copy. guest/test_stuck.py has newer captures.
+        for chisel in (name for name in chisels if name not in ("stuck", "overview")):
             with self.subTest(source=source.name, chisel=chisel, condition=condition):
                 self.assertEqual(self.answer(recording, chisel, condition), self.answer(source, chisel, condition))
 

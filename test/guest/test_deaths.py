@@ -71,16 +71,19 @@ class Deaths(GuestTest):
         self.assertEqual(live[1]["death.fault.address"], "0x1230")
         self.assertEqual((live[-1]["death.oom.cgroup"], live[-1]["death.oom.limit"]), ("/shop", 16 << 20))
 
-        replay = "sysdrill -r all.scap"
-        self.assertEqual(records(self.guest.check(f"{replay} -j -c deaths proc.name=doomed")), live)
-        self.assertEqual(self.guest.check(f"{replay} -p %proc.cmdline death.cause=oom"), "doomed memory\n")
-        self.assertNotIn("death", self.guest.check(f"{replay} -p %evt.type proc.name=doomed").split())
-        delivered = self.guest.check(f"{replay} -p '%evt.arg.sig %evt.rawarg.spid' "
-                                     f"evt.type=signaldeliver and proc.pid={live[5]['proc.pid']}")
+        capture, few = self.guest.fetch("all.scap"), self.scratch / "few.scap"
+
+        def replay(*words):
+            return self.sysdrill("-r", capture, *words).stdout
+
+        self.assertEqual(records(replay("-j", "-c", "deaths", "proc.name=doomed")), live)
+        self.assertEqual(replay("-p", "%proc.cmdline", "death.cause=oom"), "doomed memory\n")
+        self.assertNotIn("death", replay("-p", "%evt.type", "proc.name=doomed").split())
+        delivered = replay("-p", "%evt.arg.sig %evt.rawarg.spid",
+                           f"evt.type=signaldeliver and proc.pid={live[5]['proc.pid']}")
         self.assertEqual(set(delivered.splitlines()), {f"SIGTERM {killer}"})
-        counted = self.guest.check(f"{replay} -n 3 -w few.scap 'evt.category=process and not syscall.type exists'; "
-                                   "sysdrill -r few.scap -p %evt.type")
-        self.assertEqual(counted.split(), ["procexit"] * 3)
+        replay("-n", "3", "-w", few, "evt.category=process and not syscall.type exists")
+        self.assertEqual(self.sysdrill("-r", few, "-p", "%evt.type").stdout.split(), ["procexit"] * 3)
 
 
 @slow

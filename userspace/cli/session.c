@@ -74,6 +74,9 @@ bool session_open(struct session *session, char *const *words, struct scap_error
     if (!options_parse(options, words, session->chisels, error))
         return false;
     options->display.rendering.notice = show_notice;
+    session->chisel_host.is_open_ended =
+        options_are_live(options) && !options->seconds_limit && !options->event_limit && !options->command &&
+        !options->recording.path && !options->rule_paths.count && chisels_count(session->chisels) == 1;
     return sinsp_configure(session->sinsp, &options->display.rendering, error) &&
            inputs_gather(options, session->sinsp, error) && configure_pipeline(session, error);
 }

@@ -23,6 +23,8 @@ int api_get_threads(lua_State *lua);
 int api_living(lua_State *lua);
 int api_new_requests(lua_State *lua);
 int api_new_top(lua_State *lua);
+int api_new_stuck(lua_State *lua);
+int api_new_findings(lua_State *lua);
 
 /* Every API function is a closure over its chisel. */
 void api_push_function(struct script *script, lua_CFunction function);

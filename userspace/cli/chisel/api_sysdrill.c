@@ -33,6 +33,12 @@ static int keep_tables(lua_State *lua)
     return 0;
 }
 
+static int is_open_ended(lua_State *lua)
+{
+    lua_pushboolean(lua, api_script(lua)->host->is_open_ended);
+    return 1;
+}
+
 static int use_color(lua_State *lua)
 {
     lua_pushboolean(lua, api_script(lua)->host->display->color);
@@ -115,6 +121,9 @@ static int create_folder(lua_State *lua)
 const luaL_Reg api_sysdrill_functions[] = {
     {"top", api_new_top},
     {"requests", api_new_requests},
+    {"stuck", api_new_stuck},
+    {"findings", api_new_findings},
+    {"is_open_ended", is_open_ended},
     {"take_each_side", take_each_side},
     {"take_exact_text", take_exact_text},
     {"keep_tables", keep_tables},

@@ -13,6 +13,7 @@ struct chisel_host {
     struct sinsp_pipeline *pipeline;
     struct display *display;
     const struct words *inputs; /* the files to be read; none for a live capture */
+    bool is_open_ended;         /* a live capture for one chisel alone, with nothing to end it */
     struct word_list next_run;  /* the arguments of a run that a chisel wants after this one */
 };
 

@@ -135,9 +135,11 @@ bool sinsp_start(struct sinsp *sinsp, struct scap_error *error)
         return false;
     if (sinsp->has_tables)
         return scap_fail(error, "this source has already been started");
+    if (!scap_start(sinsp->scap, error))
+        return false;
     if (scap_is_live(sinsp->scap))
-        sinsp->first_time = sinsp->last_time = wall_clock();
-    return scap_start(sinsp->scap, error) && stream_begin(sinsp, error);
+        sinsp->first_time = sinsp->last_time = scap_clock(sinsp->scap);
+    return stream_begin(sinsp, error);
 }
 
 void sinsp_stop(struct sinsp *sinsp)

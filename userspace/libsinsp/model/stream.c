@@ -407,7 +407,8 @@ static bool is_initial_state(const struct scap_event *raw)
 {
     return scap_event_is_description(raw) ||
            (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN)) ||
-           (raw->type == SCAP_PROCINFO_ENTER && (raw->flags & SCAP_EVENT_INVENTED));
+           ((raw->type == SCAP_PROCINFO_ENTER || raw->type == SCAP_BLOCKED_ENTER) &&
+            (raw->flags & SCAP_EVENT_INVENTED));
 }
 
 /* A section may open with events that are part of its snapshot: none is shown, and as in sysdig those about

@@ -100,6 +100,8 @@ static bool start_source(struct sinsp_pipeline *pipeline, struct scap_error *err
     steady_clock_reset(&pipeline->clock, pipeline->is_live ? wall_clock() : 0);
     if (!sinsp_start(pipeline->sinsp, error))
         return false;
+    if (pipeline->is_live) /* limits count from when the probes were attached */
+        steady_clock_advance(&pipeline->clock, sinsp_first_time(pipeline->sinsp), 0);
     if (pipeline->requests.tracker)
         tracker_take_new_tables(pipeline->requests.tracker);
     return true;

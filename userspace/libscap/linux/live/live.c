@@ -12,6 +12,8 @@
 #include "rings.h"
 #include "scope.h"
 #include "settings.h"
+#include "survey.h"
+#include "under_way.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -54,6 +56,10 @@ struct live {
     uint64_t missed;          /* how many runs of a probe the kernel has skipped so far */
     uint64_t unreported_loss; /* for the gap that ends this round */
 
+    struct under_way under_way;
+    bool wants_survey;
+    struct survey survey;
+
     bool wants_cpu_times;
     uint64_t cpu_times_due;
     struct cpu_times cpu_times;
@@ -70,12 +76,17 @@ static void live_stop(struct scap *scap)
         live->phase = STOPPED;
 }
 
+static bool reads_cpu_times(const struct live *live)
+{
+    return live->wants_cpu_times || live->wants_survey;
+}
+
 /* Sleeps until a ring fills, the scope's root exits, a signal comes or the next round is due. */
 static void wait_for_events(struct live *live)
 {
     struct driver *driver = live->driver;
     uint64_t now = host_clock_now(&live->clock), due = live->round_time + ROUND_INTERVAL_NS;
-    if (live->wants_cpu_times && live->round_time < live->cpu_times_due && live->cpu_times_due < due)
+    if (reads_cpu_times(live) && live->round_time < live->cpu_times_due && live->cpu_times_due < due)
         due = live->cpu_times_due + NS_PER_MS;
     bool may_sleep = now < due && rings_ask_for_wake_up(&live->rings);
     struct pollfd watched[] = {{.fd = driver->wake_fd, .events = POLLIN},
@@ -97,10 +108,15 @@ static bool is_waiting_for_exec(const struct live *live)
 static void read_cpu_times(struct live *live)
 {
     struct proc_scope view;
-    if (live->wants_cpu_times && !is_waiting_for_exec(live) && scope_view(&live->scope, &view)) {
-        cpu_times_refresh(&live->cpu_times, &view);
-        live->cpu_times_left = live->cpu_times.count;
-    }
+    if (!live->wants_survey)
+        survey_end(&live->survey);
+    if (!reads_cpu_times(live) || is_waiting_for_exec(live) || !scope_view(&live->scope, &view))
+        return;
+    cpu_times_refresh(&live->cpu_times, &view);
+    live->cpu_times_left = live->wants_cpu_times ? live->cpu_times.count : 0;
+    if (live->wants_survey)
+        survey_take(&live->survey, &live->cpu_times, &view,
+                    host_clock_now(&live->clock) + live->clock.wall_offset);
 }
 
 static void begin_round(struct live *live)
@@ -141,7 +157,7 @@ static bool make_own_event(struct live *live, struct scap_event *event)
         return true;
     }
     if (live->cpu_times_left == 0)
-        return false;
+        return event_queue_take(&live->survey.events, live->delivered_until, event);
     const struct thread_time *thread =
         &live->cpu_times.threads[live->cpu_times.count - live->cpu_times_left--];
     scap_make_procinfo(thread->time.user, thread->time.system, thread->runtime, live->room, event);
@@ -160,6 +176,10 @@ static enum scap_status live_next(struct scap *scap, struct scap_event *events, 
     }
     if (capacity == 0)
         return SCAP_IDLE;
+    if (event_queue_take(&live->under_way.enters, live->under_way.time + live->clock.wall_offset, events)) {
+        *count = 1;
+        return SCAP_EVENTS;
+    }
     if (!live->in_round) {
         if (live->phase <= CAPTURING)
             wait_for_events(live);
@@ -182,16 +202,21 @@ static bool live_start(struct scap *scap, struct scap_error *error)
     if (live->phase != PREPARED)
         return scap_fail(error, "a capture can be started only once");
     live->round_time = host_clock_refresh(&live->clock);
-    live->delivered_until = live->round_time + live->clock.wall_offset;
-    live->rings.latest = live->round_time;
     if (!live->driver->operations->start(live->driver, live->kinds, error))
         return false;
     live->phase = CAPTURING;
+    /* Loading eBPF programs takes a while, which is no part of the capture. */
+    live->under_way.time = under_way_start(&live->rings, host_clock_now(&live->clock));
+    live->delivered_until = live->under_way.time + live->clock.wall_offset;
+    live->rings.latest = live->under_way.time;
     if (!scope_seed(&live->scope, live->from_exec, error))
         return false;
+    struct proc_scope view;
+    if (!live->from_exec && scope_view(&live->scope, &view))
+        under_way_find(&live->under_way, &view, &live->rings);
     live->cpu_times_due = host_clock_now(&live->clock) + SCAP_NS_PER_SECOND - CPU_TIMES_LEAD_NS;
     /* The first CPU times, from which the later ones count, must not wait for the caller's scan of /proc. */
-    if (live->wants_cpu_times && !live->from_exec) {
+    if (reads_cpu_times(live) && !live->from_exec) {
         begin_round(live);
         read_cpu_times(live);
     }
@@ -227,6 +252,8 @@ static bool apply_selection(struct live *live, const struct scap_selection *sele
     live->bank ^= 1;
     settings_select(live->driver->settings, selection, live->bank);
     live->wants_cpu_times = !selection || selection->types[SCAP_PROCINFO_ENTER].clauses;
+    live->wants_survey = selection && selection->types[SCAP_BLOCKED_ENTER].clauses;
+    under_way_select(&live->under_way, selection);
     return true;
 }
 
@@ -287,6 +314,8 @@ static void live_close(struct scap *scap)
     rings_free(&live->rings);
     scope_close(&live->scope);
     cpu_times_free(&live->cpu_times);
+    survey_free(&live->survey);
+    file_buffer_free(&live->under_way.enters.bytes);
     free(live);
 }
 

@@ -139,7 +139,8 @@ static void read_flags(int task, struct scap_fd *fd)
     if (flags == UINT64_MAX)
         return;
     fd->close_on_exec = flags & O_CLOEXEC;
-    if (fd->kind == SCAP_FD_FILE || fd->kind == SCAP_FD_DIRECTORY || fd->kind == SCAP_FD_MEMFD)
+    if (fd->kind == SCAP_FD_FILE || fd->kind == SCAP_FD_DIRECTORY || fd->kind == SCAP_FD_MEMFD ||
+        fd->kind == SCAP_FD_PIPE)
         fd->open_flags = opening_flags(flags);
 }
 

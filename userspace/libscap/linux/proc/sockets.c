@@ -344,6 +344,10 @@ bool socket_table_describe(const struct socket_table *table, struct scap_fd *fd)
     fd->role = socket->role;
     fd->source = socket->source;
     fd->destination = socket->destination;
+    if (socket->peer_inode && !socket->is_unix_datagram) { /* the kernel's own ids are not to be had */
+        fd->unix_source = socket->inode;
+        fd->unix_destination = socket->peer_inode;
+    }
     socket = name_giver(table, socket);
     if (socket->name_size)
         fd->name = name_of(table, socket);

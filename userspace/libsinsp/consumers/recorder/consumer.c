@@ -7,6 +7,8 @@
 /* The private types that a recording keeps unasked, so that later questions can be answered from it. */
 static const uint16_t KEPT_TYPES[] = {
     SCAP_DEATH_ENTER,
+    SCAP_BLOCKED_ENTER,
+    SCAP_UNBLOCKED_ENTER,
 };
 
 static void add_reader(struct sinsp_plan *plan)

@@ -184,6 +184,18 @@ static bool restate_cpu_time(const struct section *section, const struct sinsp_t
            restate_sample(section, thread->tid, &cpu->latest, error);
 }
 
+static bool restate_blocked(const struct section *section, const struct sinsp_thread *thread,
+                            struct scap_error *error)
+{
+    if (!thread->blocked ||
+        (section->thread_filter && !(thread->process->matched_by & section->recorder_bit)))
+        return true;
+    struct scap_event blocked = *thread->blocked;
+    blocked.time = section->time;
+    blocked.flags = (blocked.flags & SCAP_EVENT_WIDE) | SCAP_EVENT_INVENTED;
+    return scap_writer_event(section->writer, &blocked, error);
+}
+
 static bool restate_description(const struct section *section, struct scap_bytes json,
                                 struct scap_error *error)
 {
@@ -240,7 +252,8 @@ bool section_write(const struct section *section, struct scap_error *error)
     }
     const struct id_entry *thread;
     for (size_t cursor = 0; (thread = id_map_next(&section->sinsp->tables->threads, &cursor));) {
-        if (!restate_cpu_time(section, thread->value, error))
+        if (!restate_cpu_time(section, thread->value, error) ||
+            !restate_blocked(section, thread->value, error))
             return false;
     }
     if (!write_built(section, origin_event_new(section->sinsp, &section->origin), SCAP_EVENT_INVENTED, error))

@@ -47,6 +47,7 @@ static const struct known {
 
     {"type key", HOLDS_NOTHING_SECRET, "mount fsopen fsconfig"},
     {"sysname release version machine groups", HOLDS_NOTHING_SECRET, "uname getgroups setgroups"},
+    {"call wchan", HOLDS_NOTHING_SECRET, "blocked"},
     {"ready", HOLDS_NOTHING_SECRET, "epoll_wait epoll_pwait epoll_pwait2"},
     {"addr res_or_fd", HOLDS_NOTHING_SECRET, "ptrace bpf"},
     {"proto side method status", HOLDS_NOTHING_SECRET, "request encrypted"},

@@ -257,6 +257,7 @@ void parse_pipe(struct sinsp_event *event)
         if (!fd)
             return;
         fd->inode = (uint64_t)integer_or(event, SCAP_P_ino, 0);
+        fd->open_flags = is_writer ? SCAP_FILE_FLAGS_O_WRONLY : SCAP_FILE_FLAGS_O_RDONLY;
         install_fd(event, integer_or(event, is_writer ? SCAP_P_fd2 : SCAP_P_fd1, -1), fd,
                    asks_close_on_exec(event));
     }

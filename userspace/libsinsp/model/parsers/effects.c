@@ -83,6 +83,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_GROUP_DELETED] = {parse_account, ALWAYS},
     [SCAP_EFFECT_DROP] = {parse_drop, ALWAYS},
     [SCAP_EFFECT_RENAME] = {parse_rename, ALWAYS},
+    [SCAP_EFFECT_BLOCKED] = {parse_blocked, ALWAYS},
     [SCAP_EFFECT_DEATH] = {parse_death, ALWAYS},
     [SCAP_EFFECT_ENVIRONMENT] = {parse_environment, ALWAYS},
 };

@@ -26,6 +26,8 @@ event_parser parse_clone, parse_death, parse_procexit, parse_exec, parse_environ
 /* attributes.c */
 event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid, parse_capset, parse_setsid,
     parse_setpgid, parse_rlimit, parse_prctl, parse_rename, parse_attributes;
+/* blocked.c */
+event_parser parse_blocked;
 /* counters.c */
 event_parser parse_memory, parse_counters, parse_switch, parse_procinfo;
 /* metadata.c, ../origin.c */

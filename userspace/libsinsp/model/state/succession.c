@@ -45,6 +45,8 @@ void tables_take_over(struct tables *tables, const struct tables *before)
                                   *leader = thread->process->leader;
         if (old && old->process->pid == thread->process->pid) {
             thread->cpu = old->cpu;
+            if (sinsp_is_live(sinsp)) /* a file states it again */
+                thread_set_blocked(tables, thread, old->blocked);
             thread->process->had_death_event = old->process->had_death_event;
             if (thread == leader || thread->fds != leader->fds)
                 take_over_files(thread->fds, old->fds);

@@ -86,6 +86,7 @@ static void free_thread(struct tables *tables, struct sinsp_thread *thread)
         sinsp->stream.thread = NULL;
     thread_release_parts(tables, thread);
     state_free(sinsp, thread->kept_params);
+    state_free(sinsp, thread->blocked);
     state_free(sinsp, thread);
 }
 
@@ -210,6 +211,16 @@ struct sinsp_thread *thread_new(struct tables *tables, int64_t tid, struct sinsp
     join_process(thread, process ? process : own);
     thread_changed(tables, thread);
     return thread;
+}
+
+void thread_set_blocked(struct tables *tables, struct sinsp_thread *thread, const struct scap_event *blocked)
+{
+    state_free(tables->sinsp, thread->blocked);
+    thread->blocked = blocked ? state_alloc(tables->sinsp, sizeof *blocked + blocked->params_size) : NULL;
+    if (!thread->blocked)
+        return;
+    *thread->blocked = *blocked;
+    thread->blocked->params = memcpy(thread->blocked + 1, blocked->params, blocked->params_size);
 }
 
 void thread_keep_enter(struct tables *tables, struct sinsp_thread *thread)

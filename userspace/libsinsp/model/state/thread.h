@@ -117,6 +117,7 @@ struct sinsp_thread {
     uint16_t recorded_by;       /* the bits of the recorders that have saved that enter */
     struct scap_event kept_enter; /* where `enter` moves when its batch ends */
     uint8_t *kept_params;
+    struct scap_event *blocked; /* a copy of the blocked event that holds for it now, or NULL */
     char comm_storage[COMM_LIMIT + 1];
 };
 
@@ -166,6 +167,9 @@ void process_set_parent(struct tables *tables, struct sinsp_process *process, in
 
 /* Copies the pending enter out of its batch. */
 void thread_keep_enter(struct tables *tables, struct sinsp_thread *thread);
+
+/* Copies the event, which may be NULL. */
+void thread_set_blocked(struct tables *tables, struct sinsp_thread *thread, const struct scap_event *blocked);
 
 /* As an item of a snapshot. */
 void thread_describe(const struct sinsp_thread *thread, struct scap_thread *description);
