@@ -31,6 +31,17 @@ class LiveLines(GuestTest):
         self.assertRegex(lines[1], r'^\d+<head> <\.\.\. resumed> read\(3</tmp/pipe>, "hi\\n", 3\) = 3 <\d')
         self.assertEqual(len(lines), 2)
 
+    def test_a_call_that_was_blocked_before_the_capture_is_unfinished(self):
+        lines = self.guest.check(CAPTURING + """
+            rm -f pipe; mkfifo pipe; exec 7<> pipe
+            head -c 3 pipe > /dev/null & reader=$!
+            until grep -q pipe_read /proc/$reader/wchan; do sleep 0.1; done
+            capture hung --strace --pid $reader; ready hung
+            timeout 20 sh -c 'until grep -q unfinished hung.out; do sleep 0.1; done'
+            echo hi >&7; ended hung; cat hung.out""").splitlines()
+        self.assertRegex(lines[0], r"^\d+<head> read\(3</tmp/pipe>, \?, 3\) <unfinished \.\.\.>$")
+        self.assertRegex(lines[1], r'^\d+<head> <\.\.\. resumed> read\(3</tmp/pipe>, "hi\\n", 3\) = 3 <\d')
+
     def test_a_filter_changes_no_line(self):
         """Neither the exits of the writes nor the opens pass it."""
         self.guest.check("echo text > target; ln -sf target link")
