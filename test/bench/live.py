@@ -74,6 +74,7 @@ def busy_rows(job: str, arguments: str, kmod: tuple[int, int], bpf: Optional[tup
 ROWS = [
     *busy_rows("topprocs_net", "-c topprocs_net", (98, 97), (95, 93), BYTES_BY_PROCESS, beats_bpftrace=True),
     *busy_rows("topfiles_bytes", "-c topfiles_bytes", (98, 97), (95, 93)),
+    *busy_rows("requests", "-c requests", (88, 82), (88, 82), sysdig_can_ask=False),
     *busy_rows("latency", "'evt.latency>1000000000'", (96, 94), (92, 88), SLOW_CALLS),
     *busy_rows("stacks", "--stacks 'evt.latency>1s' 'evt.latency>1s'", (95, 92), (95, 92), sysdig_can_ask=False),
     *busy_rows("write", f"-w {CAPTURE}", (88, 81), (83, 75)),

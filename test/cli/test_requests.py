@@ -104,6 +104,12 @@ class Events(RequestTest):
                 replay = self.sysdrill("-r", self.scratch / "saved.scap", "-p", "%req.target %req.status %fd.name")
                 self.assertEqual(replay.stdout, f"/a 404 {CLIENT}->{SERVER}\n/b none {CLIENT}->{SERVER}\n")
 
+    def test_a_trigger_s_request_is_saved_even_if_it_began_before_the_window(self):
+        story = served(("<", get("/slow")), *[pause(1)] * 20, (">", reply(200)), pause(9))
+        (self.scratch / "saves").mkdir()
+        self.output(story, "--flight", "2", "--trigger", "req.duration>1s", "-w", "saves/")
+        self.assertEqual(self.sysdrill("-r", self.scratch / "saves", "-p", LINE, "evt.type=request").stdout, "GET|/slow|200\n")
+
     def test_one_thread_may_read_and_another_answer(self):
         story = served(("<", get("/a")))
         story.thread(8, "worker", pid=7).write(5, reply(200))

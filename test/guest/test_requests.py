@@ -38,9 +38,7 @@ class Servers(GuestTest):
         cls.recording = cls.guest.fetch("whole.scap")
 
     def sides(self, protocol):
-        for side in "server", "client":
-            with self.subTest(side=side):
-                yield [each for each in self.live if (each["proto"], each["side"]) == (protocol, side)]
+        return [[each for each in self.live if (each["proto"], each["side"]) == (protocol, side)] for side in ("server", "client")]
 
     def test_http1_equals_the_access_log_to_the_byte(self):
         logged = [line[1:] for line in request_load.nginx_log(self.guest) if line[0].startswith("HTTP/1")]
@@ -115,9 +113,10 @@ class Live(GuestTest):
     def setUpClass(cls):
         cls.guest.check(servers.start_nginx(100_000))
         cls.guest.check(rf"""{CAPTURING}
+            mkdir saves
             socat TCP-LISTEN:7005,bind=127.0.0.1,reuseaddr SYSTEM:'head -1 > /dev/null; sleep 1.1' &
             capture log -c httplog proc.name=curl or proc.name=nginx
-            capture flight --flight saves --trigger 'req.duration>1s and req.side=client'
+            capture flight --flight 30 --after 0 -w saves/ --trigger 'req.duration>1s and req.side=client'
             ready log flight
             printf 'GET /%s HTTP/1.1\r\nHost: h\r\n%b\r\n' missing '' page 'Connection: close\r\n' |
                 socat -t 9 - TCP:127.0.0.1:80,shut-none > /dev/null

@@ -77,11 +77,13 @@ static __attribute__((flatten)) bool on_event(void *context, struct sinsp_event 
                                               struct scap_error *error)
 {
     struct sinsp_recorder *recorder = context;
-    /* Where nothing is left out, a replay makes it again. */
-    if (event->marks & EVENT_MADE)
-        return !recorder->is_selective ||
-               (recorder_save(recorder, event, true, error) && recorder_end_batch(recorder, error));
-    return recorder_save(recorder, event, true, error);
+    if (!(event->marks & EVENT_MADE))
+        return recorder_save(recorder, event, true, error);
+    /* Where nothing is left out, a replay makes it again. But a trigger's may have begun before the window.
+     */
+    if (!recorder->is_selective && !(recorder->consumer->pipeline->findings & FOUND_MARKED))
+        return true;
+    return recorder_save(recorder, event, true, error) && recorder_end_batch(recorder, error);
 }
 
 static bool on_hidden_event(void *context, struct sinsp_event *event, struct scap_error *error)

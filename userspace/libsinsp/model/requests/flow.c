@@ -146,9 +146,13 @@ static enum guess find_place(struct conversation *conversation, struct flow *flo
     enum guess guess = (is_reply ? protocol->starts_reply : protocol->starts_request)(conversation, piece);
     if (guess != GUESS_YES)
         return guess == GUESS_MORE ? guess : GUESS_NO;
-    if (is_reply && protocol->is_in_order)
+    /* One with no status has had only an interim reply, unless the real one was missed. */
+    struct request *owner = is_reply && protocol->is_in_order ? flow->owner : NULL;
+    if (owner && !owner->status.size)
+        owner->is_doubtful = true;
+    else if (owner)
         pairing_end_reply(conversation);
-    *flow = (struct flow){0};
+    *flow = (struct flow){.owner = owner ? flow->owner : NULL};
     return GUESS_YES;
 }
 

@@ -112,8 +112,23 @@ static void end_turn(struct conversation *conversation)
     conversation->turn = (struct turn){0};
 }
 
+/*
+ * In doubt, what was taken for the start of a message may have been data. Its length is then random, and
+ * would swallow the messages after it. That shows when the other side moves on.
+ */
+static bool distrust_length(const struct conversation *conversation, struct flow *flow)
+{
+    bool is_in_message = flow->skip || (!flow->owner && (flow->step || flow->count));
+    if (!conversation->is_in_doubt || !is_in_message || flow->skip > INT64_MAX)
+        return false;
+    *flow = (struct flow){.owner = flow->owner, .is_lost = true};
+    return true;
+}
+
 static void prepare_for_request(struct conversation *conversation)
 {
+    if (distrust_length(conversation, conversation->answering))
+        pairing_miss_replies(conversation);
     if (conversation->turn.has_reply)
         end_turn(conversation);
     if (conversation->was_answered_early && conversation->first) {
@@ -163,7 +178,8 @@ void request_answer(struct conversation *conversation, struct request *request)
     conversation->answering->owner = request;
     if (!request || request->answered_at)
         return;
-    request->answered_at = conversation->tracker->piece_time;
+    if (!request->is_doubtful || conversation->protocol->is_in_order)
+        request->answered_at = conversation->tracker->piece_time;
     if (request->is_served)
         request->tid = conversation->tracker->tid;
 }
@@ -177,6 +193,7 @@ struct request *request_being_answered(struct conversation *conversation)
     turn->has_reply = true;
     request = conversation->awaiting;
     if (!request) {
+        turn->hid_requests |= distrust_length(conversation, conversation->asking);
         /* An event has the time of its call's exit, by which another thread may have read the reply. */
         conversation->was_answered_early |= !conversation->is_in_doubt && !turn->hid_replies;
         conversation->is_in_doubt = turn->has_stray = true;
@@ -187,6 +204,11 @@ struct request *request_being_answered(struct conversation *conversation)
     request->is_doubtful |= turn->hid_replies;
     request_answer(conversation, request);
     return request;
+}
+
+void request_doubt_reply(struct conversation *conversation, struct request *request)
+{
+    request->is_doubtful = conversation->turn.has_stray = true;
 }
 
 struct request *request_with_id(const struct conversation *conversation, int64_t id)
@@ -280,7 +302,6 @@ static void report_open(struct conversation *conversation, struct request *reque
     bool runs_to_close =
         request == conversation->answering->owner && conversation->answering->skip > INT64_MAX;
     if (ending == ENDED_BY_LOSS) {
-        request->is_blurred = true;
         report_answered(conversation, request);
     } else if (request->status.size) {
         request->has_failed |= ending == ENDED_BY_SERVER && !runs_to_close;
@@ -293,11 +314,14 @@ static void report_open(struct conversation *conversation, struct request *reque
 
 void pairing_end(struct conversation *conversation, enum ending ending)
 {
-    const struct turn *turn = &conversation->turn;
+    struct turn *turn = &conversation->turn;
     bool is_in_order = conversation->first && conversation->protocol->is_in_order;
+    for (struct request *each = conversation->first; each && ending == ENDED_BY_LOSS; each = each->next)
+        each->is_blurred |= !each->is_over;
     if (is_in_order) {
-        if (ending == ENDED_BY_LOSS && conversation->answering->owner)
-            conversation->answering->owner->is_blurred = true;
+        if (!conversation->answering->owner && distrust_length(conversation, conversation->answering))
+            pairing_miss_replies(conversation);
+        turn->has_stray |= ending == ENDED_BY_LOSS; /* for all that is known */
         judge_answered(conversation, ending == ENDED_BY_SERVER || ending == ENDED_BY_CLIENT);
     }
     for (struct request *request; (request = conversation->first);) {

@@ -135,12 +135,13 @@ static void take_reply(struct conversation *conversation, const struct message *
         if (request)
             describe(conversation, request, message);
     }
-    request_answer(conversation, request);
+    conversation->answering->owner = request;
     if (!request)
         return;
     unsigned code = message->flags & CODE;
     request->has_failed = code != 0;
     request->is_blurred = request->is_doubtful = false;
+    request_answer(conversation, request);
     if (code < COUNT_OF(codes))
         word_set(&request->status, bytes_of(codes[code]));
     else

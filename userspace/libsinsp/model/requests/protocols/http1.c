@@ -32,9 +32,15 @@ static size_t method_size(struct scap_bytes bytes)
     return size;
 }
 
-static enum guess starts_request(const struct conversation *conversation, const struct piece *piece)
+static bool has_known_method(struct scap_bytes line)
 {
-    (void)conversation;
+    struct word method;
+    word_set(&method, bytes_before(line, ' '));
+    return word_is_among(&method, METHODS);
+}
+
+static enum guess guess_request_line(const struct piece *piece)
+{
     size_t size = method_size(piece->bytes);
     if (size == piece->bytes.size)
         return GUESS_MORE;
@@ -45,15 +51,19 @@ static enum guess starts_request(const struct conversation *conversation, const 
         line.size -= line.size > 0; /* the minor version */
         return bytes_end_with(line, LITERAL(" HTTP/1.")) ? GUESS_YES : GUESS_NO;
     }
-    struct word method;
-    word_set(&method, bytes_up_to(line, size));
-    struct scap_bytes target = bytes_after(line, size + 1);
     if (!piece_is_cut(piece))
         return GUESS_MORE;
-    return word_is_among(&method, METHODS) &&
-                   (bytes_start_with(target, LITERAL("/")) || bytes_start_with(target, LITERAL("http")))
-               ? GUESS_YES
-               : GUESS_NO;
+    struct scap_bytes target = bytes_after(line, size + 1);
+    bool has_target = bytes_start_with(target, LITERAL("/")) || bytes_start_with(target, LITERAL("http"));
+    return has_target && has_known_method(line) ? GUESS_YES : GUESS_NO;
+}
+
+/* Anywhere but at the start of a connection, an unusual method is more likely the end of a usual one. */
+static enum guess starts_request(const struct conversation *conversation, const struct piece *piece)
+{
+    enum guess guess = guess_request_line(piece);
+    bool is_first = conversation->is_fresh && !conversation->protocol;
+    return guess == GUESS_YES && !is_first && !has_known_method(piece->bytes) ? GUESS_NO : guess;
 }
 
 static enum guess starts_reply(const struct conversation *conversation, const struct piece *piece)
@@ -74,7 +84,7 @@ static uint64_t read_request_line(struct conversation *conversation, const struc
     struct flow *flow = conversation->asking;
     if (piece->bytes.data[0] == '\r' || piece->bytes.data[0] == '\n') /* some clients end a body so */
         return 1;
-    enum guess guess = starts_request(conversation, piece);
+    enum guess guess = guess_request_line(piece);
     if (guess != GUESS_YES)
         return guess == GUESS_MORE ? NEED_MORE : NONSENSE;
     struct scap_bytes line, method = bytes_before(piece->bytes, ' ');

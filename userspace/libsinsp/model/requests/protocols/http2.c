@@ -33,7 +33,9 @@ enum frame_flag {
 /* The bits of a request's `kind`. */
 enum {
     IS_GRPC = 1 << 0,
-    HAS_GRPC_STATUS = 1 << 1,
+    IS_PLAIN = 1 << 1, /* until one of those two is known, a 200 may say nothing of the outcome */
+    LACKS_HEADERS = 1 << 2,
+    HAS_200 = 1 << 3,
 };
 
 struct frame {
@@ -81,21 +83,35 @@ static enum guess starts_request(const struct conversation *conversation, const 
                                   : guess_by_prefix(piece->bytes, LITERAL(PREFACE));
 }
 
+static void take_kind_header(struct request *request, struct scap_bytes name, struct scap_bytes value)
+{
+    if (bytes_equal(name, LITERAL("content-type")) && bytes_start_with(value, LITERAL("application/grpc")))
+        request->kind |= IS_GRPC;
+    else if (bytes_equal(name, LITERAL(HPACK_UNKNOWN_NAME)))
+        request->kind |= LACKS_HEADERS;
+}
+
+static void settle_200(struct request *request)
+{
+    if ((request->kind & (HAS_200 | IS_PLAIN | IS_GRPC)) == (HAS_200 | IS_PLAIN) && !request->status.size)
+        word_set(&request->status, LITERAL("200"));
+}
+
 static void take_request_header(void *context, struct scap_bytes name, struct scap_bytes value)
 {
     struct conversation *conversation = context;
     struct request *request = conversation->asking->owner;
     if (!request)
         return;
-    if (bytes_equal(name, LITERAL(":method")))
+    take_kind_header(request, name, value);
+    if (bytes_equal(name, LITERAL(":method"))) {
         word_set(&request->method, value);
-    else if (bytes_equal(name, LITERAL(":path")))
+        request->kind |= bytes_equal(value, LITERAL("POST")) ? 0 : IS_PLAIN;
+    }
+    if (bytes_equal(name, LITERAL(":path")))
         request_set_path(conversation, request, value, false);
     else if (bytes_equal(name, LITERAL(":authority")))
         request_set_text(conversation, request, &request->host, value);
-    else if (bytes_equal(name, LITERAL("content-type")) &&
-             bytes_start_with(value, LITERAL("application/grpc")))
-        request->kind |= IS_GRPC;
 }
 
 static void set_grpc_status(struct request *request, uint64_t code)
@@ -110,7 +126,6 @@ static void set_grpc_status(struct request *request, uint64_t code)
     else
         word_set_number(&request->status, "GRPC_", (unsigned)code);
     request->has_failed = code != 0;
-    request->kind |= HAS_GRPC_STATUS;
 }
 
 static void take_reply_header(void *context, struct scap_bytes name, struct scap_bytes value)
@@ -118,15 +133,19 @@ static void take_reply_header(void *context, struct scap_bytes name, struct scap
     const struct conversation *conversation = context;
     struct request *request = conversation->answering->owner;
     uint64_t number;
-    if (!request || !bytes_to_number(value, &number))
+    if (!request)
+        return;
+    take_kind_header(request, name, value);
+    if (!bytes_to_number(value, &number))
         return;
     if (bytes_equal(name, LITERAL("grpc-status"))) {
         set_grpc_status(request, number);
     } else if (bytes_equal(name, LITERAL("content-length"))) {
         request->has_content_length = true;
         request->content_length = number;
-    } else if (bytes_equal(name, LITERAL(":status")) && number >= 200 &&
-               !(number == 200 && (request->kind & IS_GRPC))) { /* which says nothing of a call's outcome */
+    } else if (bytes_equal(name, LITERAL(":status")) && number == 200) {
+        request->kind |= HAS_200;
+    } else if (bytes_equal(name, LITERAL(":status")) && number > 200) {
         word_set(&request->status, value);
         request->has_failed = number >= 400;
     }
@@ -166,6 +185,10 @@ static uint64_t read_block(struct conversation *conversation, struct flow *flow,
     uint64_t size = done + flow->count + block->padding;
     flow->count = 0;
     block->is_open = !block->is_last_frame;
+    if (flow->owner && flow == conversation->answering)
+        settle_200(flow->owner);
+    else if (flow->owner && !block->is_open && !block->is_broken && !(flow->owner->kind & LACKS_HEADERS))
+        flow->owner->kind |= IS_PLAIN;
     return block->is_last_frame && block->ends_stream ? end_stream(conversation, flow, size) : size;
 }
 
@@ -245,7 +268,13 @@ static uint64_t read_frame(struct conversation *conversation, struct flow *flow,
     if (frame.type == RST_STREAM)
         reset_stream(conversation, frame.stream);
     uint64_t size = FRAME_HEAD_SIZE + frame.length;
-    return frame.type == DATA && (frame.flags & END_STREAM) ? end_stream(conversation, flow, size) : size;
+    if (frame.type != DATA || !(frame.flags & END_STREAM))
+        return size;
+    if (flow->owner && flow == conversation->answering) { /* gRPC would end in trailers */
+        flow->owner->kind |= IS_PLAIN;
+        settle_200(flow->owner);
+    }
+    return end_stream(conversation, flow, size);
 }
 
 static uint64_t read_request(struct conversation *conversation, const struct piece *piece)

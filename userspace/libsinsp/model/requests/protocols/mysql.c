@@ -125,8 +125,16 @@ static enum guess starts_request(const struct conversation *conversation, const 
                 : little_endian(packet.body.data + iterations_at, 4) == 1 ? GUESS_YES
                                                                           : GUESS_NO;
         break;
+    case COM_QUIT:
+    case COM_INIT_DB:
+    case COM_PING:
+    case COM_STMT_CLOSE:
+    case COM_STMT_RESET:
+    case COM_RESET_CONNECTION:
+        guess = GUESS_NO; /* too short to tell the protocol by */
+        break;
     default:
-        guess = GUESS_NO;
+        return GUESS_NO;
     }
     if (guess == GUESS_MORE && packet.body.size == packet.length)
         guess = GUESS_NO;

@@ -105,7 +105,7 @@ static enum guess starts_request(const struct conversation *conversation, const 
     if (!piece->bytes.data[0])
         return guess_startup(piece->bytes);
     struct message message;
-    if (!is_among(piece->bytes.data[0], conversation->protocol ? "QPBCDEX" : "QPB"))
+    if (!is_among(piece->bytes.data[0], conversation->protocol ? "QPBCX" : "QPB"))
         return GUESS_NO;
     if (!read_message(piece, &message))
         return GUESS_MORE;
@@ -317,6 +317,10 @@ static uint64_t read_reply(struct conversation *conversation, const struct piece
     struct request *request =
         session->is_skipping ? skip_to_sync(conversation) : request_being_answered(conversation);
     session->is_skipping = false;
+    /* The flow's `count` is of outcomes. A second one is that of an Execute which was missed. */
+    if (is_among(message.letter, "CEIs") && flow->count++ && conversation->is_in_doubt &&
+        (request->kind & (HAS_PARSE | HAS_BIND)))
+        request_doubt_reply(conversation, request);
     bool ends_execute = false;
     switch (message.letter) {
     case 'E':

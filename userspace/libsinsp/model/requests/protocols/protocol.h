@@ -67,6 +67,8 @@ void dns_take_unseen_datagram(struct conversation *conversation, enum direction 
 struct request *request_begin(struct conversation *conversation);
 /* In order: the request that the current bytes of the answering flow are for. Never NULL. */
 struct request *request_being_answered(struct conversation *conversation);
+/* In order: the reply under way has turned out to be that of several requests. */
+void request_doubt_reply(struct conversation *conversation, struct request *request);
 /* In any order: NULL if none has the id. */
 struct request *request_with_id(const struct conversation *conversation, int64_t id);
 /* In any order: makes it the owner of the answering flow's bytes. */

@@ -90,7 +90,11 @@ static bool skip_dollar_quoted(struct rewriting *text)
         return false;
     while (close < text->end && *close != '$' && is_in_name(*close))
         close++;
-    if (close == text->end || *close != '$')
+    if (close == text->end) {
+        text->at = close;
+        return true;
+    }
+    if (*close != '$')
         return false;
     struct scap_bytes tag = {text->at, (size_t)(close + 1 - text->at)};
     text->at = close + 1;
@@ -189,8 +193,9 @@ static void copy_quoted_name(struct rewriting *text)
     text->list = NULL;
 }
 
-/* Lists of any length, and any number of such rows, are the same statement. */
-static void close_list(struct rewriting *text)
+/* Lists of any length, and any number of such rows, are the same statement. `size` bytes of LIST stand for
+ * it. */
+static void close_list(struct rewriting *text, size_t size)
 {
     struct scap_bytes before = {text->start, (size_t)(text->list - text->start)};
     before.size -= bytes_end_with(before, LITERAL(" "));
@@ -198,8 +203,8 @@ static void close_list(struct rewriting *text)
         text->out = text->start + before.size - 1;
         return;
     }
-    memcpy(text->list, LIST, strlen(LIST));
-    text->out = text->list + strlen(LIST);
+    memcpy(text->list, LIST, size);
+    text->out = text->list + size;
 }
 
 static void copy_punctuation(struct rewriting *text)
@@ -207,7 +212,7 @@ static void copy_punctuation(struct rewriting *text)
     char byte = *text->at++;
     if (byte == ')' && text->list && text->list_size > 1 &&
         text->out - text->list >= (ptrdiff_t)strlen("(?,?"))
-        close_list(text);
+        close_list(text, strlen(LIST));
     else
         *text->out++ = byte;
     if (byte == ',')
@@ -247,7 +252,7 @@ void sql_describe(struct conversation *conversation, struct request *request, en
                                   0};
     rewrite(&rewriting);
     if (request->target_is_cut && rewriting.list)
-        rewriting.out = rewriting.list + 1;
+        close_list(&rewriting, strlen("("));
     while (rewriting.out > room && (rewriting.out[-1] == ' ' || rewriting.out[-1] == ';'))
         rewriting.out--;
     struct scap_bytes statement = {room, (size_t)(rewriting.out - room)}, word = first_word(statement);
