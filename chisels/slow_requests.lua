@@ -64,6 +64,13 @@ local function rows_between(history, start, finish)
     return rows
 end
 
+local function time_outside_calls(rows, duration)
+    for _, row in ipairs(rows) do
+        duration = duration - (row.kind ~= "request" and row.time or 0)
+    end
+    return math.max(duration, 0)
+end
+
 local function describe(request)
     local words = {request["req.proto"], request["req.method"]}
     local target = request["req.target"]
@@ -90,6 +97,8 @@ local function print_text(request, start)
     end
     if request.steps_are_cut then
         print("    Its earlier steps were too many to keep.")
+    elseif (request.outside_calls or 0) > request["req.duration"] / 10 then
+        print(string.format("    %8s running, waiting for a CPU, or in shorter calls", units.duration(request.outside_calls)))
     end
 end
 
@@ -109,6 +118,8 @@ local function on_request(tid, duration)
         request["fd.name"] = read.fd_name()
         request.steps = is_served and rows_between(history, start, start + duration) or {}
         request.steps_are_cut = is_served and (history.known_from or start) > start or nil
+        request.outside_calls = is_served and not request.steps_are_cut and
+            time_outside_calls(request.steps, duration) or nil
         if output.json then
             request["req.start"] = clock.json(start)
             output.print_json(output.with_container(request))

@@ -110,6 +110,10 @@ class Events(RequestTest):
         self.output(story, "--flight", "2", "--trigger", "req.duration>1s", "-w", "saves/")
         self.assertEqual(self.sysdrill("-r", self.scratch / "saves", "-p", LINE, "evt.type=request").stdout, "GET|/slow|200\n")
 
+    def test_a_reply_that_a_recording_s_filter_left_out_is_not_called_missing(self):
+        self.output(served(("<", get("/a")), (">", reply(200)), close), "-w", "reads.scap", "evt.type in (read, close)")
+        self.assertEqual(self.sysdrill("-r", self.scratch / "reads.scap", "-p", LINE, "evt.type=request").stdout, "GET|/a|unknown\n")
+
     def test_one_thread_may_read_and_another_answer(self):
         story = served(("<", get("/a")))
         story.thread(8, "worker", pid=7).write(5, reply(200))
@@ -258,6 +262,7 @@ class Chisels(RequestTest):
         request, = self.records(story, "-c", "slow_requests", "1000")
         self.assertEqual([(step["what"], step["count"], step["time"]) for step in request["steps"]],
                          [("nanosleep", 1, 2 * SECOND), ("redis GET k", 3, 3 * MILLISECOND)])
+        self.assertEqual(request["outside_calls"], request["req.duration"] - 2 * SECOND)
 
     @reads_shared
     def test_the_slow_ones_behind_a_proxy(self):

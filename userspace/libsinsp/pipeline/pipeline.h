@@ -103,6 +103,7 @@ void pipeline_forget_plan(struct sinsp_pipeline *pipeline);
 /* Starts or stops making requests, as the plan's readers need. */
 bool requests_plan(struct sinsp_pipeline *pipeline, struct scap_error *error);
 bool requests_take_type(const struct sinsp_pipeline *pipeline, const struct scap_type_info *info);
+void requests_take_new_tables(struct sinsp_pipeline *pipeline);
 /* Delivers those that are still open, and frees the rest. */
 void requests_finish(struct sinsp_pipeline *pipeline);
 

@@ -61,6 +61,45 @@ bool requests_take_type(const struct sinsp_pipeline *pipeline, const struct scap
     return pipeline->requests.tracker && (type_carries_requests(info) || type_ends_conversations(info));
 }
 
+/* Whether the events of the type pass or fail by their process and socket alone. */
+static bool goes_by_tables(const struct expr *expr, unsigned type)
+{
+    if (expr_verdict(expr, type) != VERDICT_MAYBE)
+        return true;
+    if (expr->kind == EXPR_CHECK)
+        return expr->check.field->row->flags & FIELD_OF_TABLES;
+    for (uint32_t i = 0; i < expr->child_count; i++)
+        if (!goes_by_tables(expr->children[i], type))
+            return false;
+    return true;
+}
+
+/* Whether the source was recorded under a filter that can part a request from its reply. */
+static bool lacks_calls(struct sinsp *sinsp)
+{
+    const struct scap_event *origin = sinsp->origin.stated ? &sinsp->origin.stated->event : NULL;
+    int64_t is_selective;
+    if (!origin || !scap_event_integer(origin, SCAP_ORIGIN_ENTER_is_selective, &is_selective) ||
+        !is_selective)
+        return false;
+    struct scap_bytes text = scap_event_param(origin, SCAP_ORIGIN_ENTER_filter);
+    struct sinsp_filter *filter =
+        text.size > 1 && !text.data[text.size - 1] ? sinsp_filter_new(sinsp, text.data, NULL) : NULL;
+    bool keeps_all = filter != NULL;
+    for (unsigned type = 0; keeps_all && type < SCAP_TYPE_LIMIT; type++)
+        if (plan_has_type(type) && type_carries_requests(scap_type_info(type)))
+            keeps_all = expr_verdict(filter_expr(filter), type) != VERDICT_NEVER &&
+                        goes_by_tables(filter_expr(filter), type);
+    sinsp_filter_free(filter);
+    return !keeps_all;
+}
+
+void requests_take_new_tables(struct sinsp_pipeline *pipeline)
+{
+    if (pipeline->requests.tracker)
+        tracker_take_new_tables(pipeline->requests.tracker, lacks_calls(pipeline->sinsp));
+}
+
 /* The time to report the open requests at, or 0 if the source was cut short by someone who has had enough. */
 static uint64_t last_moment(const struct sinsp_pipeline *pipeline)
 {
@@ -86,7 +125,7 @@ void requests_finish(struct sinsp_pipeline *pipeline)
     }
     if (requests->untold_encrypted)
         sinsp_notice(pipeline->sinsp,
-                     "the requests on %" PRIu64 " encrypted %s cannot be read; evt.type=encrypted lists such",
+                     "the requests on %" PRIu64 " encrypted %s cannot be read; see evt.type=encrypted",
                      requests->untold_encrypted,
                      requests->untold_encrypted == 1 ? "connection" : "connections");
     tracker_free(requests->tracker);

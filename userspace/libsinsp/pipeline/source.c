@@ -42,8 +42,7 @@ static void on_new_tables(void *context)
     for (struct sinsp_consumer *each = pipeline->consumers; each && !pipeline->has_failed; each = each->next)
         if (each->calls.new_tables)
             note_outcome(pipeline, each->calls.new_tables(each->context, pipeline->error));
-    if (pipeline->requests.tracker)
-        tracker_take_new_tables(pipeline->requests.tracker);
+    requests_take_new_tables(pipeline);
 }
 
 static bool prepare(struct sinsp_pipeline *pipeline, bool is_live, struct scap_error *error)
@@ -102,8 +101,7 @@ static bool start_source(struct sinsp_pipeline *pipeline, struct scap_error *err
         return false;
     if (pipeline->is_live) /* limits count from when the probes were attached */
         steady_clock_advance(&pipeline->clock, sinsp_first_time(pipeline->sinsp), 0);
-    if (pipeline->requests.tracker)
-        tracker_take_new_tables(pipeline->requests.tracker);
+    requests_take_new_tables(pipeline);
     return true;
 }
 

@@ -98,6 +98,7 @@ struct tracker {
     uint64_t last_unseen_serial; /* a socket with a later one has been watched from its start */
     uint64_t gap_number, loss_count;
     unsigned shedding; /* enum sinsp_shedding */
+    bool lacks_calls;
     uint64_t swept_second;
 
     /* Of the current event. */

@@ -42,6 +42,10 @@ void request_report(struct conversation *conversation, struct request *request, 
 {
     bool still_waits = outcome == REQUEST_UNANSWERED || outcome == REQUEST_PENDING;
     uint64_t end = still_waits ? conversation->tracker->now : request->last_reply_at;
+    if (still_waits && conversation->tracker->lacks_calls) {
+        outcome = REQUEST_UNKNOWN;
+        request->is_blurred = true;
+    }
     if (!request->is_silent)
         make_request_event(conversation, request, outcome, request->is_blurred ? 0 : end);
     remove_request(conversation, request);
@@ -140,6 +144,7 @@ static void prepare_for_request(struct conversation *conversation)
         pairing_end(conversation, ENDED_BY_LOSS);
         conversation->overlaps = true;
     }
+    conversation->is_in_doubt |= conversation->tracker->lacks_calls;
     conversation->turn.request_count++;
 }
 

@@ -1,3 +1,4 @@
+#include "model/parsers/parsers.h"
 #include "model/requests/protocols/protocol.h"
 #include "model/state/memory.h"
 #include "model/state/sockets.h"
@@ -172,8 +173,9 @@ static void rebind(struct conversation *conversation, struct sinsp_fd *fd)
     conversation->fd = fd;
 }
 
-void tracker_take_new_tables(struct tracker *tracker)
+void tracker_take_new_tables(struct tracker *tracker, bool lacks_calls)
 {
+    tracker->lacks_calls = lacks_calls;
     tracker->last_unseen_serial = tracker->sinsp->serial;
     const struct id_entry *entry;
     for (size_t at = 0; tracker->oldest && (entry = id_map_next(&tracker->sinsp->tables->threads, &at));) {
@@ -340,12 +342,16 @@ static void take_read_or_write(struct tracker *tracker, struct sinsp_event *even
 static void take_close(struct tracker *tracker, struct sinsp_event *event)
 {
     const struct sinsp_fd *fd = event_fd(event);
-    /* If no other number leads to it, the event has one reference and the conversation the other. */
-    if (!fd || fd != tracker->sinsp->stream.held_fd || fd->references != 2)
+    struct conversation *conversation = fd ? conversation_of(tracker, fd) : NULL;
+    if (!conversation || conversation->fd != fd)
         return;
-    struct conversation *conversation = conversation_of(tracker, fd);
-    if (conversation && conversation->fd == fd)
+    bool is_out_of_table = fd == tracker->sinsp->stream.held_fd;
+    /* If no other number leads to it, the event has one reference and the conversation the other. */
+    if (is_out_of_table && fd->references == 2)
         close_conversation(tracker, conversation);
+    else if (!is_out_of_table &&
+             precedes_scan_of_fds(event)) /* the table has a later socket of that number */
+        end_conversation(tracker, conversation, ENDED_BY_LOSS);
 }
 
 /* The process is still in the tables, so that its requests can have its name. */

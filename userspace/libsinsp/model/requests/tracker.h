@@ -57,7 +57,9 @@ void tracker_free(struct tracker *tracker);
 void tracker_take(struct tracker *tracker, struct sinsp_event *event);
 /* Reports what has become certain by waiting. tracker_take() does this too. */
 void tracker_pass_time(struct tracker *tracker, uint64_t now);
-void tracker_take_new_tables(struct tracker *tracker);
+/* `lacks_calls`: a filter may have taken some reads or writes of a connection out of the source, and not all.
+ */
+void tracker_take_new_tables(struct tracker *tracker, bool lacks_calls);
 /* The source is over: reports whatever is still open. */
 void tracker_finish(struct tracker *tracker, uint64_t now);
 
