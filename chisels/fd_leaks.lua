@@ -28,8 +28,8 @@ local function print_leak(leak)
         string.format("%s, of %d opened here", others > 0 and ", and " .. others .. " in other processes" or "",
             leak.opened))
     local name = leak["fd.name"] ~= "" and leak["fd.name"] or "with no name"
-    print(string.format("  the oldest: %s%s%s\n", name, leak.has_ended and "" or ", open for " .. units.duration(leak.age),
-        leak["evt.stack.lines"]))
+    local age = leak.has_ended and "" or ", open for " .. units.duration(leak.age)
+    print(string.format("  the oldest: %s%s%s\n", name, age, leak["evt.stack.lines"]))
 end
 
 function on_capture_end()

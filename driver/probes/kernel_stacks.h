@@ -85,7 +85,8 @@ SD_INLINE void sd_save_sleep(struct sd_capture *capture, struct task_struct *tas
         return;
     if (sleep->tid == tid && sleep->woke_at > start && sleep->length >= length)
         return;
-    if (!sd_exit_may_get_stack(capture, task) || !sd_can_pay_for_stack(capture, task, now))
+    if (!sd_exit_may_get_stack(capture, task) ||
+        !sd_can_pay_for_stack(capture, sd_is_rare_site(capture, task, now), now))
         return;
     SD_STORE(sleep->tid, tid);
     sd_order_writes(); /* pairs with sd_take_sleep() */

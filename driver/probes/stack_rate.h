@@ -21,11 +21,22 @@ SD_INLINE __u64 *sd_site_time_of(struct sd_capture *capture, struct task_struct 
     return &sd_stacks_of(capture)->site_times[hash >> (64 - SD_CALL_SITE_BITS)];
 }
 
-SD_INLINE bool sd_can_pay_for_stack(struct sd_capture *capture, struct task_struct *task, __u64 now)
+SD_INLINE bool sd_is_rare_site(struct sd_capture *capture, struct task_struct *task, __u64 now)
 {
-    bool is_rare = now - SD_LOAD(*sd_site_time_of(capture, task)) >= SD_RARE_SITE_NS;
+    return now - SD_LOAD(*sd_site_time_of(capture, task)) >= SD_RARE_SITE_NS;
+}
 
+SD_INLINE bool sd_can_pay_for_stack(struct sd_capture *capture, bool is_rare, __u64 now)
+{
     return SD_LOAD(sd_stacks_of(capture)->paid_until) < now + (SD_STACK_BURST_NS >> !is_rare);
+}
+
+/* A stack leaves half of a ring to the events, or a quarter if its site is rare. */
+SD_INLINE bool sd_has_room_for_stack(struct sd_capture *capture, bool is_rare, const struct sd_ring *ring)
+{
+    __u64 quarter = sd_settings_of(capture)->fill_limit[0] / 4;
+
+    return SD_LOAD(ring->head) - SD_LOAD(ring->tail) <= (2 + is_rare) * quarter;
 }
 
 SD_INLINE void sd_pay_for_stack(struct sd_capture *capture, struct task_struct *task, __u64 now)

@@ -66,12 +66,6 @@ SD_INLINE __u64 sd_stack_top(struct task_struct *task, __u64 bottom, __u64 start
     return sd_min(start_stack >= bottom ? start_stack : ~0ULL, storage > bottom ? storage : ~0ULL);
 }
 
-/* A stack never takes the room that events need. */
-SD_INLINE bool sd_has_room_for_stack(struct sd_capture *capture, const struct sd_ring *ring)
-{
-    return SD_LOAD(ring->head) - SD_LOAD(ring->tail) <= sd_settings_of(capture)->fill_limit[0] / 2;
-}
-
 SD_CAPTURE_FILLER(int, sd_write_stack, __u32 owner_kind, __u32 slot)
 {
     struct task_struct *task = sd_current();
@@ -79,14 +73,16 @@ SD_CAPTURE_FILLER(int, sd_write_stack, __u32 owner_kind, __u32 slot)
     struct sd_stack_copy_record *record;
     struct sd_writer writer;
     __u64 bottom;
+    bool is_rare;
 
     if (!mm || !sd_begin(capture, &writer, SD_RECORD_STACK, SD_FIELD(task, pid), false))
         return 0;
     record = (struct sd_stack_copy_record *)writer.record;
     record->stack.header.slot = slot;
     record->stack.owner_kind = owner_kind;
-    if (!sd_has_room_for_stack(capture, writer.ring) ||
-        !sd_can_pay_for_stack(capture, task, writer.record->time)) {
+    is_rare = sd_is_rare_site(capture, task, writer.record->time);
+    if (!sd_has_room_for_stack(capture, is_rare, writer.ring) ||
+        !sd_can_pay_for_stack(capture, is_rare, writer.record->time)) {
         sd_commit(capture, &writer, writer.start + sizeof record->stack);
         return 0;
     }

@@ -168,6 +168,22 @@ class KnownPaths(GuestTest):
             go; finish live; cat live.out""")
         self.assertEqual(own_frames(stack.strip()), "mark;JS:*checkout <cart>,.[2J;jit;main")
 
+    def test_a_command_in_a_container_on_an_overlay_that_is_gone_before_its_stack_is_read(self):
+        stack = self.guest.check(HOLDING + f"""
+            group=/sys/fs/cgroup/docker/{"5" * 64}
+            rm -rf lower; mkdir -p lower/{{app,old}} layers root $group; cp $(which leaky) lower/app; cp $(which leaky) lower/app/command
+            inside() {{ echo 0 > $group/cgroup.procs; exec "$@"; }}
+            hold inside unshare --mount --pid --fork sh -ec '
+                mount -t tmpfs none layers; mkdir layers/upper layers/work
+                mount -t overlay -o lowerdir=lower,upperdir=layers/upper,workdir=layers/work none root
+                cd root; pivot_root . old; exec /app/leaky hold'
+            capture live --unbuffered -p %evt.stack proc.name=command and {MARKS}
+            ready live; kill -STOP $(< live.pid)
+            (inside nsenter --target $(pgrep -nx leaky) --mount --pid /app/command mark)
+            kill -CONT $(< live.pid); until [ -s live.out ]; do sleep 0.05; done
+            go; wait $pid; rmdir $group; finish live; cat live.out""")
+        self.assertEqual(own_frames(stack.strip()), "mark;main")
+
 
 PYTHON_CLIENT = "import socket; s = socket.create_connection(('127.0.0.1', 80)); s.sendall(b'GET /page\\r\\n'); s.recv(99)"
 FRAME = re.compile(r"    (?:(?P<name>.*?)(?: at (?P<source>\S+))? \()?(?P<binary>/\S+)\+0x(?P<address>\w+)\)?")
@@ -220,6 +236,10 @@ class DebianPrograms(GuestTest):
         self.guest.check(f"nginx -s stop; {servers.wait_until('[ ! -e /run/nginx.pid ]')}")
         serve = f"{servers.wait_until('curl -sfo /dev/null 127.0.0.1/page')}; nginx -s quit"
         self.assertGreater(self.beside_strace("openat,accept4,recvfrom,writev,sendfile", "nginx -g 'daemon off;'", serve), 20)
+
+    def test_a_stripped_go_program(self):
+        stacks = self.guest.check("sysdrill -p %evt.stack evt.type=write and evt.dir='<' --run prometheus --version 2>&1")
+        self.assertRegex(stacks, r";syscall\.write;internal/poll\.\(\*FD\)\.Write;.*;main\.main;runtime\.main;runtime\.goexit\n")
 
     def test_functions_and_lines_equal_those_of_gdb(self):
         self.guest.write("frames.py", GDB_FRAMES)

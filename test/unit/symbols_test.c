@@ -1,6 +1,6 @@
 /* The names of frames: symbols, their spelling, and a JIT's map. */
+#include "model/stacks/with_libdw/elf_files.h"
 #include "model/stacks/with_libdw/jit_map.h"
-#include "model/stacks/with_libdw/symbols.h"
 
 #include "ground/bytes.h"
 
@@ -51,6 +51,27 @@ static void symbols_are_spelt_as_in_their_source(void **state)
     }
 }
 
+static void a_sparse_file_that_claims_a_huge_table_is_refused(void **state)
+{
+    (void)state;
+    struct file {
+        Elf64_Ehdr header;
+        Elf64_Shdr sections[3];
+    } file = {{ELFMAG "\2\1\1", ET_DYN, ELF_OWN_MACHINE, EV_CURRENT, .e_shoff = sizeof(Elf64_Ehdr),
+               .e_shentsize = sizeof(Elf64_Shdr), .e_shnum = 3, .e_shstrndx = 1},
+              {{0}, {0, SHT_STRTAB, .sh_size = 16}, {0, SHT_NOTE, .sh_offset = sizeof file}}};
+    elf_version(EV_CURRENT);
+    for (int bits = 10; bits <= 40; bits += 30) {
+        int fd = memfd_create("binary", 0);
+        file.sections[2].sh_size = 1ULL << bits;
+        assert_int_equal(write(fd, &file, sizeof file), sizeof file);
+        assert_int_equal(ftruncate(fd, (off_t)2 << bits), 0);
+        struct elf_file opened = elf_file_open(fd);
+        assert_int_equal(opened.elf != NULL, bits == 10);
+        elf_file_close(&opened);
+    }
+}
+
 static void read_after(struct jit_map *map, int fd, const char *addition)
 {
     assert_int_equal(write(fd, addition, strlen(addition)), strlen(addition));
@@ -84,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_function_that_spans_the_address_names_it),
         cmocka_unit_test(symbols_are_spelt_as_in_their_source),
+        cmocka_unit_test(a_sparse_file_that_claims_a_huge_table_is_refused),
         cmocka_unit_test(a_jit_map_grows_and_is_written_anew),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,11 +81,12 @@ end
 
 local HEAD = [[
 <?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="monospace" font-size="12">
+<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="monospace" font-size="12">
 <style>g { cursor: pointer } g:hover rect { stroke: black } g text { pointer-events: none }</style>
 <rect width="100%%" height="100%%" fill="white"/>
 <text x="%d" y="20" font-size="16">%s</text>
-<text x="%d" y="38" fill="#555">Callers are below, calls green and the kernel blue. Click a frame to zoom, and "all" to go back.</text>
+<text x="%d" y="38" fill="#555">Callers are below, calls green and the kernel blue.
+Click a frame to zoom, and "all" to go back.</text>
 ]]
 local BOX = '<g data-start="%.9f" data-share="%.9f" data-depth="%d"><title>%s\n%s, %.2f%%</title>' ..
     '<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/><text x="%.2f" y="%d">%s</text></g>\n'
@@ -104,7 +105,8 @@ function zoom(chosen) {
         rect.setAttribute("x", margin + from * span);
         rect.setAttribute("width", width);
         text.setAttribute("x", margin + from * span + 3);
-        text.textContent = name.length <= room ? name.join("") : room < 3 ? "" : name.slice(0, room - 2).join("") + "..";
+        const cut = room < 3 ? "" : name.slice(0, room - 2).join("") + "..";
+        text.textContent = name.length <= room ? name.join("") : cut;
     }
 }
 for (const box of boxes)

@@ -88,8 +88,8 @@ FRAME void on_fault(int number)
 
 FRAME void crash(void)
 {
-    static int *volatile nowhere;
-    signal(SIGSEGV, on_fault);
+    volatile int *nowhere = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault}, NULL);
     *nowhere = 1; /* the fault */
 }
 

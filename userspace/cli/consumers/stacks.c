@@ -16,7 +16,8 @@ static bool on_end(void *context, uint64_t now, struct sinsp_event *row, struct 
     output_flush();
     if (left_out)
         output_message("%" PRIu64 " of %" PRIu64 " stacks were left out, past the rate or for lack of room: "
-                       "narrow the capture by call, process, latency or failure, or raise --stack-rate",
+                       "narrow the capture by call, process, latency or failure, or raise --stack-rate and "
+                       "--buffer-size",
                        left_out, taken + left_out);
     else if (!taken && options->display.stack_filter && !options_are_live(options))
         output_message(

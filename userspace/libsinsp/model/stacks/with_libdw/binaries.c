@@ -121,11 +121,8 @@ static struct binary *binary_new(struct binaries *binaries, int fd, const char *
     binary->file = file;
     binary->debug_file = find_debug_file(&file, path, roots);
     read_layout(binary);
-    size_t rules_size = elf_file_table_size(&file, ".eh_frame");
-    if (rules_size <= ELF_TABLE_LIMIT) {
+    if (elf_file_table_size(&file, ".eh_frame")) /* or libdw would look for one by reading the whole file */
         binary->eh_frame = dwarf_getcfi_elf(file.elf);
-        binaries->bytes += rules_size;
-    }
     elf_file_add_symbols(&file, &binary->symbols);
     elf_file_add_symbols(&binary->debug_file, &binary->symbols);
     symbols_sort(&binary->symbols);
@@ -133,8 +130,8 @@ static struct binary *binary_new(struct binaries *binaries, int fd, const char *
     elf_file_finish_reading(&binary->file);
     elf_file_finish_reading(&binary->debug_file);
     elf_file_finish_reading(&binary->shared_debug_file);
-    /* libelf keeps its own copy of the symbols. */
-    binaries->bytes += BINARY_OVERHEAD + 2 * (binary->symbols.entries.size + binary->symbols.names.size);
+    binaries->bytes += BINARY_OVERHEAD + file.table_bytes + binary->debug_file.table_bytes +
+                       binary->symbols.entries.size + binary->symbols.names.size;
     return binary;
 }
 

@@ -9,19 +9,61 @@
 #include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+#define GO_TABLE ".gopclntab"
+#define NO_FILE ((struct elf_file){.fd = -1})
 #define BUILD_ID_LIMIT 64
+#define SECTION_LIMIT 4096
+#define TABLES_LIMIT (2 * ELF_TABLE_LIMIT)
 #define OLD_COMPRESSION_RATIO 8 /* a .zdebug section's header does not have its size */
+
+static struct scap_bytes name_of(Elf *elf, const Elf64_Shdr *section)
+{
+    size_t names;
+    return bytes_of(elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section->sh_name) : NULL);
+}
+
+/* Whether the section may be read whatever its size. Debug information is weighed by itself. */
+static bool is_table(Elf *elf, const Elf64_Shdr *section)
+{
+    struct scap_bytes name = name_of(elf, section);
+    if (section->sh_type == SHT_NOBITS || bytes_start_with(name, bytes_of(".debug_")) ||
+        bytes_start_with(name, bytes_of(".zdebug_")))
+        return false;
+    return section->sh_type != SHT_PROGBITS || !(section->sh_flags & SHF_ALLOC) ||
+           bytes_start_with(name, bytes_of(".eh_frame")) || bytes_start_with(name, bytes_of(".gnu_debug")) ||
+           bytes_end_with(name, bytes_of(GO_TABLE));
+}
+
+/* A sparse file can claim tables of any size, and libelf would read them. False if they pass the limit. */
+static bool weigh_tables(struct elf_file *file, size_t names_index)
+{
+    const Elf64_Shdr *names = elf64_getshdr(elf_getscn(file->elf, names_index));
+    if (!names || names->sh_size > ELF_TABLE_LIMIT || names->sh_flags & SHF_COMPRESSED)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || !is_table(file->elf, header))
+            continue;
+        if (header->sh_size > TABLES_LIMIT - file->table_bytes || header->sh_flags & SHF_COMPRESSED)
+            return false;
+        file->table_bytes += header->sh_size;
+    }
+    return true;
+}
 
 struct elf_file elf_file_open(int fd)
 {
-    struct elf_file file = {fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL), fd};
-    const Elf64_Ehdr *header = file.elf ? elf64_getehdr(file.elf) : NULL;
-    if (header && header->e_machine == ELF_OWN_MACHINE)
+    Elf64_Ehdr header;
+    struct elf_file file = {NULL, fd, 0};
+    if (fd >= 0 && pread(fd, &header, sizeof header, 0) == sizeof header &&
+        header.e_machine == ELF_OWN_MACHINE && header.e_shnum && header.e_shnum <= SECTION_LIMIT)
+        file.elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (file.elf && elf64_getehdr(file.elf) && weigh_tables(&file, header.e_shstrndx))
         return file;
     elf_end(file.elf);
     if (fd >= 0)
         close(fd);
-    return (struct elf_file){NULL, -1};
+    return NO_FILE;
 }
 
 void elf_file_finish_reading(struct elf_file *file)
@@ -38,12 +80,6 @@ void elf_file_close(struct elf_file *file)
     elf_file_finish_reading(file);
     elf_end(file->elf);
     file->elf = NULL;
-}
-
-static struct scap_bytes name_of(Elf *elf, const Elf64_Shdr *section)
-{
-    size_t names;
-    return bytes_of(elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section->sh_name) : NULL);
 }
 
 size_t elf_file_table_size(const struct elf_file *file, const char *prefix)
@@ -64,8 +100,7 @@ size_t elf_file_table_size(const struct elf_file *file, const char *prefix)
 
 static struct scap_bytes contents_of(Elf_Scn *section)
 {
-    const Elf64_Shdr *header = elf64_getshdr(section);
-    const Elf_Data *data = header && header->sh_size <= ELF_TABLE_LIMIT ? elf_getdata(section, NULL) : NULL;
+    const Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? (struct scap_bytes){data->d_buf, data->d_size} : NO_BYTES;
 }
 
@@ -123,11 +158,13 @@ void elf_file_add_symbols(const struct elf_file *file, struct symbols *symbols)
         if (!header)
             continue;
         struct scap_bytes name = name_of(file->elf, header);
-        if (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM)
-            add_table(contents_of(section), contents_of(elf_getscn(file->elf, header->sh_link)), symbols);
+        Elf_Scn *linked = elf_getscn(file->elf, header->sh_link);
+        if ((header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM) && elf64_getshdr(linked) &&
+            elf64_getshdr(linked)->sh_type == SHT_STRTAB)
+            add_table(contents_of(section), contents_of(linked), symbols);
         else if (bytes_equal(name, bytes_of(".text")))
             text_start = header->sh_addr;
-        else if (bytes_end_with(name, bytes_of(".gopclntab")))
+        else if (bytes_end_with(name, bytes_of(GO_TABLE)) && is_table(file->elf, header))
             add_go_table(contents_of(section), text_start, symbols);
     }
 }
@@ -162,13 +199,13 @@ static struct elf_file find_at(const char *path, struct scap_bytes id, uint32_t 
             return file;
         elf_file_close(&file);
     }
-    return (struct elf_file){NULL, -1};
+    return NO_FILE;
 }
 
 struct elf_file find_by_build_id(struct scap_bytes id, const char *path, const struct roots *roots)
 {
     if (!id.size || id.size > BUILD_ID_LIMIT)
-        return (struct elf_file){NULL, -1};
+        return NO_FILE;
     char digits[2 * BUILD_ID_LIMIT + 1];
     for (size_t i = 0; i < id.size; i++)
         snprintf(digits + 2 * i, 3, "%02x", (unsigned char)id.data[i]);

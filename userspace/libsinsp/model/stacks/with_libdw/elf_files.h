@@ -16,16 +16,17 @@
 #define ELF_OWN_MACHINE EM_X86_64
 #endif
 
-/* The most that is read of one file's debug information, or of any other of its tables. */
+/* The most that is read of one file's debug information. Its other tables may take twice that. */
 #define ELF_TABLE_LIMIT ((size_t)128 << 20)
 
 /* It is read and not mapped, since a mapped file that somebody overwrites would kill us. */
 struct elf_file {
     Elf *elf; /* NULL if there is none */
     int fd;
+    size_t table_bytes; /* the most that is read of it, debug information aside */
 };
 
-/* Takes the descriptor, which may be -1. Only a file for this machine counts. */
+/* Takes the descriptor, which may be -1. Only a file for this machine, with sections, counts. */
 struct elf_file elf_file_open(int fd);
 /* Keeps what has been read, and frees the descriptor, which could hold up an unmount. */
 void elf_file_finish_reading(struct elf_file *file);
