@@ -117,6 +117,12 @@ class KnownPaths(GuestTest):
                          (30, False, "open_template;render_page;leak;main"))
         self.assertEqual({**replay, "age": 0}, {**live, "age": 0})
 
+    def test_a_flight_recorder_keeps_them(self):
+        stacks = self.guest.check(f"""
+            sysdrill --flight 10 --trigger evt.type=pipe2 -w saves/ --stacks '' --run leaky mark mark mark leak > /dev/null
+            sysdrill -r saves -p '%evt.stack[1]' {MARKS}""")
+        self.assertEqual(stacks.split(), ["mark"] * 3)
+
     def test_a_forked_child_that_is_gone_before_its_stack_is_read(self):
         stacks = self.guest.check(CAPTURING + """
             capture live -p %evt.stack evt.type=chdir and evt.dir='<'
@@ -167,6 +173,11 @@ class KnownPaths(GuestTest):
             until [ -s live.out ]; do sleep 0.05; done
             go; finish live; cat live.out""")
         self.assertEqual(own_frames(stack.strip()), "mark;JS:*checkout <cart>,.[2J;jit;main")
+
+
+@slow
+class Overlays(GuestTest):
+    kernels = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel has no overlayfs
 
     def test_a_command_in_a_container_on_an_overlay_that_is_gone_before_its_stack_is_read(self):
         stack = self.guest.check(HOLDING + f"""
@@ -240,6 +251,11 @@ class DebianPrograms(GuestTest):
     def test_a_stripped_go_program(self):
         stacks = self.guest.check("sysdrill -p %evt.stack evt.type=write and evt.dir='<' --run prometheus --version 2>&1")
         self.assertRegex(stacks, r";syscall\.write;internal/poll\.\(\*FD\)\.Write;.*;main\.main;runtime\.main;runtime\.goexit\n")
+
+    def test_a_call_from_the_vdso(self):
+        lines = self.guest.check("""sysdrill -p %evt.stack.lines evt.type=clock_gettime and evt.dir='<' \\
+                                        --run python3 -c 'import time; time.process_time(); time.sleep(5)'""")
+        self.assertRegex(lines, r"^\n    .*\[vdso\]\+0x\w+\)?\n(    .*\n)*    Py_BytesMain ")
 
     def test_functions_and_lines_equal_those_of_gdb(self):
         self.guest.write("frames.py", GDB_FRAMES)

@@ -71,7 +71,7 @@ bool pipeline_plan_packs(struct sinsp_pipeline *pipeline, struct scap_error *err
     struct sinsp *sinsp = pipeline->sinsp;
     /* A stack is given to the event that follows it, which has to be decoded for that. */
     if (!pipeline->is_live || !pipeline->copiers || !all_copiers_take_packs(pipeline) ||
-        plan_stack_filter(pipeline->plan)) {
+        plan_takes_stacks(pipeline->plan)) {
         scap_pack_calls(sinsp->scap, NULL);
         return true;
     }

@@ -68,6 +68,14 @@ unsigned reader_stack_needs(const struct sinsp_reader *reader)
     return needs && plan_stack_filter(plan) ? needs | needs_of_expr(plan_stack_filter(plan)) : needs;
 }
 
+bool plan_takes_stacks(const struct sinsp_plan *plan)
+{
+    const struct sinsp_reader *reader = plan->readers;
+    while (reader && !reader_stack_needs(reader))
+        reader = reader->next;
+    return reader;
+}
+
 const struct expr *plan_stack_filter(const struct sinsp_plan *plan)
 {
     const struct stack_choice *choice = plan->sinsp->stack_choice.data;

@@ -12,6 +12,7 @@ static inline bool type_can_have_stack(unsigned type)
 
 /* 0 if the reader takes no stacks. Otherwise NEED_STACK, with NEED_ENTER if it takes the kernel's too. */
 unsigned reader_stack_needs(const struct sinsp_reader *reader);
+bool plan_takes_stacks(const struct sinsp_plan *plan);
 /* What events have to pass to get a stack, or NULL. */
 const struct expr *plan_stack_filter(const struct sinsp_plan *plan);
 uint32_t plan_stack_rate(const struct sinsp_plan *plan);

@@ -265,8 +265,10 @@ static struct binary *load_binary(const struct subject *subject, const struct ma
 {
     struct binaries *binaries = &subject->spaces->binaries;
     struct roots roots = roots_of(subject->tables, subject->thread);
-    if (!mapping->inode)
-        return strcmp(mapping->path, "[vdso]") == 0 ? binaries_vdso(binaries, &roots) : NULL;
+    if (!mapping->inode) /* a 32-bit program has another vDSO than ours */
+        return strcmp(mapping->path, "[vdso]") == 0 && mapping->start > UINT32_MAX
+                   ? binaries_vdso(binaries, &roots)
+                   : NULL;
     struct stat status;
     int64_t root;
     int fd = open_by_address(subject, mapping, &status);

@@ -75,7 +75,7 @@ static void append_bare_frame(struct walk *walk, const struct code *code)
     text_bytes(walk->frames, "\0", 2);
     if (path[0])
         sinsp_text_printf(walk->frames, "%s+0x%" PRIx64, path, code->address);
-    else
+    else if (!name.size) /* a JIT moves its functions, whose addresses would only keep equal stacks apart */
         sinsp_text_printf(walk->frames, "0x%" PRIx64, address);
     text_char(walk->frames, '\0');
 }
