@@ -30,7 +30,8 @@
 /* An enter checks the thread's attributes, as every exit does, because the last exit may have been left out.
  */
 #define SD_GATE_CHECKS_ATTRIBUTES (1U << 9)
-#define SD_GATE_SUMS (1U << 17) /* an exit that a clause selects makes no record, and is added to a sum */
+#define SD_GATE_BY_PORT (1U << 10) /* with SD_GATE_FIRST_FD: the ports of a TCP socket */
+#define SD_GATE_SUMS (1U << 17)    /* an exit that a clause selects makes no record, and is added to a sum */
 /* The enter is held back until the exit has been timed (probes/durations.h). Both gates of a call have it. */
 #define SD_GATE_BY_DURATION (1U << 14)
 #define SD_GATE_OWES_ENTER (1U << 15) /* set only by the probes, in their copy of an exit's gate */
@@ -102,6 +103,7 @@ enum sd_property {
     SD_BY_TID,
     SD_BY_UID,
     SD_BY_CONTAINER,
+    SD_BY_PORT, /* of the call's socket; the rest are the thread's */
     SD_PROPERTY_COUNT,
 };
 
@@ -173,6 +175,7 @@ struct sd_settings {
     __u32 own_pid;                      /* the process to leave out, or SD_NO_PID */
     __u32 snap_length;
     __u32 epoch;         /* libscap gives it a new value for each */
+    __u32 sum_phase;     /* added to the time, it makes the bounds of sums multiples of SD_SUM_SPAN_NS */
     __u32 fill_limit[2]; /* in bytes, past which a ring drops records; [1] is for state events */
     __u16 role_slots[SD_ABI_COUNT][SD_ROLE_COUNT]; /* of a call that has the role */
     struct sd_plan copy_plans[SD_SLOT_COUNT];

@@ -31,8 +31,8 @@ enum sd_record_kind {
     SD_RECORD_ATTRIBUTES,
     SD_RECORD_SUM,
     /*
-     * struct sd_call_record with no items: an enter that was held back until its exit, which follows. It has
-     * the time of the enter in place of a result.
+     * As SD_RECORD_ENTER, for one that was held back until its exit, which follows. It has the time of the
+     * enter in place of a result.
      */
     SD_RECORD_LATE_ENTER,
     SD_RECORD_DEATH, /* deaths.h */
@@ -240,6 +240,7 @@ struct sd_rename_record {
 struct sd_sum_record {
     struct sd_record header;
     __u64 identity; /* a hash of the thread's name and attributes */
+    __u64 until;    /* the end of the wall clock's millisecond, when it stops growing */
     __u64 bytes;    /* it grows after the record is published, until libscap adds SD_SUM_READ */
 };
 

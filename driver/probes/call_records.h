@@ -45,7 +45,7 @@ SD_INLINE void sd_describe_call(struct sd_record *header, const struct sd_call *
         record->values[SD_RESULT] = (__u32)call->result;
 }
 
-/* At the exit, the registers still hold the call's arguments. Its memory may have changed, and is not read.
+/* At the exit, the registers still hold the call's arguments. libscap times no call that changes its input.
  */
 SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 arguments_at)
 {
@@ -53,15 +53,22 @@ SD_CAPTURE_FILLER(int, sd_write_late_enter, __u32 slot, __u32 number, __u64 argu
     struct sd_call call = {sd_user_registers(task), task, 0, arguments_at, number, slot,
                            slot / SD_SLOTS_PER_ABI};
     struct sd_stopwatch *watch = sd_stopwatch_of(capture, SD_FIELD(task, pid));
+    const struct sd_plan *plan = sd_copy_plan_of(capture, slot);
     struct sd_writer writer;
+    sd_place end;
 
     if (!sd_sees(capture, task) ||
         !sd_begin(capture, &writer, SD_RECORD_LATE_ENTER, SD_FIELD(task, pid), false))
         return 0;
-    sd_describe_call(writer.record, &call, sd_copy_plan_of(capture, slot));
+    sd_describe_call(writer.record, &call, plan);
+    end = writer.start + sizeof(struct sd_call_record);
+    if (plan->copies[0][0].kind != SD_COPY_END)
+        end = sd_fill_enter_copies(end, writer.start + SD_RECORD_LIMIT, plan->copies[0], SD_COPY_LIMIT,
+                                   (struct sd_named_call *)writer.record,
+                                   call.abi == SD_ABI_NATIVE ? 0 : SD_HOW_NARROW);
     ((struct sd_call_record *)writer.record)->values[SD_RESULT] = watch->start;
     watch->has_paired = true;
-    sd_commit(capture, &writer, writer.start + sizeof(struct sd_call_record));
+    sd_commit(capture, &writer, end);
     return 0;
 }
 

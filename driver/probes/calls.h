@@ -141,8 +141,9 @@ SD_SUBROUTINE void sd_sum_exit(SD_NATIVE_PARAMETERS, __u64 result)
 
 SD_SUBROUTINE void sd_evaluate_enter(SD_NATIVE_PARAMETERS)
 {
-    if (gate & SD_GATE_BY_DURATION)
-        gate = sd_test_duration(capture, SD_NATIVE_CALL(0, false), gate);
+    if (gate & SD_GATE_BY_DURATION &&
+        sd_is_settled(gate = sd_test_duration(capture, SD_NATIVE_CALL(0, false), gate)))
+        return;
     gate = sd_evaluate_gate(capture, SD_NATIVE_CALL(0, false), gate);
     if (sd_wants_record(gate))
         sd_write_enter(capture, regs, number, gate, task);
@@ -150,8 +151,9 @@ SD_SUBROUTINE void sd_evaluate_enter(SD_NATIVE_PARAMETERS)
 
 SD_SUBROUTINE void sd_evaluate_exit(SD_NATIVE_PARAMETERS, __u64 result)
 {
-    if (gate & SD_GATE_BY_DURATION)
-        gate = sd_test_duration(capture, SD_NATIVE_CALL(result, true), gate);
+    if (gate & SD_GATE_BY_DURATION &&
+        sd_is_settled(gate = sd_test_duration(capture, SD_NATIVE_CALL(result, true), gate)))
+        return;
     gate = sd_evaluate_gate(capture, SD_NATIVE_CALL(result, true), gate);
     if (!sd_wants_record(gate))
         return;

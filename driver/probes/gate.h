@@ -14,6 +14,7 @@
 #include "thread_tests.h"
 
 SD_SMALL_FILLER __u32 sd_classify(int fd);
+SD_FILLER __u32 sd_tcp_ports(int fd);
 
 SD_INLINE __u64 sd_gate_of(struct sd_capture *capture, __u32 slot, bool is_exit)
 {
@@ -110,6 +111,23 @@ SD_INLINE __u64 sd_test_duration(struct sd_capture *capture, const struct sd_cal
     return gate & ~(__u64)SD_GATE_BY_DURATION;
 }
 
+/* Whether nothing is left to test, stash or record. */
+SD_INLINE bool sd_is_settled(__u64 gate)
+{
+    return !(gate & sd_keep_clauses(SD_GATE_OPEN | SD_GATE_STASHES_CLASS, ~0U));
+}
+
+/* The clauses that admit either end of the socket. */
+SD_CAPTURE_FILLER(__u32, sd_test_ports, __u64 gate, int fd)
+{
+    __u32 ports = sd_tcp_ports(fd);
+
+    if (!ports)
+        return ~0U;
+    return sd_look_up(capture, gate, SD_BY_PORT, ports >> 16, 0) |
+           sd_look_up(capture, gate, SD_BY_PORT, ports & 0xffff, 0);
+}
+
 SD_INLINE bool sd_needs_evaluation(struct sd_capture *capture, __u64 gate)
 {
     return gate & (SD_GATE_BY_DURATION | SD_GATE_BY_CLASS | SD_GATE_BY_CHANGE) ||
@@ -124,8 +142,11 @@ SD_INLINE __u64 sd_evaluate_gate(struct sd_capture *capture, const struct sd_cal
 
     if (call->is_exit && gate & SD_GATE_BY_CHANGE && !sd_can_change_descriptor(capture, call))
         clauses &= ~tests->testing_change;
-    if (gate & SD_GATE_BY_CLASS)
+    if (gate & SD_GATE_BY_CLASS) {
         clauses &= sd_test_class(capture, call, gate, tests, clauses);
+        if (SD_RARELY(gate & SD_GATE_BY_PORT) && clauses)
+            clauses &= SD_WITH_CAPTURE(sd_test_ports, gate, sd_argument(call, 0));
+    }
     if (clauses & tests->testing_thread)
         clauses = SD_WITH_CAPTURE(sd_test_thread, gate, clauses);
     return sd_keep_clauses(gate, clauses);

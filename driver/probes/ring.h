@@ -36,7 +36,8 @@ SD_INLINE bool sd_reserve(struct sd_capture *capture, struct sd_writer *writer, 
     }
     /* A probe that interrupts us before this store has finished by the time we read `head` again. */
     SD_STORE(ring->busy, 1);
-    if (kind == SD_RECORD_ENTER || kind == SD_RECORD_EXIT || kind == SD_RECORD_ATTRIBUTES)
+    if (kind == SD_RECORD_ENTER || kind == SD_RECORD_LATE_ENTER || kind == SD_RECORD_EXIT ||
+        kind == SD_RECORD_ATTRIBUTES)
         sd_confine_items(capture, ring);
     writer->ring = ring;
     head = SD_LOAD(ring->head) & sd_offset_mask(capture);

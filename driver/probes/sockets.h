@@ -34,6 +34,35 @@ SD_SMALL_FILLER __u32 sd_classify(int fd)
     return class;
 }
 
+SD_INLINE __u32 sd_tcp_ports_of_file(struct sd_held_file held)
+{
+    __u16 type, family, local, peer;
+    struct sock *sock = held.file ? sd_sock_of(held, &type) : NULL;
+
+    if (!sock || type != SOCK_STREAM)
+        return 0;
+    family = SD_READ_AS(held.is_typed, sock, __sk_common.skc_family);
+    if (family != AF_INET && family != AF_INET6)
+        return 0;
+    local = SD_READ_AS(held.is_typed, sock, __sk_common.skc_num);
+    peer = sd_host_port(SD_READ_AS(held.is_typed, sock, __sk_common.skc_dport));
+    if (!local) /* as in sd_describe_ip() */
+        local = sd_host_port(SD_READ((struct inet_sock *)sock, inet_sport));
+    return local && peer ? (__u32)local << 16 | peer : 0;
+}
+
+/* Both ports of a TCP socket that has a peer, or else 0. A failed connect forgets its peer, and libsinsp does
+ * not. */
+SD_FILLER __u32 sd_tcp_ports(int fd)
+{
+    __u32 ports;
+
+    sd_pin();
+    ports = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_tcp_ports_of_file);
+    sd_unpin();
+    return ports;
+}
+
 SD_INLINE void sd_describe_ip(struct sd_socket *facts, struct sock *sock, struct sd_view common)
 {
     facts->peer_port = sd_host_port(SD_SEE(common, sock, __sk_common.skc_dport));

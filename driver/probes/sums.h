@@ -3,9 +3,9 @@
  * Adds up the bytes that a thread moves on IP sockets, in place of a record for each call.
  *
  * A sum is published with its first call, and then grows where it lies in the ring. It stops growing when
- * its thread's name or attributes change, as at every exec, when it is SD_SUM_SPAN_NS old, or when libscap
- * reads it. So the thread is the same for all its calls as at its place in the stream, and nothing is left to
- * flush.
+ * its thread's name or attributes change, as at every exec, when the wall clock's millisecond ends, or when
+ * libscap reads it. So the thread is the same for all its calls as at its place in the stream, and nothing is
+ * left to flush.
  */
 #ifndef SD_PROBES_SUMS_H
 #define SD_PROBES_SUMS_H
@@ -70,7 +70,7 @@ SD_INLINE bool sd_grow_sum(struct sd_capture *capture, __u32 tid, __u64 identity
     sum = (struct sd_sum_record *)(ring->data + (start & sd_offset_mask(capture)));
     /* The addition pairs with the one in libscap's sum_records.c: whichever comes second sees the other. */
     return sum->header.kind == SD_RECORD_SUM && sum->header.tid == tid && sum->identity == identity &&
-           sd_now() - sum->header.time < SD_SUM_SPAN_NS && !(sd_fetch_add(&sum->bytes, bytes) & SD_SUM_READ);
+           sd_now() < sum->until && !(sd_fetch_add(&sum->bytes, bytes) & SD_SUM_READ);
 }
 
 SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
@@ -84,6 +84,8 @@ SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
         return 0;
     sum = (struct sd_sum_record *)writer.record;
     sum->identity = identity;
+    sum->until = sum->header.time + SD_SUM_SPAN_NS -
+                 (sum->header.time + sd_settings_of(capture)->sum_phase) % SD_SUM_SPAN_NS;
     sum->bytes = bytes;
     SD_STORE(writer.ring->sums[(__u32)SD_FIELD(task, pid) % SD_OPEN_SUMS], SD_LOAD(writer.ring->head));
     sd_commit(capture, &writer, writer.start + sizeof *sum);

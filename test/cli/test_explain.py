@@ -50,6 +50,14 @@ class Explain(HostTest):
         read = self.plan("-p", "%evt.latency", "evt.type=read and evt.failed=true and user.uid=5")["read"]
         self.assertEqual((read["enter"], read["exit"]), ("if the uid is 5", "if the uid is 5 and it failed"))
 
+    def test_a_duration_is_stated_only_where_and_as_the_kernel_tests_it(self):
+        plan = self.plan("-p", "%evt.type", "evt.type in (futex, epoll_ctl, nanosleep, execve) and evt.latency>=900 or "
+                                            "evt.type=getpid and evt.latency>=500 or evt.type=getuid and (evt.latency>=500 or evt.dir=>)")
+        self.assertEqual({name: plan[name]["exit"] for name in
+                          ("futex", "epoll_ctl", "getpid", "nanosleep", "execve", "getuid")},
+                         {**dict.fromkeys(("futex", "epoll_ctl", "getpid"), "if the call takes at least 500 ns"),
+                          **dict.fromkeys(("nanosleep", "execve", "getuid"), "always")})
+
     def test_the_time_of_a_line_needs_the_enter_only_if_it_is_a_latency(self):
         for mode, expected in [("h", "never"), ("D", "never"), ("d", "always")]:
             plan = self.plan("-t", mode, "-p", "%evt.outputtime", "evt.type=read and evt.dir=<")
@@ -82,7 +90,8 @@ class Explain(HostTest):
             ("evt.res=EAGAIN", "if it failed"),
             ("not evt.rawres<0", "if it succeeded"),
             ("evt.rawres>-5", "always"),
-            ("fd.port=80", "if the descriptor is an IP socket"),
+            ("fd.ip=10.0.0.1", "if the descriptor is an IP socket"),
+            ("fd.sport in (80, 443)", "if a port of a TCP socket is 80 or 443 and the descriptor is an IP socket"),
             ("fd.type=file or fd.l4proto=tcp", "if the descriptor is a TCP socket or anything but a socket"),
             ("not fd.type=file", "always"),
             ("proc.name=a or fd.name contains x", "always"),

@@ -13,7 +13,7 @@ PUSHED_CHECKS = [
     "container.id=c0ffee123456", "container.id!=host", "container.id=host",
     "evt.failed=true", "evt.failed=false", "evt.res=ENOENT", "evt.res!=SUCCESS", "evt.rawres>0", "evt.rawres<0",
     "fd.type=file", "fd.type=ipv4", "fd.type in (pipe, unix)", "fd.typechar=f", "fd.l4proto=udp", "fd.l4proto=tcp",
-    "fd.sockfamily=unix", "fd.port=7101", "fd.sip=127.0.0.1",
+    "fd.sockfamily=unix", "fd.port=7101", "fd.sport in (7102, 80)", "fd.cport=7101", "fd.sip=127.0.0.1",
     "evt.type=read", "evt.type=close", "evt.type in (write, sendfile, sendto)", "evt.type in (openat, dup)",
     "evt.type in (execve, prctl, setuid)", "evt.type in (poll, fcntl)", "evt.type!=read", "evt.dir=<", "evt.is_io=true",
     "evt.latency>0",
@@ -144,6 +144,40 @@ class PushDown(GuestTest):
         self.guest.check("sysdrill -w slow.scap 'evt.latency>1000000000' --run perl slow.pl")
         self.assertRegex(self.guest.check("sysdrill -r slow.scap -p '%evt.type %evt.latency %evt.buffer'"),
                          r"^read \d{10} late\n$")
+
+    def test_a_late_enter_has_what_the_call_took_from_memory(self):
+        self.guest.write("late.pl", "use IO::Poll; pipe R, W; $poll = IO::Poll->new; $poll->mask(\\*R => POLLIN); $poll->poll(0.3)")
+        self.guest.check("sysdrill -w late.scap 'evt.latency>200000000' --run perl late.pl")
+        self.assertRegex(self.guest.check("sysdrill -r late.scap -p %evt.call evt.dir='<'"), r"events=POLLIN")
+
+    def test_a_port_is_tested_in_the_kernel(self):
+        self.guest.write("ports.pl", """use IO::Socket::INET;
+            for $port (7301, 7302) {
+                $server = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1:$port", ReuseAddr => 1) or die;
+                $client = IO::Socket::INET->new("127.0.0.1:$port") or die; $peer = $server->accept;
+                for (1 .. ($port == 7301 ? 2000 : 3)) { syswrite $client, "x"; sysread $peer, $byte, 1 } }""")
+        result = self.guest.run("sysdrill -v -p '%evt.type %fd.sport' 'fd.port=7302 and evt.is_io=true and evt.dir=<' "
+                                "--run perl ports.pl")
+        self.assertEqual(result.stdout, "write 7302\nread 7302\n" * 3)
+        self.assertLess(delivered(result.stderr), 1000)
+
+    def test_planning_again_adds_the_hooks_that_it_needs(self):
+        self.guest.write("more.lua", """args = {}
+            function on_init() chisel.set_filter("evt.type=getpgid and evt.dir=<") return true end
+            function on_event()
+                if evt.get_type() == "getpgid" then
+                    chisel.set_filter("evt.type in (getpgid, getppid, signaldeliver)")
+                    marks = (marks or 0) + 1
+                    if marks == 6 then io.open("seen", "w"):close() end
+                else
+                    print(evt.get_type())
+                end
+                return true
+            end""")
+        self.guest.write("more.pl", """until (-e "seen") { getpgrp 1; select undef, undef, undef, 1 }
+            $SIG{USR1} = sub {}; getppid; kill USR1, $$""")
+        self.assertEqual(self.guest.check("rm -f seen; sysdrill -c ./more.lua --run perl more.pl").split(),
+                         ["getppid", "getppid", "signaldeliver"])
 
     def test_random_filters(self):
         self.compare_random(seed=1, rounds=1)

@@ -48,7 +48,8 @@ static const struct scap_fd descriptors[] = {
     {.number = TCP_FD,
      .kind = SCAP_FD_IPV4,
      .protocol = SCAP_PROTOCOL_TCP,
-     .destination = {{10, 0, 0, 1}, 80}},
+     .source = {{10, 0, 0, 2}, HOST_CLIENT_PORT},
+     .destination = {{10, 0, 0, 1}, HOST_SERVER_PORT}},
     {.number = UDP_FD,
      .kind = SCAP_FD_IPV6,
      .protocol = SCAP_PROTOCOL_UDP,
@@ -107,6 +108,11 @@ static const char *const checks[] = {
     "fd.l4proto!=tcp",
     "fd.sockfamily=unix",
     "fd.port=80",
+    "fd.port=53",
+    "fd.port!=81",
+    "fd.cport=4000",
+    "fd.sport in (4000, 443)",
+    "fd.proto=https",
     "fd.ip=10.0.0.1",
     "evt.type=close",
     "evt.type in (read, sendto, dup2)",
@@ -305,6 +311,16 @@ static void outcomes_and_classes_are_tested_by_every_abi(void **state)
     expect(REJECTED, SCAP_CLOSE_ENTER, CALL(0, 0, FILE_FD));
 }
 
+static void only_a_tcp_socket_is_judged_by_its_ports(void **state)
+{
+    (void)state;
+    select_for("evt.type=read and fd.port=443 or evt.type=write and fd.sport in (80, 443)", NULL);
+    expect(REJECTED, SCAP_READ_ENTER, CALL(0, 1, TCP_FD));
+    expect(RECORDED, SCAP_READ_ENTER, CALL(0, 1, UDP_FD));
+    expect(RECORDED, SCAP_WRITE_ENTER, CALL(0, 1, TCP_FD));
+    expect(RECORDED, SCAP_CLOSE_ENTER, CALL(0, 0, TCP_FD));
+}
+
 static void state_takes_only_the_calls_that_can_change_a_descriptor(void **state)
 {
     (void)state;
@@ -371,6 +387,7 @@ int main(void)
         MACHINE_TEST(whatever_a_filter_matches_the_gate_passes),
         MACHINE_TEST(each_test_of_a_thread_rejects_the_others),
         MACHINE_TEST(outcomes_and_classes_are_tested_by_every_abi),
+        MACHINE_TEST(only_a_tcp_socket_is_judged_by_its_ports),
         MACHINE_TEST(state_takes_only_the_calls_that_can_change_a_descriptor),
         MACHINE_TEST(the_exit_of_a_close_has_the_class_that_its_enter_saw),
         MACHINE_TEST(only_a_slow_call_is_recorded_and_its_enter_comes_late),

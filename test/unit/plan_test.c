@@ -1,8 +1,13 @@
 /* What filters, formats and readers make the plan ask of the kernel side. */
+#include "engine.h"
+#include "model/handle.h"
+#include "model/state/snapshot.h"
 #include "support/machine.h"
 #include "support/planning.h"
 
+#include <sinsp/filter.h>
 #include <sinsp/format.h>
+#include <sinsp/plan.h>
 
 static const struct scap_selection *selection;
 
@@ -188,6 +193,52 @@ static void a_set_that_is_too_large_is_left_to_userspace(void **state)
     sinsp_text_free(&filter);
 }
 
+static bool start_nothing(struct scap *scap, struct scap_error *error)
+{
+    (void)scap, (void)error;
+    return true;
+}
+
+static bool select_nothing(struct scap *scap, const struct scap_selection *given, struct scap_error *error)
+{
+    (void)given;
+    return start_nothing(scap, error);
+}
+
+/* Applies a plan that reads latencies, as if the scripted source were live. */
+static void apply_live(const char *text)
+{
+    static const struct scap_engine live = {.start = start_nothing, .select = select_nothing};
+    struct sinsp *sinsp = script_handle(machine);
+    const struct scap_engine *scripted = sinsp->scap->engine;
+    struct sinsp_filter *filter = sinsp_filter_new(sinsp, text, NULL);
+    struct sinsp_plan *plan = sinsp_plan_new(sinsp);
+    struct sinsp_reader *reader = sinsp_plan_reader(plan, "a test");
+    sinsp_reader_filter(reader, filter);
+    sinsp_reader_field(reader, sinsp_field(sinsp, "evt.latency", NULL));
+    sinsp->scap->engine = &live;
+    assert_true(sinsp_plan_apply(plan, NULL));
+    sinsp->scap->engine = scripted;
+    sinsp_plan_free(plan);
+    sinsp_filter_free(filter);
+}
+
+static void an_enter_from_before_two_changes_of_plan_gives_no_latency(void **state)
+{
+    (void)state;
+    script_bare(machine, 7, SCAP_GETUID_ENTER);
+    script_bare(machine, 8, SCAP_GETUID_ENTER);
+    apply_live("thread.tid in (7, 8)");
+    apply_live("thread.tid in (7, 8) and proc.name contains a");
+    apply_live("thread.tid=8");
+    assert_int_not_equal(event_latency(script_bare(machine, 8, SCAP_GETUID_EXIT)), 0);
+    apply_live("thread.tid in (7, 8)");
+    assert_int_equal(event_latency(script_bare(machine, 7, SCAP_GETUID_EXIT)), 0);
+    script_wait(machine, wall_clock() - SCRIPT_START);
+    script_bare(machine, 7, SCAP_GETUID_ENTER);
+    assert_int_equal(event_latency(script_bare(machine, 7, SCAP_GETUID_EXIT)), SCRIPT_STEP);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +253,7 @@ int main(void)
         MACHINE_TEST(a_question_about_sockets_follows_no_files),
         MACHINE_TEST(a_recording_and_a_reader_of_anything_need_data_and_state),
         MACHINE_TEST(a_set_that_is_too_large_is_left_to_userspace),
+        MACHINE_TEST(an_enter_from_before_two_changes_of_plan_gives_no_latency),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,11 @@ SD_SMALL_FILLER __u32 sd_classify(int fd)
                                                                         : SD_ANY_CLASS;
 }
 
+SD_FILLER __u32 sd_tcp_ports(int fd)
+{
+    return sd_classify(fd) == SD_CLASS_TCP ? HOST_CLIENT_PORT << 16 | HOST_SERVER_PORT : 0;
+}
+
 SD_INLINE __u32 sd_retest_container(struct sd_capture *capture, __u64 gate, struct task_struct *task)
 {
     const char *id = task->thread->container;

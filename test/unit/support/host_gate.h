@@ -8,6 +8,9 @@
 #include "abi/control.h"
 
 #define HOST_FD_LIMIT 16
+/* Of every TCP socket. */
+#define HOST_CLIENT_PORT 4000
+#define HOST_SERVER_PORT 80
 
 struct host_thread {
     uint32_t tid, pid, uid;

@@ -178,8 +178,11 @@ static bool tick_plain(struct script *script, uint64_t now, uint64_t time, struc
 static bool tick_precise(struct script *script, uint64_t now, uint64_t time, struct scap_error *error)
 {
     struct script_interval *interval = &script->interval;
-    if (interval->due == 0)
-        interval->due = later_by(now, interval->period);
+    if (interval->due == 0) {
+        /* So that none of the kernel's sums lies in two intervals. */
+        bool is_aligned = sinsp_is_live(script->host->sinsp) && interval->period % SCAP_SUM_SPAN_NS == 0;
+        interval->due = later_by(is_aligned ? now - now % SCAP_SUM_SPAN_NS : now, interval->period);
+    }
     uint64_t late = now > interval->due ? now - interval->due : 0;
     if (late / interval->period > CATCH_UP_PERIODS || (late > CATCH_UP_NS && late / interval->period > 1)) {
         output_message("chisel %s: no event for %.0f s; the intervals in that time are skipped", script->name,

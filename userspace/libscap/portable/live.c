@@ -8,3 +8,9 @@ struct scap *scap_open_live(const struct scap_live_options *options, struct scap
                      "read the file here with -r");
     return NULL;
 }
+
+bool scap_selection_times(const struct scap_selection *selection, unsigned type)
+{
+    (void)selection, (void)type;
+    return false;
+}

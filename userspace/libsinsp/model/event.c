@@ -25,6 +25,12 @@ static __attribute__((noinline)) bool subjects_differ(const struct sinsp_event *
            raw_integer(event->raw, event->info->fd_param, &after) && before != after;
 }
 
+static inline bool may_be_of_other_call(const struct sinsp_event *event)
+{
+    return (event->enter->time < event->sinsp->paired_since && !(event->enter->flags & SCAP_EVENT_URING)) ||
+           (event->info->fd_param != SCAP_NO_PARAM && subjects_differ(event));
+}
+
 static inline const struct scap_event *own_enter(const struct sinsp_event *event)
 {
     const struct scap_event *enter = event->enter;
@@ -36,9 +42,7 @@ static inline const struct scap_event *own_enter(const struct sinsp_event *event
         return NULL;
     if (event->thread->enter_number <= event->sinsp->stream.gap_number && !(enter->flags & SCAP_EVENT_URING))
         return NULL;
-    return event->sinsp->selective && event->info->fd_param != SCAP_NO_PARAM && subjects_differ(event)
-               ? NULL
-               : enter;
+    return event->sinsp->selective && may_be_of_other_call(event) ? NULL : enter;
 }
 
 const struct scap_event *event_enter(const struct sinsp_event *event)

@@ -42,7 +42,8 @@ struct sinsp {
     uint64_t first_time, last_time;
     uint64_t last_run_time; /* of whatever the latest switch took off its CPU */
 
-    bool selective; /* the kernel has been asked to leave events out */
+    bool selective;        /* the kernel has been asked to leave events out */
+    uint64_t paired_since; /* then an enter from before this time may not belong to its thread's next exit */
 
     struct scap *scap; /* NULL until a source is open */
     struct sinsp_event event;

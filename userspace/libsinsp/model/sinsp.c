@@ -61,6 +61,7 @@ static void close_source(struct sinsp *sinsp)
     sinsp->tables = NULL;
     sinsp->first_time = sinsp->last_time = 0;
     sinsp->has_tables = sinsp->selective = sinsp->out_of_memory = false;
+    sinsp->paired_since = 0;
     sinsp->told_of_eviction = false;
     sinsp->uring = (struct uring_state){0};
 }

@@ -318,7 +318,8 @@ bool pipeline_loop(struct sinsp_pipeline *pipeline)
 {
     const struct sinsp_event *event = &pipeline->sinsp->event;
     if (pipeline->is_live)
-        pipeline->end_time = end_time_from(pipeline, pipeline->clock.now);
+        pipeline->end_time =
+            end_time_from(pipeline, pipeline->clock.now - pipeline->clock.now % SCAP_SUM_SPAN_NS);
     uint64_t chores_number = event->number;
     while (!pipeline->is_stopping) {
         if (pipeline->must_replan && !pipeline_plan(pipeline, pipeline->error))

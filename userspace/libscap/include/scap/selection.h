@@ -10,6 +10,8 @@
 #define SCAP_CLAUSE_LIMIT 32
 #define SCAP_SET_LIMIT 128
 #define SCAP_NAME_SIZE 16
+/* The calls in one of the kernel's sums all end between two multiples of this, on the events' clock. */
+#define SCAP_SUM_SPAN_NS 1000000
 
 /* With `count` 0 a set admits everything. */
 struct scap_id_set {
@@ -77,7 +79,7 @@ struct scap_selection {
     /*
      * By clause: it holds only for a call that takes at least this many nanoseconds. If every clause of an
      * enter has one, that enter may come just before its exit, with its own earlier time, as
-     * SCAP_EVENT_STATE_ONLY and without the parameters that are read from memory, which the exit has.
+     * SCAP_EVENT_STATE_ONLY.
      */
     uint64_t least_durations[SCAP_CLAUSE_LIMIT];
     /* A successful execveat may come as an execve. Telling them apart costs a probe on every call's enter. */
@@ -89,6 +91,11 @@ struct scap_selection {
     uint32_t stack_clauses[SCAP_TYPE_LIMIT];
     uint32_t stack_rate;    /* a second, at most; 0 for no stacks */
     uint32_t kernel_stacks; /* if not 0, an exit whose enter is selected also tells where its call slept */
+    /* By clause: a call on a TCP socket passes only if one end has one of these ports. Never negated. */
+    struct scap_id_set ports[SCAP_CLAUSE_LIMIT];
 };
+
+/* Whether the kernel tests the duration of this type's calls. If not, they pass however short they are. */
+SCAP_API bool scap_selection_times(const struct scap_selection *selection, unsigned type);
 
 #endif

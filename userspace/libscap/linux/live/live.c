@@ -123,7 +123,7 @@ static void begin_round(struct live *live)
 {
     struct driver *driver = live->driver;
     live->round_time = host_clock_refresh(&live->clock);
-    settings_set_time(driver->settings, live->round_time);
+    settings_set_time(driver->settings, live->round_time, live->clock.wall_offset);
     uint64_t horizon = live->round_time - (live->phase == STOPPED ? 0 : WRITING_TIME_NS);
     live->unreported_loss = rings_begin_round(&live->rings, horizon, live->clock.wall_offset);
     if (driver->operations->missed) {
@@ -202,6 +202,7 @@ static bool live_start(struct scap *scap, struct scap_error *error)
     if (live->phase != PREPARED)
         return scap_fail(error, "a capture can be started only once");
     live->round_time = host_clock_refresh(&live->clock);
+    settings_set_time(live->driver->settings, live->round_time, live->clock.wall_offset);
     if (!live->driver->operations->start(live->driver, live->kinds, error))
         return false;
     live->phase = CAPTURING;

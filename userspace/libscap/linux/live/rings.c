@@ -135,14 +135,14 @@ static __attribute__((noinline)) bool decode_late_enter(const struct rings *ring
                                                         const struct sd_record *record, uint8_t *room,
                                                         struct scap_event *event)
 {
-    if (record->kind != SD_RECORD_LATE_ENTER || record->size != sizeof(struct sd_call_record))
+    if (record->kind != SD_RECORD_LATE_ENTER || record->size < sizeof(struct sd_call_record))
         return false;
-    struct sd_call_record enter = *(const struct sd_call_record *)record;
-    event->time = enter.values[SD_RESULT] + rings->wall_offset;
-    enter.header.kind = SD_RECORD_ENTER;
-    enter.header.size = sizeof enter;
-    enter.values[SD_RESULT] = 0;
-    if (!scap_decode_record(&enter.header, room, event))
+    /* The record is ours until the tail has passed it. */
+    struct sd_call_record *enter = (struct sd_call_record *)record;
+    event->time = enter->values[SD_RESULT] + rings->wall_offset;
+    enter->header.kind = SD_RECORD_ENTER;
+    enter->values[SD_RESULT] = 0;
+    if (!scap_decode_record(record, room, event))
         return false;
     event->flags |= SCAP_EVENT_STATE_ONLY;
     return true;

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <scap/schema.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "abi/hooks.h"
@@ -13,6 +14,7 @@ static_assert((int)SCAP_CLASS_TCP == SD_CLASS_TCP && (int)SCAP_CLASS_OTHER_IP ==
                   (int)SCAP_CLASS_OTHER_SOCKET == SD_CLASS_OTHER_SOCKET &&
                   (int)SCAP_ANY_CLASS == SD_ANY_CLASS,
               "classes go to the kernel side as they are");
+static_assert(SCAP_SUM_SPAN_NS == SD_SUM_SPAN_NS, "callers set their timers by it");
 
 void settings_set_copy_plans(struct sd_settings *settings)
 {
@@ -41,11 +43,14 @@ void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint
     __atomic_store_n(&settings->snap_length, bytes, __ATOMIC_RELEASE);
 }
 
-void settings_set_time(struct sd_settings *settings, uint64_t now)
+void settings_set_time(struct sd_settings *settings, uint64_t now, uint64_t wall_offset)
 {
+    uint32_t phase = (uint32_t)(wall_offset % SD_SUM_SPAN_NS);
     uint32_t epoch = (uint32_t)((now >> SD_EPOCH_BITS) * SD_HASH_FACTOR);
-    if (settings->epoch != epoch) /* every probe reads this cache line */
-        __atomic_store_n(&settings->epoch, epoch, __ATOMIC_RELAXED);
+    if (settings->epoch == epoch && settings->sum_phase == phase) /* every probe reads this cache line */
+        return;
+    __atomic_store_n(&settings->epoch, epoch, __ATOMIC_RELAXED);
+    __atomic_store_n(&settings->sum_phase, phase, __ATOMIC_RELAXED);
 }
 
 /* Finds or adds the key's bucket. NULL if all SD_SEARCH_LIMIT buckets that it could use are taken. */
@@ -174,6 +179,7 @@ static void build_tests(struct sd_tests *tests, const struct scap_selection *sel
         tests->tables[property].otherwise = UINT32_MAX;
     for (unsigned index = 0; selection && index < selection->clause_count; index++) {
         add_clause(tests, 1U << index, &selection->clauses[index]);
+        add_ids(tests, SD_BY_PORT, 1U << index, &selection->ports[index]);
         add_duration(tests, 1U << index, selection->least_durations[index]);
     }
     tests->testing_rarely =
@@ -201,22 +207,35 @@ struct gate_maker {
     bool is_timed[SCAP_TYPE_LIMIT / 2]; /* by pair of types: its enters are held back */
 };
 
-/*
- * Whether nobody can miss what the enter reads from memory. A field finds a parameter that only the enter
- * has, and the exit's line shows a repeated text only if the enter lacked it.
- */
-static bool exit_stands_alone(unsigned enter_type)
+/* The exit's line shows such a text only if the enter could not read it, which a late enter nearly always
+ * can. */
+static bool exit_repeats_text(unsigned enter_type)
 {
-    const struct scap_type_info *enter = scap_type_info(enter_type), *exit = scap_type_info(enter_type + 1);
-    for (unsigned at = 0; at < enter->param_count; at++)
-        if (scap_param_index(exit, enter->params[at].name_id) == SCAP_NO_PARAM)
-            return false;
+    const struct scap_type_info *exit = scap_type_info(enter_type + 1);
     for (const struct scap_param_info *param = exit->params; param < exit->params + exit->param_count;
          param++)
         if (param->enter_param != SCAP_NO_PARAM &&
             (param->type == SCAP_CHARBUF || param->type == SCAP_FSPATH || param->type == SCAP_FSRELPATH))
+            return true;
+    return false;
+}
+
+/* Many calls write back to a struct or a set of descriptors: an offset, the time left, an old value. */
+static bool may_overwrite(unsigned enter_type, const struct sd_copy *copy)
+{
+    if (copy->kind == SD_COPY_STRUCT)
+        return enter_type != SCAP_EPOLL_CTL_ENTER && enter_type != SCAP_EPOLL_PWAIT2_ENTER;
+    return copy->kind == SD_COPY_ARRAY && copy->unit == 0;
+}
+
+/* Whether what the enter reads from memory can just as well be read at the exit. */
+static bool can_copy_late(const struct sd_plan *plan)
+{
+    const struct sd_copy *copies = plan->copies[0];
+    for (unsigned at = 0; at < SD_COPY_LIMIT; at++)
+        if (may_overwrite(plan->type, &copies[at]))
             return false;
-    return true;
+    return copies[0].kind == SD_COPY_END || !exit_repeats_text(plan->type);
 }
 
 /* The calls with the other roles lose their registers, or have exits that come from other probes. */
@@ -224,23 +243,30 @@ static bool can_hold_enter(const struct sd_plan *plan)
 {
     return (plan->role == SD_ROLE_PLAIN || plan->role == SD_ROLE_CLOSES ||
             plan->role == SD_ROLE_ARGS_IN_MEMORY || plan->role == SD_ROLE_MAPS) &&
-           !may_change_thread(plan->type) &&
-           (plan->copies[0][0].kind == SD_COPY_END || exit_stands_alone(plan->type));
+           !may_change_thread(plan->type) && can_copy_late(plan);
 }
 
 /* All the calls of one type are treated alike, so that an exit is never paired with another call's enter. */
+bool scap_selection_times(const struct scap_selection *selection, unsigned type)
+{
+    unsigned enter = type & ~1U;
+    const struct scap_type_info *info = scap_type_info(enter);
+    if (selection->size < offsetof(struct scap_selection, execs_may_look_alike) || !info ||
+        !(info->flags & SCAP_TYPE_SYSCALL) || !selection->types[enter].clauses)
+        return false;
+    for (unsigned index = 0; index < SCAP_CLAUSE_LIMIT; index++)
+        if (selection->types[enter].clauses >> index & 1 && !selection->least_durations[index])
+            return false;
+    for (const struct sd_plan *plan = scap_plans; plan < scap_plans + SD_SLOT_COUNT; plan++)
+        if (plan->type == enter && !can_hold_enter(plan))
+            return false;
+    return true;
+}
+
 static void choose_timed_types(struct gate_maker *maker)
 {
-    if (!maker->tests->testing_duration)
-        return;
-    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type += 2) {
-        uint32_t clauses = maker->selection->types[type].clauses;
-        maker->is_timed[type / 2] = clauses && !(clauses & ~maker->tests->testing_duration) &&
-                                    scap_type_info(type) && scap_type_info(type)->flags & SCAP_TYPE_SYSCALL;
-    }
-    for (const struct sd_plan *plan = scap_plans; plan < scap_plans + SD_SLOT_COUNT; plan++)
-        if (maker->is_timed[plan->type / 2] && !can_hold_enter(plan))
-            maker->is_timed[plan->type / 2] = false;
+    for (unsigned type = 0; maker->tests->testing_duration && type < SCAP_TYPE_LIMIT; type += 2)
+        maker->is_timed[type / 2] = scap_selection_times(maker->selection, type);
 }
 
 static uint64_t gate_of_clauses(const struct gate_maker *maker, uint32_t clauses)
@@ -295,6 +321,14 @@ static bool has_descriptor(const struct sd_plan *plan)
     return plan->descriptors[0] != SD_NO_VALUE || plan->descriptors[1] != SD_NO_VALUE;
 }
 
+/* Whether the socket that the kernel finds has the ends that libsinsp shows for the call. */
+static bool keeps_its_ends(const struct sd_plan *plan)
+{
+    const struct scap_type_info *exit = scap_type_info(plan->type + 1U);
+    return plan->role != SD_ROLE_CLOSES && !(exit->flags & SCAP_TYPE_CREATES_FD) &&
+           exit->effect != SCAP_EFFECT_CONNECT;
+}
+
 /* The flags of a call's gate that depend on its copy plan. `gates` are those of its enter and its exit. */
 static uint64_t flags_of_call(const struct sd_plan *plan, const uint64_t gates[2], bool is_exit,
                               const struct sd_tests *tests)
@@ -309,6 +343,8 @@ static uint64_t flags_of_call(const struct sd_plan *plan, const uint64_t gates[2
         flags |= SD_GATE_BY_CLASS;
     if (flags & SD_GATE_BY_CLASS && plan->descriptors[0] == 0 && plan->descriptors[1] == SD_NO_VALUE)
         flags |= SD_GATE_FIRST_FD;
+    if (flags & SD_GATE_FIRST_FD && clauses & tests->testing[SD_BY_PORT] && keeps_its_ends(plan))
+        flags |= SD_GATE_BY_PORT;
     return flags;
 }
 

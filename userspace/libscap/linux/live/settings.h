@@ -16,7 +16,7 @@ void settings_set_snap_length(struct sd_settings *settings, uint32_t bytes, uint
 void settings_select(struct sd_settings *settings, const struct scap_selection *selection, unsigned bank);
 /* The kinds of record (abi/hooks.h) whose hooks that selection needs. False if memory ran out. */
 bool settings_find_kinds(const struct scap_selection *selection, uint64_t *kinds);
-/* Starts a new epoch of probes/attributes.h when one is due. */
-void settings_set_time(struct sd_settings *settings, uint64_t now);
+/* Starts a new epoch of probes/attributes.h when one is due, and keeps sums in step with the wall clock. */
+void settings_set_time(struct sd_settings *settings, uint64_t now, uint64_t wall_offset);
 
 #endif

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 
 #define RECORDER_LIMIT 16
+/* In a file, with the event's extension and any enter that the writer invents for it. */
+#define MOST_BYTES_OF(raw) (4 * (int64_t)(raw)->params_size + 2048)
 
 /* The cause is in `failure`. */
 static __attribute__((cold, noinline)) bool fail(struct sinsp_recorder *recorder, struct scap_error *error)
@@ -26,6 +28,7 @@ static bool write_run(struct sinsp_recorder *recorder)
 {
     const struct scap_event *run = recorder->run;
     recorder->run = recorder->run_end;
+    recorder->room = -1;
     return run == recorder->run_end ||
            scap_writer_events(recorder->writer, run, (size_t)(recorder->run_end - run), &recorder->failure);
 }
@@ -123,8 +126,8 @@ static bool is_past_size_limit(struct sinsp_recorder *recorder)
            scap_writer_size(recorder->writer) > recorder->size_limit;
 }
 
-static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recorder,
-                                                    struct sinsp_event *event, bool keep)
+static __attribute__((noinline)) bool weigh_rotation(struct sinsp_recorder *recorder,
+                                                     struct sinsp_event *event, bool keep)
 {
     const struct sinsp_recorder_options *options = &recorder->options;
     uint64_t time = event->raw->time;
@@ -142,6 +145,22 @@ static __attribute__((noinline)) bool rotate_if_due(struct sinsp_recorder *recor
         cause = ROTATION_FULL;
     if (cause && !start_file(recorder, cause, time, event))
         return false;
+    if (!options->rotate_bytes)
+        recorder->room = INT64_MAX;
+    else if (recorder->size_limit)
+        recorder->room = (int64_t)(recorder->size_limit - scap_writer_size(recorder->writer));
+    return true;
+}
+
+/* Measuring the file ends the run, so that waits until the events in it could have filled the file. */
+static inline bool rotate_if_due(struct sinsp_recorder *recorder, struct sinsp_event *event, bool keep)
+{
+    uint64_t most_events = recorder->options.rotate_events;
+    if ((recorder->room < 0 || is_outside_period(recorder, event->raw->time) ||
+         (most_events && recorder->kept_count >= most_events)) &&
+        !weigh_rotation(recorder, event, keep))
+        return false;
+    recorder->room -= MOST_BYTES_OF(event->raw);
     recorder->kept_count += keep;
     recorder->has_event = true;
     return true;

@@ -30,6 +30,7 @@ struct sinsp_recorder {
     uint64_t kept_count;                /* in this file */
     uint64_t period_start, period_end;  /* in whole seconds */
     uint64_t size_limit; /* of this file: rotate_bytes past its tables. 0 until the tables' size is known */
+    int64_t room; /* bytes by which the file stays below that, run included. Negative if that is not known */
     uint64_t section_number;  /* of the last event before this section */
     uint64_t last_raw_number; /* every event of the section up to this one has been saved */
 

@@ -71,6 +71,7 @@ enum field_kernel_test {
     KERNEL_FAILED,         /* the same, for a flag that is false on an event with no result */
     KERNEL_DURATION,       /* how long the call took, which is at least the field's value in its unit */
     KERNEL_IP_SOCKET,      /* the descriptor's class, since no other descriptor has the field */
+    KERNEL_PORT,           /* the same, and whether either end of a TCP socket has the port */
     KERNEL_FD_CLASS,       /* the descriptor's class, by the vocabulary's `classes` */
     KERNEL_NETWORK_SUM,    /* no test, but it can add the field up over a thread's IP sockets */
 };

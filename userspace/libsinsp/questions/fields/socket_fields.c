@@ -107,6 +107,7 @@ static const struct vocabulary PROTOCOLS = {
 
 #define END_FIELD(name, kind, extract, ...)                                                                  \
     FIELD(name, kind, FD, extract, __VA_ARGS__, .kernel_test = KERNEL_IP_SOCKET)
+#define PORT_FIELD(name, ...) FIELD(name, PORT, FD, port, __VA_ARGS__, .kernel_test = KERNEL_PORT)
 #define EITHER (FIELD_FILTER_ONLY | FIELD_BOTH_ENDS)
 #define NETWORK_FIELD(name, end, help)                                                                       \
     END_FIELD(name, ADDRESS, address, help, .variant = (end), .flags = FIELD_FILTER_ONLY | FIELD_NETWORK)
@@ -120,13 +121,12 @@ static const struct field_row ROWS[] = {
     END_FIELD("fd.sip", ADDRESS, address, "The server's address.", .variant = END_SERVER),
     END_FIELD("fd.lip", ADDRESS, address, "The address of this process's end.", .variant = END_LOCAL),
     END_FIELD("fd.rip", ADDRESS, address, "The address of the other end.", .variant = END_REMOTE),
-    END_FIELD("fd.port", PORT, port, "The port of either end. With != both must differ.", .flags = EITHER),
-    END_FIELD("fd.cport", PORT, port, "The client's port.", .variant = END_CLIENT),
-    END_FIELD("fd.sport", PORT, port, "The server's port.", .variant = END_SERVER),
-    END_FIELD("fd.lport", PORT, port, "The port of this process's end.", .variant = END_LOCAL),
-    END_FIELD("fd.rport", PORT, port, "The port of the other end.", .variant = END_REMOTE),
-    END_FIELD("fd.proto", PORT, port, "The same as fd.port, for service names such as http.",
-              .flags = EITHER),
+    PORT_FIELD("fd.port", "The port of either end. With != both must differ.", .flags = EITHER),
+    PORT_FIELD("fd.cport", "The client's port.", .variant = END_CLIENT),
+    PORT_FIELD("fd.sport", "The server's port.", .variant = END_SERVER),
+    PORT_FIELD("fd.lport", "The port of this process's end.", .variant = END_LOCAL),
+    PORT_FIELD("fd.rport", "The port of the other end.", .variant = END_REMOTE),
+    PORT_FIELD("fd.proto", "The same as fd.port, for service names such as http.", .flags = EITHER),
     BUILT_FIELD("fd.cproto", FD, service, "The client's port as text: a service name with -R.",
                 .variant = END_CLIENT),
     BUILT_FIELD("fd.sproto", FD, service, "The same for the server.", .variant = END_SERVER),

@@ -1,5 +1,6 @@
 /* Hands a plan to a live source, and remembers how much of the tables it keeps true. */
 #include "model/handle.h"
+#include "model/state/snapshot.h"
 #include "questions/plan/kernel_tests.h"
 #include "questions/plan/plan.h"
 
@@ -14,6 +15,8 @@ struct applied_plan {
     uint32_t pids[TERM_LIMIT * SCAP_SET_LIMIT];
     bool names_containers;
     uint64_t descriptions; /* the handle's count of them */
+    uint64_t enters_digest;
+    uint64_t enters_changed_at; /* 0 if they are still those of the first plan */
 };
 
 bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid)
@@ -21,9 +24,53 @@ bool plan_knows_is_dead(const struct sinsp *sinsp, int64_t pid)
     return sinsp_machine(sinsp) && !tables_thread(sinsp->tables, pid);
 }
 
+static uint64_t mix(uint64_t digest, uint64_t word)
+{
+    return text_hash((struct scap_bytes){(const char *)(uint64_t[]){digest, word}, 2 * sizeof word});
+}
+
+/* Of what the filter says, so it stays the same when a container's name only becomes known. */
+static uint64_t digest_term(uint64_t digest, const struct term *term)
+{
+    for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++) {
+        const struct check *check = term->members[subject].check;
+        digest = mix(digest, term->members[subject].negated);
+        for (uint32_t i = 0; check && i < check->constant_count; i++) {
+            const struct sinsp_value *value = &check->constants[i].value;
+            digest =
+                mix(digest, value->kind == SINSP_STRING ? text_hash(value->bytes) : (uint64_t)value->number);
+        }
+    }
+    return mix(mix(digest, term->fd_classes), term->least_duration != 0);
+}
+
+static uint64_t digest_enters(const struct sinsp_plan *plan)
+{
+    uint64_t digest = 0;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type += 2) {
+        const struct condition *deliver = &plan->decisions[type].deliver;
+        for (unsigned at = 0; at < deliver->count && (scap_type_info(type)->flags & SCAP_TYPE_SYSCALL); at++)
+            digest = digest_term(mix(digest, type), &deliver->terms[at]);
+    }
+    return digest;
+}
+
+/*
+ * If one plan takes a thread's enters, the next does not, and a third does, the thread's last enter may be
+ * that of an earlier call than its next exit.
+ */
+static void note_change_of_enters(struct sinsp *sinsp, struct applied_plan *applied, uint64_t earlier_digest)
+{
+    if (applied->enters_digest == earlier_digest)
+        return;
+    sinsp->paired_since = applied->enters_changed_at;
+    applied->enters_changed_at = wall_clock();
+}
+
 static void summarize(const struct sinsp_plan *plan, struct applied_plan *applied)
 {
     applied->descriptions = plan->sinsp->descriptions;
+    applied->enters_digest = digest_enters(plan);
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++) {
         const struct condition *deliver = &plan->decisions[type].deliver;
         for (unsigned at = 0; at < deliver->count; at++)
@@ -68,10 +115,15 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
     if (sinsp->plan.data &&
         memcmp(sinsp->plan.data, applied, offsetof(struct applied_plan, names_containers)) != 0)
         sinsp_request_rescan(sinsp);
+    const struct applied_plan *earlier = sinsp->plan.data;
+    uint64_t earlier_digest = (earlier ? earlier : applied)->enters_digest;
+    applied->enters_changed_at = earlier ? earlier->enters_changed_at : 0;
     free(sinsp->plan.data);
     sinsp->plan = (struct sinsp_slot){applied, free};
     sinsp->selective |= leaves_out_calls(selection);
-    return scap_select(sinsp->scap, selection, error);
+    bool is_selected = scap_select(sinsp->scap, selection, error);
+    note_change_of_enters(sinsp, applied, earlier_digest);
+    return is_selected;
 }
 
 bool sinsp_plan_apply(struct sinsp_plan *plan, struct scap_error *error)

@@ -13,10 +13,11 @@ enum subject {
     SUBJECT_UID,
     SUBJECT_NAME,
     SUBJECT_CONTAINER,
+    SUBJECT_PORT, /* of either end of a TCP socket; the rest are the thread's */
     SUBJECT_COUNT,
 };
 
-/* Whether a thread's id or name is among a check's constants. With no check it always holds. */
+/* Whether an id or a name is among a check's constants. With no check it always holds. */
 struct membership {
     const struct check *check;
     bool negated;

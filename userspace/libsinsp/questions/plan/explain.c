@@ -13,6 +13,7 @@ struct explanation {
     const struct sinsp_plan *plan;
     const struct scap_selection *selection;
     struct sinsp_text *text;
+    bool is_timed; /* the kernel tests the duration of these calls */
 };
 
 static const char *const tracked_names[TRACKED_COUNT] = {
@@ -40,6 +41,16 @@ static const struct {
     {SCAP_CLASS_NOT_SOCKET, "anything but a socket"},
 };
 
+/* The kernel tests only this one, for every clause that has a duration. */
+static uint64_t shortest_duration(const struct scap_selection *selection)
+{
+    uint64_t shortest = UINT64_MAX;
+    for (unsigned at = 0; at < selection->clause_count; at++)
+        if (selection->least_durations[at] && selection->least_durations[at] < shortest)
+            shortest = selection->least_durations[at];
+    return shortest;
+}
+
 /* Starts a test, after "if" or "and". */
 static void begin_test(struct sinsp_text *text, const char **joiner, const char *test)
 {
@@ -66,9 +77,10 @@ static void describe_set(struct sinsp_text *text, const char **joiner, const cha
         sinsp_text_printf(text, " or one of %u more", (unsigned)count - NAMES_SHOWN);
 }
 
-static void describe_clause(struct sinsp_text *text, const struct scap_selection *selection, unsigned index,
-                            const char *joiner)
+static void describe_clause(const struct explanation *explanation, unsigned index, const char *joiner)
 {
+    const struct scap_selection *selection = explanation->selection;
+    struct sinsp_text *text = explanation->text;
     const struct scap_clause *clause = &selection->clauses[index];
     describe_set(text, &joiner, "the pid", &clause->pids, NULL);
     describe_set(text, &joiner, "the tid", &clause->tids, NULL);
@@ -77,10 +89,11 @@ static void describe_clause(struct sinsp_text *text, const struct scap_selection
     describe_set(text, &joiner, "the container", NULL, &clause->containers);
     if (clause->outcomes != SCAP_ANY_OUTCOME)
         begin_test(text, &joiner, clause->outcomes == SCAP_FAILED ? "it failed" : "it succeeded");
-    if (selection->least_durations[index]) {
+    if (explanation->is_timed && selection->least_durations[index]) {
         begin_test(text, &joiner, "the call takes at least ");
-        sinsp_text_printf(text, "%llu ns", (unsigned long long)selection->least_durations[index]);
+        sinsp_text_printf(text, "%llu ns", (unsigned long long)shortest_duration(selection));
     }
+    describe_set(text, &joiner, "a port of a TCP socket", &selection->ports[index], NULL);
     if (clause->only_changes)
         begin_test(text, &joiner, "it can change a descriptor");
 
@@ -97,17 +110,34 @@ static void describe_clause(struct sinsp_text *text, const struct scap_selection
     }
 }
 
+static bool tests_nothing(const struct explanation *explanation, uint32_t clauses)
+{
+    struct sinsp_text words = {0};
+    struct explanation trial = *explanation;
+    trial.text = &words;
+    bool is_open = false;
+    for (unsigned at = 0; at < SCAP_CLAUSE_LIMIT && !is_open; at++) {
+        if (clauses & 1U << at) {
+            words.size = 0;
+            describe_clause(&trial, at, "");
+            is_open = words.size == 0;
+        }
+    }
+    sinsp_text_free(&words);
+    return is_open;
+}
+
 static void describe_clauses(const struct explanation *explanation, const char *what, uint32_t clauses)
 {
     sinsp_text_printf(explanation->text, "    %-8s", what);
-    if (!clauses || (clauses & 1U << ALWAYS_CLAUSE)) {
+    if (!clauses || tests_nothing(explanation, clauses)) {
         sinsp_text_printf(explanation->text, clauses ? "always\n" : "never\n");
         return;
     }
     const char *joiner = "if ";
     for (unsigned at = 0; at < SCAP_CLAUSE_LIMIT; at++) {
         if (clauses & 1U << at) {
-            describe_clause(explanation->text, explanation->selection, at, joiner);
+            describe_clause(explanation, at, joiner);
             joiner = ",\n            or if ";
         }
     }
@@ -232,7 +262,9 @@ void sinsp_plan_explain(struct sinsp_plan *plan, struct sinsp_text *text)
         for (unsigned enter = 0; enter < SCAP_TYPE_LIMIT; enter += 2) {
             if (!plan_has_type(enter))
                 continue;
-            describe_pair(&(struct explanation){plan, selection, &descriptions[enter / 2]}, enter);
+            describe_pair(&(struct explanation){plan, selection, &descriptions[enter / 2],
+                                                scap_selection_times(selection, enter)},
+                          enter);
             if (scap_type_info(enter)->flags & SCAP_TYPE_PRIVATE) /* no source delivers those unasked */
                 continue;
             kinds++;

@@ -6,7 +6,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static const uint8_t tests_of_subjects[SUBJECT_COUNT] = {
+static const uint8_t tests_of_subjects[SUBJECT_PORT] = {
     [SUBJECT_PID] = KERNEL_PID,
     [SUBJECT_TID] = KERNEL_TID,
     [SUBJECT_UID] = KERNEL_UID,
@@ -43,9 +43,10 @@ static bool fits_set(const struct check *check, enum subject subject)
     for (uint32_t i = 0; i < check->constant_count; i++) {
         const struct sinsp_value *value = &check->constants[i].value;
         /* The largest id and the name <NA> stand for what userspace does not know, and the kernel does. */
-        if (subject < SUBJECT_NAME ? value->kind != SINSP_SIGNED || (uint64_t)value->number >= SCAP_NO_ID
-                                   : value->kind != SINSP_STRING || is_text(&check->constants[i], "<NA>") ||
-                                         memchr(value->bytes.data, 0, value->bytes.size))
+        if (subject < SUBJECT_NAME || subject == SUBJECT_PORT
+                ? value->kind != SINSP_SIGNED || (uint64_t)value->number >= SCAP_NO_ID
+                : value->kind != SINSP_STRING || is_text(&check->constants[i], "<NA>") ||
+                      memchr(value->bytes.data, 0, value->bytes.size))
             return false;
     }
     return true;
@@ -60,7 +61,7 @@ static void test_thread(struct term *term, const struct check *check, const stru
     if (negated && !(info->flags & SCAP_TYPE_SYSCALL))
         return;
     struct membership membership = {check, is_none_of(check) != negated};
-    for (unsigned subject = 0; subject < SUBJECT_COUNT; subject++)
+    for (unsigned subject = 0; subject < SUBJECT_PORT; subject++)
         if (has_test(check, tests_of_subjects[subject]) && fits_set(check, subject))
             term->members[subject] = membership;
     /* The kernel tests every cgroup on the path, so it can tell only that a thread may be in a unit. */
@@ -137,7 +138,7 @@ static unsigned classes_of_value(const struct check *check, const struct constan
 
 static unsigned classes_of(const struct check *check)
 {
-    if (has_test(check, KERNEL_IP_SOCKET))
+    if (has_test(check, KERNEL_IP_SOCKET) || has_test(check, KERNEL_PORT))
         return SCAP_CLASS_IP_SOCKET;
     if (!has_test(check, KERNEL_FD_CLASS) || !is_among(check))
         return SCAP_ANY_CLASS;
@@ -196,6 +197,9 @@ struct term kernel_test_of(const struct check *check, unsigned type, bool negate
     term.outcomes = (uint8_t)outcomes_of(check, info, negated);
     if (!negated)
         term.fd_classes = (uint8_t)classes_to_test(check, info);
+    if (has_test(check, KERNEL_PORT) && term.fd_classes == SCAP_CLASS_IP_SOCKET && is_among(check) &&
+        fits_set(check, SUBJECT_PORT))
+        term.members[SUBJECT_PORT].check = check;
     term.least_duration = least_duration_of(check, negated);
     if (term.least_duration && !scap_type_is_exit(type))
         term.outcomes = 0; /* only an exit has a latency */
@@ -252,8 +256,11 @@ bool kernel_clause_names_containers(const struct term *term)
     return check && has_test(check, KERNEL_CONTAINER_NAME);
 }
 
-void kernel_clause_of(const struct term *term, struct scap_clause *clause)
+void kernel_clause_of(const struct term *term, struct scap_selection *selection, unsigned index)
 {
+    struct scap_clause *clause = &selection->clauses[index];
+    selection->least_durations[index] = term->least_duration;
+    fill_ids(&selection->ports[index], term->members[SUBJECT_PORT]);
     *clause = (struct scap_clause){
         .outcomes = term->outcomes, .fd_classes = term->fd_classes, .only_changes = term->only_changes};
     fill_ids(&clause->pids, term->members[SUBJECT_PID]);

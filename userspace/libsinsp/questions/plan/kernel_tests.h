@@ -8,7 +8,7 @@
 struct term kernel_test_of(const struct check *check, unsigned type, bool negated);
 
 /* The same term as libscap takes it. */
-void kernel_clause_of(const struct term *term, struct scap_clause *clause);
+void kernel_clause_of(const struct term *term, struct scap_selection *selection, unsigned index);
 /* Whether that clause depends on the containers that have been described so far. */
 bool kernel_clause_names_containers(const struct term *term);
 

@@ -28,8 +28,7 @@ static unsigned clause_of(struct packer *packer, const struct term *term)
     if (*count == SCAP_CLAUSE_LIMIT)
         return ALWAYS_CLAUSE;
     packer->terms[*count] = *term;
-    packer->selection->least_durations[*count] = term->least_duration;
-    kernel_clause_of(term, &packer->selection->clauses[*count]);
+    kernel_clause_of(term, packer->selection, *count);
     return (*count)++;
 }
 
