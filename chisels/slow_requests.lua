@@ -98,7 +98,8 @@ local function print_text(request, start)
     if request.steps_are_cut then
         print("    Its earlier steps were too many to keep.")
     elseif (request.outside_calls or 0) > request["req.duration"] / 10 then
-        print(string.format("    %8s running, waiting for a CPU, or in shorter calls", units.duration(request.outside_calls)))
+        print(string.format("    %8s running, waiting for a CPU, or in shorter calls",
+            units.duration(request.outside_calls)))
     end
 end
 

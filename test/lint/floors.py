@@ -15,7 +15,7 @@ FLOORS = {
     "model": {"sinsp.h", "tables.h"},
     "questions": {"field.h", "filter.h", "format.h", "plan.h", "stacks.h"},
     "pipeline": {"pipeline.h"},
-    "consumers": {"alerts.h", "leaks.h", "printer.h", "recorder.h", "rules.h", "top.h"},
+    "consumers": {"alerts.h", "leaks.h", "printer.h", "recorder.h", "requests.h", "rules.h", "top.h"},
 }
 # All that the Lua host may use of the command around it: neither the options nor the session.
 OPEN_TO_CHISELS = {"display.h", "output.h", "platform.h", "words.h"}

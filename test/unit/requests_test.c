@@ -267,7 +267,7 @@ static void check_damage(bool cuts, bool loses, bool joins_late, size_t least_pe
             real += count_known(each->reference, NULL);
         }
     }
-    assert_in_range(100 * known / real, least_percent, 100);
+    assert_in_range(100 * known, least_percent * real, 100 * real);
 }
 
 static void test_cut_payloads_are_never_paired_wrongly(void **state)

@@ -80,7 +80,7 @@ static bool judge_answered(struct conversation *conversation, bool is_quiet)
 {
     bool is_believed = turn_is_balanced(conversation) && (is_quiet || !conversation->overlaps);
     const struct flow *flow = conversation->answering;
-    for (struct request *request = conversation->first, *next; request != conversation->awaiting;
+    for (struct request *request = conversation->first, *next; request && request != conversation->awaiting;
          request = next) {
         next = request->next;
         if (request->is_doubtful && !is_believed) {
