@@ -16,6 +16,18 @@ struct talk {
     uint64_t time;
 };
 
+/* Making a handle takes far longer than a talk does. */
+static struct script *shared_script(void)
+{
+    static struct script *script;
+    if (!script) {
+        script = script_new();
+        script_thread(script, &(struct scap_thread){.tid = TID, .comm = TEXT("talker")});
+        script_load(script);
+    }
+    return script;
+}
+
 static void open_socket(struct script *script, enum talk_socket socket)
 {
     if (socket == TALK_AS_SERVER) {
@@ -32,9 +44,7 @@ struct talk *talk_new(enum talk_socket socket, bool joins_late, made_event_handl
     struct talk *talk = calloc(1, sizeof *talk);
     if (!talk)
         abort();
-    talk->script = script_new();
-    script_thread(talk->script, &(struct scap_thread){.tid = TID, .comm = TEXT("talker")});
-    script_load(talk->script);
+    talk->script = shared_script();
     if (joins_late)
         open_socket(talk->script, socket);
     talk->tracker = tracker_new(script_handle(talk->script), handle, context);
@@ -74,7 +84,6 @@ bool talk_end(struct talk *talk)
     take(talk, SCAP_CLOSE_EXIT, values, 2);
     bool is_empty = talk->tracker->bytes == 0 && !talk->tracker->oldest;
     tracker_free(talk->tracker);
-    script_free(talk->script);
     free(talk);
     return is_empty;
 }

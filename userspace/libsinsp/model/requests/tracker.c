@@ -43,6 +43,7 @@ struct tracker *tracker_new(struct sinsp *sinsp, made_event_handler *handle, voi
         tracker->handle = handle;
         tracker->context = context;
         tracker->last_unseen_serial = sinsp->serial;
+        tracker->gap_number = sinsp->stream.gap_number;
     }
     return tracker;
 }
