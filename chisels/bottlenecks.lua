@@ -1,7 +1,5 @@
 local arguments = require "sysdrill.arguments"
-local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
-local fields = require "sysdrill.fields"
 local output = require "sysdrill.output"
 local units = require "sysdrill.units"
 
@@ -14,55 +12,12 @@ local given = arguments.declare({calls.WITH_WAITS_ARGUMENT})
 
 local SHOWN = 10
 
-local read
-local enters = bounded.map({what = "threads", loss = "some calls lack their enter lines", owner = "thread"})
-local slowest = {}
+local slowest
 
 function on_init()
     output.start()
-    read = fields.request({
-        direction = "evt.dir",
-        latency = "evt.latency",
-        arguments = "evt.args",
-        process = "proc.name",
-        tid = "thread.tid",
-    })
-    chisel.set_filter(string.format("(%s) or evt.type=procexit", calls.working(given.with_waits)))
+    slowest = slowest or sysdrill.slowest({filter = calls.working(given.with_waits), count = SHOWN})
     return true
-end
-
-local function note_exit(tid, enter)
-    local latency = read.latency() or 0
-    if latency <= (slowest[SHOWN] and slowest[SHOWN]["evt.latency"] or 0) then
-        return
-    end
-    local place = #slowest + 1
-    while place > 1 and slowest[place - 1]["evt.latency"] < latency do
-        place = place - 1
-    end
-    local name = evt.get_type()
-    table.insert(slowest, place, output.with_container({
-        ["evt.latency"] = latency,
-        ["evt.type"] = name,
-        ["proc.name"] = read.process(),
-        ["thread.tid"] = tid,
-        enter = enter and enter.name == name and {["evt.num"] = enter.number, ["evt.args"] = enter.arguments} or nil,
-        exit = {["evt.num"] = evt.get_num(), ["evt.args"] = read.arguments()},
-    }))
-    slowest[SHOWN + 1] = nil
-end
-
-function on_event()
-    local tid, name = read.tid(), evt.get_type()
-    if not tid then
-        return
-    elseif name == "procexit" then
-        enters:remove(tid)
-    elseif read.direction() == ">" then
-        enters:put(tid, {name = name, number = evt.get_num(), arguments = read.arguments()})
-    else
-        note_exit(tid, enters:remove(tid))
-    end
 end
 
 local function print_line(call, event, direction, latency)
@@ -73,7 +28,7 @@ local function print_line(call, event, direction, latency)
 end
 
 function on_capture_end()
-    for _, call in ipairs(slowest) do
+    for _, call in ipairs(slowest:rows()) do
         if output.json then
             output.print_json(call)
         else

@@ -1,228 +1,102 @@
 local bounded = require "sysdrill.bounded"
-local calls = require "sysdrill.calls"
-local clock = require "sysdrill.clock"
-local descriptors = require "sysdrill.waits.descriptors"
-local fields = require "sysdrill.fields"
-local judge = require "sysdrill.waits.judge"
-local ledger = require "sysdrill.waits.ledger"
+local columns = require "sysdrill.columns"
 local output = require "sysdrill.output"
-local readiness = require "sysdrill.waits.readiness"
-local waiting_thread = require "sysdrill.waits.thread"
+local units = require "sysdrill.units"
 
 short_description = "Why is it slow? Where each process's time goes"
-description = "Splits the time of each process's threads into CPU, file I/O, network, locks, sleep, and other " ..
-    "waits for pipes and children, keeping idle waiting apart, and names what was waited on longest. Time in poll, " ..
-    "select or epoll is charged to the descriptor that ended the wait. Filter by process only, such as " ..
-    "proc.name=nginx: the calls that a filter hides count as CPU."
+description = "Splits the time of each process's threads into CPU, file I/O, network, locks, sleep, other waits, " ..
+    "waiting for a CPU, a cgroup's quota and page faults, keeping idle waiting apart. It then names what was waited " ..
+    "on longest: the file, the connection, the lock and who held it, the neighbour or the cgroup. Filter by " ..
+    "process, such as proc.name=nginx."
 category = "Performance"
 args = {}
 
-local IS_ACCEPT, IS_EXEC = calls.set(calls.ACCEPTS), calls.set(calls.EXECS)
-local EINPROGRESS = -115
-local PREEMPTED = {name = "off the CPU between calls: preempted, or in a page fault"}
+local KINDS = {{"cpu", "CPU"}, {"file", "File"}, {"network", "Network"}, {"locks", "Locks"}, {"sleep", "Sleep"},
+    {"other", "Other"}, {"idle", "Idle"}, {"runnable", "Runnable"}, {"throttled", "Throttled"}, {"faults", "Faults"}}
+local PROCESS = {key = "proc.name", title = "Process", width = 15}
+local PID = {key = "proc.pid", title = "PID", width = 7, right = true}
+local SHOWN_PROCESSES, SHOWN_CAUSES = 30, 15
+local NEGLIGIBLE = 0.001 -- as a share of the longest cause
 
-local read
-local threads
-local processes = {} -- of those threads
-local saw_enter, saw_exit, saw_gap
+local waits
 
 function on_init()
     output.start()
-    read = fields.request({
-        tid = "thread.tid",
-        pid = "proc.pid",
-        process = "proc.name",
-        event_direction = "evt.dir",
-        category = "evt.category",
-        result = "evt.rawres",
-        direction = "evt.io_dir",
-        bytes = "evt.io_bytes",
-        path = "fs.path.name",
-        operation = "evt.rawarg.op",
-        value = "evt.rawarg.val",
-        address = "evt.rawarg.addr",
-        command = "evt.arg.cmd",
-        next_tid = "evt.rawarg.next",
-    })
-    descriptors.request_fields()
-    readiness.request_fields()
-    -- A poll names descriptors other than the one that its event acts on.
-    sysdrill.keep_tables()
-    chisel.set_filter(calls.ANY .. " or evt.type in (switch, procexit, drop)")
+    waits = waits or sysdrill.waits({ended_limit = bounded.HISTORY_LIMIT})
     return true
 end
 
-local function open_account(thread)
-    local earlier = thread.account
-    thread.account = ledger.open(thread.process.pid, thread.process.name)
-    if thread.account ~= earlier then
-        thread.account.record.threads = thread.account.record.threads + 1
-    end
-    if earlier then
-        ledger.close(earlier)
-    end
+local function duration_or_dash(ns)
+    return ns > 0 and units.duration(ns) or "-"
 end
 
-local function new_thread(tid)
-    local thread = threads:put(tid, waiting_thread.new())
-    local pid = read.pid() or tid
-    local process = processes[pid] or descriptors.start({pid = pid, epolls = {}, threads = 0})
-    process.name = (pid == tid or not process.name) and (read.process() or "<NA>") or process.name
-    processes[pid], process.threads, thread.process = process, process.threads + 1, process
-    open_account(thread)
-    return thread
-end
-
--- Takes what the enter or the exit has to tell.
-local function fill_in(call, process)
-    call.descriptor = descriptors.find(process) or call.descriptor
-    call.direction = read.direction()
-    if call.name == "futex" then
-        call.operation = read.operation() or call.operation
-        call.value, call.address = read.value() or call.value, read.address() or call.address
-    elseif call.name == "fcntl" then
-        call.command = read.command() or call.command
-    elseif not call.direction and not call.descriptor then
-        call.category, call.path = read.category(), read.path() or call.path
+local function print_processes(records)
+    local list = {PROCESS, PID, columns.CONTAINER_NAME, {key = "threads", title = "Threads", width = 7, right = true}}
+    for _, kind in ipairs(KINDS) do
+        list[#list + 1] = {key = kind[1], title = kind[2], width = math.max(8, #kind[2]), right = true,
+            format = duration_or_dash}
     end
-    return call
-end
-
-local function charge_time_between_calls(thread, now, subject)
-    if thread.returned_at and now > thread.returned_at then
-        thread:charge("cpu", now - thread.returned_at, subject)
-        thread.returned_at = now
+    local report = columns.new(list)
+    report:underlined_heading()
+    for i = 1, output.json and #records or math.min(#records, SHOWN_PROCESSES) do
+        report:row(records[i])
+    end
+    if not output.json and #records > SHOWN_PROCESSES then
+        print(string.format("and %d less busy processes, which -j shows", #records - SHOWN_PROCESSES))
     end
 end
 
-local function on_switch(leaving, arriving, now)
-    if leaving and leaving.returned_at then
-        charge_time_between_calls(leaving, now)
-        leaving.is_off_cpu = true
+local function with_details(on, cause)
+    if cause.kind == "runnable" then
+        return "a CPU, behind " .. on
+    elseif cause.disk then
+        return string.format("%s (%s for the disk)", on, units.duration(cause.disk))
+    elseif cause.waker_tid then
+        return string.format("%s, released by %s (%d)", on, cause.waker_name or "<NA>", cause.waker_tid)
+    elseif cause.round_trip then
+        local round_trip = cause.round_trip > 0 and units.duration(cause.round_trip) or "unknown"
+        return string.format("%s (round trip %s, %d retransmitted)", on, round_trip, cause.retransmissions)
     end
-    if arriving and arriving.is_off_cpu then
-        charge_time_between_calls(arriving, now, PREEMPTED)
-        arriving.is_off_cpu = nil
-    end
+    return on
 end
 
-local function on_enter(thread, now)
-    charge_time_between_calls(thread, now)
-    thread.is_off_cpu = nil
-    thread.call, thread.returned_at = fill_in({name = evt.get_type(), entered_at = now}, thread.process), nil
-    saw_enter = true
-end
-
-local function note_effects(thread, call)
-    local descriptor, succeeded = call.descriptor, (call.result or 0) >= 0
-    if call.name == "epoll_ctl" and succeeded then
-        readiness.note_epoll_ctl(thread.process)
-    elseif IS_EXEC[call.name] and succeeded then
-        thread:finish()
-        thread.process.name, thread.process.epolls = read.process() or "<NA>", {}
-        open_account(thread)
-    elseif not descriptor then
-        return
-    elseif call.name == "close" then
-        thread:close(descriptor)
-    elseif IS_ACCEPT[call.name] and succeeded then
-        descriptor.role = "server"
-    elseif call.name == "connect" and call.result == EINPROGRESS then
-        thread:connect(descriptor)
-    elseif call.name == "connect" and succeeded then
-        descriptor.role = "client"
-    elseif call.direction and (read.bytes() or 0) > 0 then
-        thread:move_data(descriptor, call.direction)
-    end
-end
-
--- A thread's first exit may be of a call that was under way when the capture began.
-local function under_way_since(thread, call)
-    return not thread.has_history and not saw_gap and judge.may_block(call) and clock.capture_start()
-end
-
-local function on_exit(thread, now)
-    local name = evt.get_type()
-    local call = thread.call and thread.call.name == name and thread.call or {name = name}
-    fill_in(call, thread.process).result = read.result()
-    if call.descriptor then
-        if name == "connect" or name == "bind" or (call.descriptor.is_datagram and not call.descriptor.last) then
-            descriptors.describe(call.descriptor)
+local function print_causes(records)
+    local causes = {}
+    for _, record in ipairs(records) do
+        for _, cause in ipairs(record.causes) do
+            cause.order = #causes
+            causes[#causes + 1] = setmetatable(cause, {__index = {
+                ["proc.name"] = record["proc.name"], ["proc.pid"] = record["proc.pid"],
+                ["container.name"] = record["container.name"],
+            }})
         end
-        thread:touch(call.descriptor, call.direction)
     end
-    local since = call.entered_at or under_way_since(thread, call)
-    if since and now > since then
-        judge.call(thread, call, now - since)
-    end
-    note_effects(thread, call)
-    thread.call, thread.returned_at, saw_exit = nil, now, true
-end
-
--- Without `now`, nobody knows when its last call ended.
-local function finish(thread, now)
-    local call, process = thread.call, thread.process
-    if call and now and now > call.entered_at then
-        judge.call(thread, call, now - call.entered_at)
-    end
-    thread:finish()
-    process.threads = process.threads - 1
-    if process.threads == 0 then
-        processes[process.pid] = nil
-    end
-end
-
-threads = bounded.map({what = "threads", loss = "the times of the oldest are too low", owner = "thread",
-    release = function(thread)
-        finish(thread)
-        ledger.close(thread.account)
-    end})
-
-local function on_thread_exit(tid, now)
-    local thread = threads:remove(tid)
-    if thread then
-        finish(thread, now)
-        ledger.close(thread.account)
-    end
-end
-
--- What threads did during lost events is unknown, so it is charged to nothing.
-local function on_gap()
-    saw_gap = true
-    for _, thread in pairs(threads.items) do
-        thread.call, thread.returned_at = nil, nil
-    end
-end
-
-function on_event()
-    local name, tid, now = evt.get_type(), read.tid(), clock.now()
-    if name == "drop" then
-        on_gap()
-    elseif name == "switch" then
-        on_switch(threads.items[tid], threads.items[read.next_tid()], now)
-    elseif name == "procexit" then
-        on_thread_exit(tid or -1, now)
-    elseif tid then
-        local thread = threads.items[tid] or new_thread(tid)
-        if read.event_direction() == ">" then
-            on_enter(thread, now)
-        else
-            on_exit(thread, now)
+    table.sort(causes, function(a, b)
+        return a.time > b.time or (a.time == b.time and a.order < b.order)
+    end)
+    local report = columns.new({
+        {key = "time", title = "Waited", width = 8, right = true, format = units.duration},
+        {key = "calls", title = "Calls", width = 7, right = true},
+        {key = "longest", title = "Longest", width = 8, right = true, format = units.duration},
+        PROCESS,
+        PID,
+        columns.CONTAINER_NAME,
+        {key = "kind", title = "Kind", width = 9},
+        {key = "on", title = "On", width = 22, format = with_details},
+    })
+    print()
+    report:underlined_heading()
+    for i = 1, math.min(#causes, SHOWN_CAUSES) do
+        if causes[i].time >= causes[1].time * NEGLIGIBLE then
+            report:row(causes[i])
         end
-        thread.has_history = true
     end
 end
 
-function on_capture_end(seconds, nanoseconds)
-    local tids = threads:keys()
-    table.sort(tids)
-    for _, tid in ipairs(tids) do
-        finish(threads:remove(tid), clock.at(seconds, nanoseconds))
+function on_capture_end()
+    local records = waits:rows()
+    print_processes(records)
+    if not output.json then
+        print_causes(records)
     end
-    if saw_exit and not saw_enter then
-        sysdrill.warn("this capture has no enter events, so it does not tell how long calls took")
-        ledger.clear()
-    end
-    ledger.print()
-    ledger.clear()
 end

@@ -8,6 +8,7 @@
 
 #include "deaths.h"
 #include "record.h"
+#include "schedule.h"
 #include "stacks.h"
 #include "uring.h"
 
@@ -189,6 +190,7 @@ struct sd_settings {
     struct sd_deaths deaths;
     struct sd_uring_settings uring;
     struct sd_stacks stacks;
+    struct sd_schedule schedule __attribute__((aligned(64)));
 };
 
 /* The scope is an array with a byte for each pid, which holds its enum sd_membership. */

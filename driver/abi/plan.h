@@ -156,7 +156,7 @@ struct sd_change_test {
 
 /* A copy plan. */
 struct sd_plan {
-    __u16 type;         /* the enter's event type; the exit's is one more. The kernel side does not use it. */
+    __u16 type;         /* the enter's event type; the exit's is one more */
     __u8 role;          /* enum sd_role */
     __u8 arg_count;     /* in registers, of which one argument may take two */
     __u8 changes_state; /* its exit is a state event, and may use the room that rings keep for those */

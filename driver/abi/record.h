@@ -49,6 +49,8 @@ enum sd_record_kind {
     SD_RECORD_STACK,      /* these three are in stacks.h */
     SD_RECORD_STACK_COPY, /* its gate opens the watch for kernel stacks */
     SD_RECORD_MAPPING,
+    SD_RECORD_OFFCPU, /* these two are in schedule.h */
+    SD_RECORD_TCPINFO,
     SD_RECORD_KIND_COUNT,
 };
 

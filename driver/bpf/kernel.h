@@ -18,6 +18,7 @@
 #define ENOSYS 38
 #define FMODE_CREATED 0x100000
 #define IPPROTO_MPTCP 262
+#define IPPROTO_TCP 6
 #define MSG_FASTOPEN 0x20000000
 #define NR_OPEN_DEFAULT 64
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
@@ -41,9 +42,12 @@
 #define SOCK_PACKET 10
 #define SOCK_STREAM 1
 #define SOL_SOCKET 1
+#define TASK_UNINTERRUPTIBLE 0x2
 #define TCP_LISTEN 10
 #define TRACE_SIGNAL_ALREADY_PENDING 2
 #define TRACE_SIGNAL_IGNORED 1
+#define __TASK_STOPPED 0x4
+#define __TASK_TRACED 0x8
 #define __O_TMPFILE 020000000
 #define __force
 
@@ -206,6 +210,10 @@ struct inet_sock {
     __be16 inet_sport;
 };
 
+struct tcp_sock {
+    __u32 srtt_us, total_retrans;
+};
+
 struct mptcp_sock {
     struct sock *first;
 };
@@ -353,6 +361,9 @@ struct thread_struct {
 
 struct sched_entity {
     __u64 sum_exec_runtime;
+    unsigned int on_rq;
+    int depth;
+    struct sched_entity *parent;
 };
 
 struct task_struct {
@@ -360,10 +371,12 @@ struct task_struct {
     struct thread_struct thread;
     unsigned int flags;
     struct mm_struct *mm;
+    unsigned int __state;
     struct sched_entity se;
+    bool throttled;
     __u64 utime, stime;
     int exit_state, exit_code;
-    unsigned int in_execve : 1;
+    unsigned int in_execve : 1, in_iowait : 1, frozen : 1;
     int pid, tgid;
     struct task_struct *real_parent, *group_leader;
     struct list_head children, thread_node;

@@ -259,6 +259,16 @@ SD_INLINE __u32 sd_login_uid(struct task_struct *task)
     return bpf_core_field_exists(task->loginuid) ? task->loginuid.val : -1;
 }
 
+#define sd_task_state(task) ((task)->__state)
+#define sd_is_in_iowait(task) BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait)
+#define sd_is_frozen(task)                                                                                   \
+    (bpf_core_field_exists((task)->frozen) && BPF_CORE_READ_BITFIELD_PROBED(task, frozen))
+#define sd_is_throttled_alone(task) (bpf_core_field_exists((task)->throttled) && (task)->throttled)
+#define sd_has_cpu_groups() bpf_core_field_exists(((struct sched_entity *)0)->parent)
+#define sd_group_of(entity) ((entity)->parent)
+#define sd_group_key(entity) SD_LOW_HALF(entity, parent)
+#define sd_group_count(entity) ((entity)->depth)
+
 SD_INLINE struct kernfs_node *sd_kernfs_parent(struct kernfs_node *node)
 {
     struct kernfs_node___6_15 *late = (void *)node;

@@ -67,7 +67,26 @@ SEC("tp_btf/signal_deliver") int on_signal(__u64 *arguments)
 
 SEC("tp_btf/sched_switch") int on_switch(__u64 *arguments)
 {
+    sd_on_handover(capture, arguments[0], (struct task_struct *)arguments[2]);
     sd_on_switch(capture, (struct task_struct *)arguments[2]);
+    return 0;
+}
+
+SEC("tp_btf/sched_wakeup") int on_woken(__u64 *arguments)
+{
+    sd_on_woken(capture, (struct task_struct *)arguments[0], false);
+    return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new") int on_first_woken(__u64 *arguments)
+{
+    sd_on_woken(capture, (struct task_struct *)arguments[0], true);
+    return 0;
+}
+
+SEC("tp_btf/sched_waking") int on_waking(__u64 *arguments)
+{
+    sd_on_waking(capture, (struct task_struct *)arguments[0]);
     return 0;
 }
 

@@ -19,6 +19,8 @@ void sd_try(struct inode *inode, struct kernfs_node *node, struct mm_struct *mm)
 {
 #if defined(SD_TRY_CONTROL) /* must pass, or the tests themselves are broken */
     (void)inode->i_ino;
+#elif defined(SD_TRY_RENAMED_TASK_STATE)       /* 5.14 */
+    (void)current->__state;
 #elif defined(SD_TRY_SWITCH_STATE)             /* 5.18 */
     check_trace_callback_type_sched_switch(
         (void (*)(void *, bool, struct task_struct *, struct task_struct *, unsigned int))NULL);
@@ -47,5 +49,7 @@ void sd_try(struct inode *inode, struct kernfs_node *node, struct mm_struct *mm)
 #if !__has_include(<trace/events/exceptions.h>)
 #error "still x86's own"
 #endif
+#elif defined(SD_TRY_TASK_THROTTLING) /* 6.18 */
+    (void)current->throttled;
 #endif
 }

@@ -32,6 +32,19 @@ SD_INLINE __u64 sd_inode_mtime(struct inode *inode)
     return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
+#ifdef SD_HAS_RENAMED_TASK_STATE
+#define sd_task_state(task) READ_ONCE((task)->__state)
+#else
+#define sd_task_state(task) READ_ONCE((task)->state)
+#endif
+
+/* Later kernels throttle a cgroup by taking each of its threads off the run queue. */
+#ifdef SD_HAS_TASK_THROTTLING
+#define sd_is_throttled_alone(task) READ_ONCE((task)->throttled)
+#else
+#define sd_is_throttled_alone(task) false
+#endif
+
 /* get_mm_exe_file() is not exported. */
 SD_INLINE struct file *sd_get_exe_file(struct mm_struct *mm)
 {

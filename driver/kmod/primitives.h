@@ -16,6 +16,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/tcp.h>
 #include <linux/timekeeping.h>
 #include <linux/tty.h>
 #include <linux/uaccess.h>
@@ -279,6 +280,24 @@ SD_INLINE __u32 sd_login_uid(struct task_struct *task)
     return -1;
 #endif
 }
+
+#define sd_is_in_iowait(task) ((task)->in_iowait)
+
+#ifdef CONFIG_CGROUPS
+#define sd_is_frozen(task) ((task)->frozen)
+#else
+#define sd_is_frozen(task) false
+#endif
+
+#define sd_has_cpu_groups() IS_ENABLED(CONFIG_FAIR_GROUP_SCHED)
+#define sd_group_key(entity) ((__u32)(unsigned long)sd_group_of(entity))
+#ifdef CONFIG_FAIR_GROUP_SCHED
+#define sd_group_of(entity) ((entity)->parent)
+#define sd_group_count(entity) ((entity)->depth)
+#else
+#define sd_group_of(entity) ((struct sched_entity *)NULL)
+#define sd_group_count(entity) 0
+#endif
 
 SD_INLINE struct css_set *sd_cgroups_of(struct task_struct *task)
 {

@@ -43,6 +43,7 @@ static void probe_task_rename(void *capture, struct task_struct *task, const cha
 static void probe_sched_switch(void *capture, bool preempted, struct task_struct *previous,
                                struct task_struct *next SD_MORE_OF_SCHED_SWITCH)
 {
+    sd_on_handover(capture, preempted, next);
     sd_on_switch(capture, next);
 }
 
@@ -50,6 +51,21 @@ static void probe_signal_generate(void *capture, int signal, struct kernel_sigin
                                   struct task_struct *task, int is_for_group, int outcome)
 {
     sd_on_signal_sent(capture, signal, info, task, outcome);
+}
+
+static void probe_sched_waking(void *capture, struct task_struct *task)
+{
+    sd_on_waking(capture, task);
+}
+
+static void probe_sched_wakeup(void *capture, struct task_struct *task)
+{
+    sd_on_woken(capture, task, false);
+}
+
+static void probe_sched_wakeup_new(void *capture, struct task_struct *task)
+{
+    sd_on_woken(capture, task, true);
 }
 
 static void probe_signal_deliver(void *capture, int signal, struct kernel_siginfo *info,
@@ -74,6 +90,9 @@ static void __maybe_unused check_probe_types(void)
     check_trace_callback_type_task_rename(probe_task_rename);
     check_trace_callback_type_sched_switch(probe_sched_switch);
     check_trace_callback_type_signal_generate(probe_signal_generate);
+    check_trace_callback_type_sched_waking(probe_sched_waking);
+    check_trace_callback_type_sched_wakeup(probe_sched_wakeup);
+    check_trace_callback_type_sched_wakeup_new(probe_sched_wakeup_new);
     check_trace_callback_type_signal_deliver(probe_signal_deliver);
     SD_CHECK_PAGE_FAULT_PROBE(probe_page_fault);
 }
@@ -94,6 +113,9 @@ static struct hook hooks[] = {{"sched_process_fork", probe_sched_process_fork},
                               {"signal_generate", probe_signal_generate},
                               {"signal_deliver", probe_signal_deliver},
                               {"sched_switch", probe_sched_switch},
+                              {"sched_wakeup", probe_sched_wakeup},
+                              {"sched_wakeup_new", probe_sched_wakeup_new},
+                              {"sched_waking", probe_sched_waking},
                               {"page_fault_user", probe_page_fault},
                               {"page_fault_kernel", probe_page_fault},
                               SD_URING_HOOKS};

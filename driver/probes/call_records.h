@@ -4,6 +4,7 @@
 #define SD_PROBES_CALL_RECORDS_H
 
 #include "attributes.h"
+#include "connections.h"
 #include "copies.h"
 #include "gate.h"
 #include "ring.h"
@@ -84,6 +85,8 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
         sd_consider_call_stack(capture, call);
     if (is_exit || gate & SD_GATE_CHECKS_ATTRIBUTES)
         sd_check_attributes(capture, call->task);
+    if (is_exit)
+        sd_check_connection(capture, call, plan);
     if (!sd_reserve(capture, &writer, is_exit ? SD_RECORD_EXIT : SD_RECORD_ENTER, SD_FIELD(call->task, pid),
                     is_exit ? plan->changes_state : 0))
         return;

@@ -8,6 +8,7 @@
 
 #include "calls.h"
 #include "containers.h"
+#include "schedule.h"
 #include "sums.h"
 #include "threads.h"
 

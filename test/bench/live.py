@@ -77,6 +77,7 @@ ROWS = [
     *busy_rows("requests", "-c requests", (88, 82), (88, 82), sysdig_can_ask=False),
     *busy_rows("latency", "'evt.latency>1000000000'", (96, 94), (92, 88), SLOW_CALLS),
     *busy_rows("stacks", "--stacks 'evt.latency>1s' 'evt.latency>1s'", (95, 92), (95, 92), sysdig_can_ask=False),
+    *busy_rows("waits", "-c waits", (87, 82), (87, 82), sysdig_can_ask=False),
     *busy_rows("write", f"-w {CAPTURE}", (88, 81), (83, 75)),
     *busy_rows("rotate", f"-C 20 -W 3 -w {CAPTURE}", (86, 78)),
     *busy_rows("gzip", f"-z -w {CAPTURE}", (72, 60)),

@@ -33,7 +33,9 @@ AGAINST_SYSDIG: dict[str, tuple[list[str], int]] = {
     "replay/on_event": (["-c", str(ROOT / "test/bench/three_fields.lua")], 2),
 }
 # How many times as long as a scan that matches nothing.
-AGAINST_SCAN = {"replay/falco": 2, "replay/1000-rules": 3, "replay/requests": 3}
+AGAINST_SCAN = {"replay/falco": 2, "replay/1000-rules": 3}
+CHISELS_AGAINST_SCAN = {"replay/requests": 3, "replay/waits": 4, "replay/conns": 4, "replay/bottlenecks": 4}
+AGAINST_SCAN.update(CHISELS_AGAINST_SCAN)
 NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN]
 
 
@@ -107,7 +109,9 @@ def against_scan(name: str) -> Figure:
 
         rules = WORK / "many_rules.yaml"
         rules.write_text(many_rules.rules(1000))
-    question: list[Union[str, Path]] = ["-c", "requests"] if name == "replay/requests" else ["-q", "--rules", rules]
+    question: list[Union[str, Path]] = ["-q", "--rules", rules]
+    if name in CHISELS_AGAINST_SCAN:
+        question = ["-c", name.removeprefix("replay/")]
     scan, seconds = (usage.seconds for usage in usages_in_turn([SYSDRILL, "-r", capture(), *NOTHING],
                                                                [SYSDRILL, "-r", capture(), *question]))
     return Figure(name, "time", seconds, "s", None,

@@ -8,6 +8,7 @@ from chisel_stories import (EACCES, EAGAIN, ECONNREFUSED, ECONNRESET, EINPROGRES
 from harness import reads_shared, scap_blocks
 
 CLIENT, DATABASE = "10.0.0.1:4000", "10.0.0.9:3306"
+RESOLVER = "10.0.0.53:53"
 FUTEX_WAIT_PRIVATE, FUTEX_WAIT_BITSET_PRIVATE = 128, 137
 
 
@@ -16,10 +17,10 @@ class Waits(ChiselTest):
         self.story = Story()
         self.thread = self.story.thread(7, "app").has_listener(3, "10.0.0.1:80").has_file(4, "/data")
 
-    def expect(self, cause=None, **milliseconds):
+    def expect(self, cause=None, condition="", **milliseconds):
         """Every kind that is not named must be under a millisecond."""
-        process, = self.records(self.story, "-c", "waits")
-        kinds = "cpu", "file", "network", "locks", "sleep", "other", "idle"
+        process, = self.records(self.story, "-c", "waits", "--", condition)
+        kinds = "cpu", "file", "network", "locks", "sleep", "other", "idle", "runnable", "throttled", "faults"
         self.assertEqual({kind: process[kind] // MILLISECOND for kind in kinds}, {**dict.fromkeys(kinds, 0), **milliseconds})
         if cause:
             self.assertEqual(process["causes"][0]["on"], cause)
@@ -101,13 +102,116 @@ class Waits(ChiselTest):
             self.thread.close(5)
         self.expect(f"3 connections to {DATABASE}", network=3)
 
-    def test_being_preempted_is_named(self):
-        self.thread.close(4)
-        for leaving, arriving, milliseconds in (7, 8, 2), (8, 7, 30):
+    def switch(self, *steps):
+        for milliseconds, leaving, arriving in steps:
             self.story.time += milliseconds * MILLISECOND
             self.story.event(leaving, 146, [arriving.to_bytes(8, "little")])
+
+    def test_being_preempted_is_not_cpu_time_and_names_the_neighbour(self):
+        self.story.thread(8, "hog")
+        self.thread.close(4)
+        self.switch((2, 7, 8), (30, 8, 7))
         self.thread.close(3)
-        self.expect("off the CPU between calls: preempted, or in a page fault", cpu=32)
+        self.expect("hog (8)", "proc.pid=7", cpu=2, runnable=30)
+
+    def test_leaving_a_cpu_idle_between_calls_blames_no_neighbour(self):
+        self.thread.close(4)
+        self.switch((2, 7, 0), (30, 0, 7))
+        self.thread.close(3)
+        self.expect("off an idle CPU between calls: throttled, or in a page fault", cpu=2, other=30)
+
+    def test_only_the_part_of_a_call_that_is_off_the_cpu_is_a_wait(self):
+        self.thread.close(3)
+        self.thread.call(6, [(4).to_bytes(8, "little"), bytes(4)], None)
+        self.switch((0, 7, 0), (5, 0, 7))
+        self.story.time += 20 * MILLISECOND
+        self.story.event(7, 7, [bytes(8), b""])
+        self.expect("/data", cpu=20, file=5)
+
+    def test_a_query_that_gets_no_answer(self):
+        self.thread.connect(5, CLIENT, RESOLVER, udp=True)
+        for _ in range(2):
+            self.thread.write(5, "query")
+            self.thread.poll({5: POLLIN}, {}, takes=2 * SECOND)
+        self.thread.close(5)
+        self.thread.epoll_wait(0, takes=SECOND)
+        self.expect(f"{CLIENT}->{RESOLVER}", network=4000, idle=1000)
+
+    def test_the_second_of_two_queries_gets_no_answer(self):
+        self.thread.connect(5, CLIENT, RESOLVER, udp=True)
+        self.thread.write(5, "A")
+        self.thread.write(5, "AAAA")
+        self.thread.read(5, "an address")
+        self.thread.poll({5: POLLIN}, {}, takes=5 * SECOND)
+        self.expect(network=5000)
+
+    def test_other_datagrams_await_no_answer(self):
+        self.thread.connect(5, CLIENT, "10.0.0.9:8125", udp=True)
+        self.thread.write(5, "hits:1|c")
+        self.thread.epoll_wait(0, takes=SECOND)
+        self.expect(idle=1000)
+
+    def test_a_condition_that_counts_past_two_is_no_mutex(self):
+        for value in 1, 2, 3:
+            self.thread.futex(FUTEX_WAIT_BITSET_PRIVATE, value, takes=SECOND)
+        self.expect(idle=3000)
+
+    def test_a_word_that_is_contended_again_is_a_mutex(self):
+        for _ in range(3):
+            self.thread.futex(FUTEX_WAIT_BITSET_PRIVATE, 2, takes=SECOND)
+        self.expect("the mutex at 0x1000", idle=1000, locks=2000)
+
+    def test_a_name_chooses_whole_processes_or_one_kind_of_thread(self):
+        self.thread.sleep(SECOND)
+        self.story.thread(8, "worker", pid=7).sleep(2 * SECOND)
+        for condition, seconds in {"proc.name=app": [3], "proc.name=worker": [2], "proc.name!=app": [],
+                                   "thread.tid=7": [1], "evt.latency>1500ms": [2]}.items():
+            rows = self.records(self.story, "-c", "waits", condition)
+            self.assertEqual([row["sleep"] // SECOND for row in rows], seconds, condition)
+
+    def test_a_filter_on_processes_changes_no_row(self):
+        capture = self.fixture("servers")
+        rows = json_lines(self.sysdrill("-r", capture, "-j", "-c", "waits").stdout)
+        for key, value in [("proc.name", name) for name in ("nginx", "mariadbd", "grep", "bash")] + [("proc.pid", 191)]:
+            filtered = json_lines(self.sysdrill("-r", capture, "-j", "-c", "waits", f"{key}={value}").stdout)
+            self.assertTrue(filtered)
+            self.assertEqual(filtered, [row for row in rows if row[key] == value])
+
+    def test_kernel_threads_do_not_seem_to_wait(self):
+        rows = json_lines(self.sysdrill("-r", self.fixture("servers"), "-j", "-c", "waits", "proc.name startswith ksoft").stdout)
+        self.assertEqual([row["busy"] - row["cpu"] for row in rows], [0, 0])
+
+    def test_intervals_add_up_to_the_whole(self):
+        by_second = self.chisel("""local waits, sums = nil, {}
+            local function add()
+                for _, row in ipairs(waits:rows()) do sums[#sums + 1] = row.sleep + row.network end
+                waits:clear()
+                return true
+            end
+            function on_init() waits = sysdrill.waits() chisel.set_interval_s(1) return true end
+            on_interval = add
+            function on_capture_end() add() print(table.concat(sums, " ")) end""")
+        self.ask_database()
+        self.thread.read(5, "rows", takes=400 * MILLISECOND)
+        for _ in range(4):
+            self.thread.sleep(600 * MILLISECOND)
+        parts = [int(part) for part in self.output(self.story, "-c", by_second).split()]
+        whole, = self.records(self.story, "-c", "waits")
+        self.assertGreater(len(parts), 1)
+        self.assertEqual(sum(parts), whole["sleep"] + whole["network"])
+
+    @reads_shared
+    def test_the_cases_from_before_the_schedulers_facts(self):
+        def row(case, condition):
+            result = self.sysdrill("-r", self.shared(f"cases/{case}.scap.zst"), "-j", "-c", "waits", condition)
+            return json_lines(result.stdout)[0]
+
+        cause = row("dns-timeout", "proc.name=getent")["causes"][0]
+        self.assertEqual((cause["kind"], cause["time"] // SECOND, cause["on"][-3:]), ("network", 4, ":53"))
+        self.assertAlmostEqual(row("cpu-quota", "proc.name=cruncher")["cpu"] / SECOND, 0.4, delta=0.02)
+        cause = row("cpu-neighbour", "proc.name=cruncher")["causes"][0]
+        self.assertEqual((cause["kind"], cause["on"]), ("runnable", "several processes named spinner"))
+        self.assertEqual(row("row-lock", "thread.tid=280")["locks"], 0)
 
     def test_time_in_a_gap_is_charged_to_nothing(self):
         self.thread.sleep(MILLISECOND)

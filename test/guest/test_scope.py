@@ -3,7 +3,7 @@
 import re
 
 from capturing import CAPTURING
-from harness import GuestTest
+from harness import GuestTest, scap_blocks
 
 SECRET = "0utsider"
 
@@ -49,6 +49,9 @@ class Scope(GuestTest):
         members = {self.pid_of("root"), *births}
         self.assertEqual(set(self.replay("-D", "-p", "%thread.tid", "thread.tid>0")), members)
         self.assertNotIn(SECRET.encode(), self.guest.read("tree.scap"))
+        hidden_too = {str(tid) for tid, _, _ in scap_blocks.events(self.guest.read("tree.scap")) if tid > 0}
+        self.assertEqual(hidden_too, members)
+        self.assertTrue(self.replay("-p", "%evt.type", "evt.latency.asleep>0"), "the scheduler's facts are missing")
 
         opened = self.guest.read("opened").decode()
         folders = set(re.findall(r'/proc(?:/|>, ")(\d+)', opened))

@@ -25,6 +25,9 @@ int api_new_requests(lua_State *lua);
 int api_new_top(lua_State *lua);
 int api_new_stuck(lua_State *lua);
 int api_new_findings(lua_State *lua);
+int api_new_conns(lua_State *lua);
+int api_new_slowest(lua_State *lua);
+int api_new_waits(lua_State *lua);
 
 /* Every API function is a closure over its chisel. */
 void api_push_function(struct script *script, lua_CFunction function);

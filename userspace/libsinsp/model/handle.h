@@ -45,6 +45,9 @@ struct sinsp {
     bool selective;        /* the kernel has been asked to leave events out */
     uint64_t paired_since; /* then an enter from before this time may not belong to its thread's next exit */
 
+    bool has_schedule;       /* the source gives offcpu events */
+    uint64_t schedule_start; /* since when, if that is after `first_time` */
+
     struct scap *scap; /* NULL until a source is open */
     struct sinsp_event event;
     struct stream stream;

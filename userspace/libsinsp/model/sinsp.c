@@ -59,7 +59,8 @@ static void close_source(struct sinsp *sinsp)
     sinsp->lookup = NULL;
     sinsp->scap = NULL;
     sinsp->tables = NULL;
-    sinsp->first_time = sinsp->last_time = 0;
+    sinsp->first_time = sinsp->last_time = sinsp->schedule_start = 0;
+    sinsp->has_schedule = false;
     sinsp->has_tables = sinsp->selective = sinsp->out_of_memory = false;
     sinsp->paired_since = 0;
     sinsp->told_of_eviction = false;

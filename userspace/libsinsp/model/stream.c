@@ -407,7 +407,8 @@ static bool is_initial_state(const struct scap_event *raw)
 {
     return scap_event_is_description(raw) ||
            (raw->type == SCAP_NOTIFICATION_ENTER && (raw->flags & HIDDEN)) ||
-           ((raw->type == SCAP_PROCINFO_ENTER || raw->type == SCAP_BLOCKED_ENTER) &&
+           ((raw->type == SCAP_PROCINFO_ENTER || raw->type == SCAP_BLOCKED_ENTER ||
+             raw->type == SCAP_OFFCPU_ENTER) &&
             (raw->flags & SCAP_EVENT_INVENTED));
 }
 
@@ -416,6 +417,7 @@ static bool is_initial_state(const struct scap_event *raw)
 static void read_initial_state(struct sinsp *sinsp)
 {
     struct stream *stream = &sinsp->stream;
+    sinsp->has_schedule = false; /* unless one of them says so */
     for (;; finish_event(sinsp)) {
         if (stream->next == stream->end) {
             stream->status = next_batch(sinsp, &stream->error);

@@ -32,7 +32,7 @@ static inline bool scap_is_record_size(uint64_t size)
 bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct scap_event *event);
 
 /* Generated from the `make` lines of the schema. These set only the type, flags and parameters. */
-#define SCAP_DECODE_SMALL_ROOM 64
+#define SCAP_DECODE_SMALL_ROOM 192
 void scap_make_netbytes(uint64_t bytes, uint8_t *room, struct scap_event *event);
 void scap_make_drop(uint64_t count, uint8_t *room, struct scap_event *event);
 void scap_make_procinfo(uint64_t user_ticks, uint64_t system_ticks, uint64_t runtime, uint8_t *room,

@@ -14,6 +14,7 @@
 #include "settings.h"
 #include "survey.h"
 #include "under_way.h"
+#include "waiters.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -64,6 +65,7 @@ struct live {
     uint64_t cpu_times_due;
     struct cpu_times cpu_times;
     size_t cpu_times_left; /* to be delivered at the end of this round */
+    int64_t sampled_tid;   /* of the latest, if its wait has yet to follow; or 0 */
     uint8_t room[SCAP_DECODE_SMALL_ROOM];
 };
 
@@ -156,12 +158,16 @@ static bool make_own_event(struct live *live, struct scap_event *event)
         live->unreported_loss = 0;
         return true;
     }
+    int64_t tid = live->sampled_tid;
+    live->sampled_tid = 0;
+    if (tid && waiter_decode(live->driver->settings, tid, live->rings.horizon, live->room, event))
+        return true;
     if (live->cpu_times_left == 0)
         return event_queue_take(&live->survey.events, live->delivered_until, event);
     const struct thread_time *thread =
         &live->cpu_times.threads[live->cpu_times.count - live->cpu_times_left--];
     scap_make_procinfo(thread->time.user, thread->time.system, thread->runtime, live->room, event);
-    event->tid = thread->tid;
+    event->tid = live->sampled_tid = thread->tid;
     return true;
 }
 

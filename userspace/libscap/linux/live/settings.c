@@ -407,6 +407,7 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
     PUBLISH(settings->gates[SD_RECORD_SWITCH], make_gate(&maker, SCAP_SWITCH_ENTER, false));
     PUBLISH(settings->gates[SD_RECORD_CPU_TIME], make_gate(&maker, SCAP_PROCINFO_ENTER, false));
     PUBLISH(settings->gates[SD_RECORD_DEATH], selection ? make_gate(&maker, SCAP_DEATH_ENTER, false) : 0);
+    PUBLISH(settings->gates[SD_RECORD_OFFCPU], selection ? make_gate(&maker, SCAP_OFFCPU_ENTER, false) : 0);
     PUBLISH(settings->gates[SD_RECORD_SIGNAL], make_gate(&maker, SCAP_SIGNALDELIVER_ENTER, false));
     PUBLISH(settings->gates[SD_RECORD_PAGE_FAULT], make_gate(&maker, SCAP_PAGE_FAULT_ENTER, false));
 }

@@ -236,6 +236,8 @@ static inline bool write_event(struct sinsp_recorder *recorder, struct sinsp_eve
     /* Internal events are not printed anyway, and chisels such as topprocs_cpu live on them. */
     bool is_shown =
         keep || ((event->info->flags & SCAP_TYPE_INTERNAL) && !(raw->flags & SCAP_EVENT_STATE_ONLY));
+    if (keep && event->info->category == SCAP_CATEGORY_SCHEDULER && event->thread)
+        event->thread->cpu.is_awaited = true;
     if (lacks_enter(recorder, event) && !supply_enter(recorder, event, is_shown))
         return false;
     if (keep && (event->marks & EVENT_HAS_STACK) && !write_stack(recorder, event))

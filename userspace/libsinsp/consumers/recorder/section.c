@@ -256,6 +256,9 @@ bool section_write(const struct section *section, struct scap_error *error)
             !restate_blocked(section, thread->value, error))
             return false;
     }
+    if (section->sinsp->has_schedule &&
+        !write_built(section, built_event_new(SCAP_OFFCPU_ENTER, NULL, 0), SCAP_EVENT_INVENTED, error))
+        return false;
     if (!write_built(section, origin_event_new(section->sinsp, &section->origin), SCAP_EVENT_INVENTED, error))
         return false;
     /* The tables stand in for the events that opened the input's section, and these for their numbers. */

@@ -102,6 +102,7 @@ static const struct special_type {
     {SCAP_IO_URING_ENTER_EXIT, true, parse_io_uring},
     {SCAP_ASYNCEVENT_ENTER, true, parse_container},
     {SCAP_COUNTERS_ENTER, false, parse_counters},
+    {SCAP_OFFCPU_ENTER, true, parse_offcpu},
     {SCAP_SWITCH_ENTER, false, parse_switch},
     {SCAP_SWITCH_146_ENTER, false, parse_switch},
     {SCAP_RECVMSG_EXIT, false, parse_recvmsg},

@@ -30,6 +30,8 @@ event_parser parse_chdir, parse_chroot, parse_setns, parse_unshare, parse_setid,
 event_parser parse_blocked;
 /* counters.c */
 event_parser parse_memory, parse_counters, parse_switch, parse_procinfo;
+/* schedule.c */
+event_parser parse_offcpu;
 /* metadata.c, ../origin.c */
 event_parser parse_container, parse_account, parse_drop, parse_notification, parse_origin;
 

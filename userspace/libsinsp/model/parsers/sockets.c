@@ -275,18 +275,25 @@ void parse_accept(struct sinsp_event *event)
     install_fd(event, number, fd, integer_or(event, SCAP_P_flags, 0) & LINUX_O_CLOEXEC);
 }
 
+bool socket_error_read(const struct sinsp_event *event, int64_t *error)
+{
+    int64_t result;
+    if (!succeeded(event, &result) || integer_or(event, SCAP_P_level, 0) != SCAP_SOCKOPT_LEVELS_SOL_SOCKET ||
+        integer_or(event, SCAP_P_optname, 0) != SCAP_SOCKOPT_OPTIONS_SO_ERROR)
+        return false;
+    struct scap_bytes value = event_named_param(event, SCAP_P_val);
+    if (value.size != 1 + sizeof *error)
+        return false;
+    memcpy(error, value.data + 1, sizeof *error);
+    return true;
+}
+
 void parse_getsockopt(struct sinsp_event *event)
 {
-    int64_t result, error;
-    if (!event_tables(event)->pending_connects || !succeeded(event, &result) ||
-        integer_or(event, SCAP_P_level, 0) != SCAP_SOCKOPT_LEVELS_SOL_SOCKET ||
-        integer_or(event, SCAP_P_optname, 0) != SCAP_SOCKOPT_OPTIONS_SO_ERROR)
-        return;
-    struct scap_bytes value = event_named_param(event, SCAP_P_val);
-    if (value.size != 1 + sizeof error || !event_fd(event) || event->fd->connection != FD_PENDING)
-        return;
-    memcpy(&error, value.data + 1, sizeof error);
-    set_connection(event, error ? FD_REFUSED : FD_CONNECTED);
+    int64_t error;
+    if (event_tables(event)->pending_connects && socket_error_read(event, &error) && event_fd(event) &&
+        event->fd->connection == FD_PENDING)
+        set_connection(event, error ? FD_REFUSED : FD_CONNECTED);
 }
 
 static enum fd_connection connection_after_io(int64_t result)

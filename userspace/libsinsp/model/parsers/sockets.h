@@ -35,4 +35,7 @@ static inline void set_connection(struct sinsp_event *event, enum fd_connection 
     note_change(event, fd_set_connection(event_tables(event), event->fd, connection));
 }
 
+/* What a getsockopt of SO_ERROR gave. False for any other. */
+bool socket_error_read(const struct sinsp_event *event, int64_t *error);
+
 #endif

@@ -46,8 +46,10 @@ static uint64_t current_run(const struct cpu_account *account, uint64_t now)
 
 bool cpu_note_switch_in(struct cpu_account *account, uint64_t time)
 {
+    bool was_awaited = account->is_awaited;
+    account->is_awaited = false;
     if (!is_young(account, time))
-        return false;
+        return was_awaited;
     account->on_cpu_since = time;
     return account->has_switches = true;
 }

@@ -21,6 +21,7 @@ struct cpu_account {
     uint64_t on_cpu_since;              /* by context switches; 0 if it is off its CPU, or that is unknown */
     uint64_t switched_time;             /* what those add up to since `latest` */
     bool has_switches;
+    bool is_awaited; /* a recording has the switch that took it off its CPU, and needs the one that follows */
     uint8_t sample_count; /* stops at 3 */
 };
 

@@ -48,6 +48,7 @@ void tables_take_over(struct tables *tables, const struct tables *before)
             if (sinsp_is_live(sinsp)) /* a file states it again */
                 thread_set_blocked(tables, thread, old->blocked);
             thread->process->had_death_event = old->process->had_death_event;
+            thread->schedule = old->schedule;
             if (thread == leader || thread->fds != leader->fds)
                 take_over_files(thread->fds, old->fds);
         } else if (sinsp->first_time && thread->start_time > sinsp->first_time) {

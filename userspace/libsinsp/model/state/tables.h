@@ -43,6 +43,18 @@ static inline void tables_serve_port(struct tables *tables, uint16_t port)
 /* Whether the address is loopback, or that of an interface of the traced machine. */
 bool tables_address_is_local(const struct tables *tables, const uint8_t *address, bool is_ipv6);
 
+/* Whether it is the server's end of an IP socket. */
+static inline bool fd_holds_server(const struct tables *tables, const struct sinsp_fd *fd)
+{
+    if (fd_is_listener(fd))
+        return true;
+    if (!fd_is_ip(fd) || !fd->has_ends)
+        return false;
+    if (fd->role != SCAP_ROLE_UNKNOWN)
+        return fd->role == SCAP_ROLE_SERVER;
+    return tables_address_is_local(tables, fd->server.address, fd_is_ipv6(fd));
+}
+
 /* If `own` is the wildcard and `peer` is on the network of an interface, sets it to that interface's address.
  */
 void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6);

@@ -4,6 +4,7 @@
 
 #include "model/state/cpu_time.h"
 #include "model/state/fd_table.h"
+#include "model/state/schedule.h"
 
 #include <scap/event.h>
 
@@ -110,6 +111,7 @@ struct sinsp_thread {
     uint64_t major_faults, minor_faults;
     uint64_t run_time, total_run_time; /* ns on a CPU before its latest switch, and before all of them */
     struct cpu_account cpu;
+    struct schedule schedule;
 
     struct sinsp_thread *next_in_process, *previous_in_process; /* a ring */
     uint64_t recorded_enter_number;

@@ -26,6 +26,7 @@ enum field_need {
     NEED_COUNTERS = 1 << 7, /* memory sizes, faults and run times, which many events update */
     NEED_OUTPUT_TIME = 1 << 8, /* whatever the handle's time_mode takes */
     NEED_CONNECTS = 1 << 9,    /* the outcome of a connect that did not wait */
+    NEED_SCHEDULE = 1 << 10,   /* the thread's offcpu events, and an enter that comes before them */
     NEED_STACK = 1 << 15,
 };
 

@@ -22,7 +22,7 @@ extern const struct field_class EVENT_FIELDS, TIME_FIELDS, PARAM_FIELDS, IO_FIEL
     SOCKET_FIELDS, FD_LIST_FIELDS, PROCESS_FIELDS, EXECUTABLE_FIELDS, THREAD_FIELDS, USER_FIELDS,
     CONTAINER_FIELDS, POD_FIELDS, SYSLOG_FIELDS;
 extern const struct field_class DEATH_FIELDS, REQUEST_FIELDS;
-extern const struct field_class STACK_FIELDS;
+extern const struct field_class STACK_FIELDS, SCHEDULE_FIELDS;
 
 /* After the help text come any other members, by name. */
 #define FIELD(name_, kind_, scope_, extract_, ...)                                                           \

@@ -12,17 +12,6 @@ enum socket_end {
     END_REMOTE,
 };
 
-static bool holds_server(const struct sinsp_event *event, const struct sinsp_fd *fd)
-{
-    if (fd_is_listener(fd))
-        return true;
-    if (!fd_is_ip(fd) || !fd->has_ends)
-        return false;
-    if (fd->role != SCAP_ROLE_UNKNOWN)
-        return fd->role == SCAP_ROLE_SERVER;
-    return tables_address_is_local(event->sinsp->tables, fd->server.address, fd_is_ipv6(fd));
-}
-
 /* NULL if the descriptor has no such end. A listener has only its server. */
 static const struct scap_endpoint *chosen_end(const struct sinsp_field *field, struct sinsp_event *event)
 {
@@ -33,7 +22,7 @@ static const struct scap_endpoint *chosen_end(const struct sinsp_field *field, s
     if (end == END_EITHER && field->nth < 2)
         end = field->nth ? END_CLIENT : END_SERVER;
     if ((end == END_LOCAL || end == END_REMOTE) && !fd_is_listener(fd))
-        end = holds_server(event, fd) == (end == END_LOCAL) ? END_SERVER : END_CLIENT;
+        end = fd_holds_server(event->sinsp->tables, fd) == (end == END_LOCAL) ? END_SERVER : END_CLIENT;
     if (end == END_SERVER)
         return &fd->server;
     return end == END_CLIENT && !fd_is_listener(fd) ? &fd->client : NULL;
@@ -77,7 +66,8 @@ EXTRACTOR(family)
 
 EXTRACTOR(is_server)
 {
-    return event_open_fd(event) && give_number(field, value, holds_server(event, event->fd));
+    return event_open_fd(event) &&
+           give_number(field, value, fd_holds_server(event->sinsp->tables, event->fd));
 }
 
 EXTRACTOR(is_connected)

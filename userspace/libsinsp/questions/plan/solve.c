@@ -90,8 +90,38 @@ static void want_enter(const struct interest *interest)
     for (unsigned at = 0; at < interest->condition.count; at++) {
         struct term term = interest->condition.terms[at];
         term.outcomes = SCAP_ANY_OUTCOME;
+        if (interest->needs & NEED_SCHEDULE) /* a held enter would come after the call's offcpu events */
+            term.least_duration = 0;
         condition_add(&enter->deliver, &term);
     }
+}
+
+/* For the threads whose events can meet the condition. */
+static void want_schedule(struct sinsp_plan *plan, const struct condition *condition, const char *cause)
+{
+    static const uint16_t types[] = {SCAP_OFFCPU_ENTER, SCAP_TCPINFO_ENTER};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        struct decision *decision = &plan->decisions[types[i]];
+        for (unsigned at = 0; at < condition->count; at++) {
+            struct term term = term_always;
+            memcpy(term.members, condition->terms[at].members, sizeof term.members);
+            condition_add(&decision->deliver, &term);
+        }
+        if (!decision->reader)
+            decision->reader = cause;
+    }
+}
+
+/* A recording that keeps context switches, as one of whole processes does, keeps the scheduler's facts too.
+ */
+static void record_schedule(struct sinsp_plan *plan)
+{
+    if (!plan->decisions[SCAP_SWITCH_ENTER].deliver.count)
+        return;
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (plan_has_type(type) &&
+            (scap_type_info(type)->flags & SCAP_TYPE_SYSCALL || type == SCAP_SWITCH_ENTER))
+            want_schedule(plan, &plan->decisions[type].deliver, "the recording");
 }
 
 /* Whatever the outcome, and whatever the call has made of its descriptor. */
@@ -149,7 +179,9 @@ static void meet_needs(struct interest *interest, unsigned needs, const char *ca
         track_everywhere(plan, TRACK_COUNTERS, cause);
     if (needs & NEED_PAYLOAD)
         add_all(&plan->decisions[interest->type].payload, &interest->condition);
-    if ((needs & NEED_ENTER) && scap_type_is_exit(interest->type))
+    if (needs & NEED_SCHEDULE)
+        want_schedule(plan, &interest->condition, cause);
+    if ((needs & (NEED_ENTER | NEED_SCHEDULE)) && scap_type_is_exit(interest->type))
         want_enter(interest);
 }
 
@@ -331,9 +363,15 @@ static bool solve(struct sinsp_plan *plan, bool with_sums)
             if (plan_has_type(type))
                 add_reader(plan, reader, type);
         add_stacks(plan, reader);
+        if (reader->only_asks) { /* its fields have not been looked at */
+            struct condition always = condition_of_term(&term_always);
+            want_schedule(plan, &always, reader->name);
+        }
         for (unsigned part = 0; reader->reads_anything && part < TRACK_THREADS; part++)
             track_everywhere(plan, part, reader->name);
     }
+    if (plan->recording)
+        record_schedule(plan);
     if (plan->sinsp->shedding.asked)
         shed_all_but_vital_readers(plan);
     track_everywhere(plan, TRACK_THREADS, NULL);
