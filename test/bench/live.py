@@ -86,6 +86,7 @@ ROWS = [
     *busy_rows("flight-name", f"{FLIGHT} proc.name=sleep", (97, 95), sysdig_can_ask=False),
     *busy_rows("flight-pid", f"{FLIGHT} {QUIET_PROCESS}", (97, 95), sysdig_can_ask=False),
     Row(TIGHT, "budget", f"{FLIGHT} --budget 5", kept={"kmod": 90}, sysdig_can_ask=False, of_floor=True),
+    *busy_rows("metrics", "--metrics 9464", (96, 94), (96, 94), sysdig_can_ask=False),
     *busy_rows("starter", f"--rules /{payload.HOME}/rules", (85, 85), (85, 85), sysdig_can_ask=False),
     *busy_rows("falco", "--rules falco.yaml", (85, 85), (85, 85), sysdig_can_ask=False),
     *(Row(server, "pid", QUIET_PROCESS, share=8) for server in (NGINX, REDIS, OLTP)),

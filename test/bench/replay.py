@@ -36,7 +36,8 @@ AGAINST_SYSDIG: dict[str, tuple[list[str], int]] = {
 AGAINST_SCAN = {"replay/falco": 2, "replay/1000-rules": 3}
 CHISELS_AGAINST_SCAN = {"replay/requests": 3, "replay/waits": 4, "replay/conns": 4, "replay/bottlenecks": 4}
 AGAINST_SCAN.update(CHISELS_AGAINST_SCAN)
-NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN]
+EXPORT = "replay/export"
+NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN, EXPORT]
 
 
 class Usage(NamedTuple):
@@ -119,7 +120,17 @@ def against_scan(name: str) -> Figure:
                   seconds <= scan * AGAINST_SCAN[name])
 
 
+def against_json() -> Figure:
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        printing, seconds = (usage.seconds for usage in usages_in_turn([SYSDRILL, "-r", capture(), "-j"],
+                                                                       [SYSDRILL, "-r", capture(), "--export", folder]))
+    return Figure(EXPORT, "time", seconds, "s", None, f"{seconds / printing:.2f}x the time of -j, at most 2x",
+                  seconds <= 2 * printing)
+
+
 def measure(wanted: Wanted, with_peer: bool) -> Iterator[Figure]:
     for name in filter(wanted, AGAINST_SYSDIG):
         yield from against_sysdig(name, with_peer)
     yield from map(against_scan, filter(wanted, AGAINST_SCAN))
+    if wanted(EXPORT):
+        yield against_json()

@@ -268,6 +268,28 @@ static bool set_rule_matching(struct option_use *use)
     return true;
 }
 
+static bool choose_metric_subjects(struct option_use *use)
+{
+    /* In the order of enum sinsp_metric_subject, and then two more. */
+    static const char *const choices[] = {"network",  "files", "errors", "waits",
+                                          "requests", "bytes", "none",   NULL};
+    const uint32_t bytes = SINSP_METRICS_OF_REQUESTS << 1;
+    uint32_t chosen = 0;
+    if (!option_choices(use, choices, &chosen))
+        return false;
+    use->options->has_metric_subjects = true;
+    use->options->metrics.subjects |=
+        (chosen & (bytes - 1)) | (chosen & bytes ? SINSP_METRICS_OF_NETWORK | SINSP_METRICS_OF_FILES : 0);
+    return true;
+}
+
+static bool choose_metric_labels(struct option_use *use)
+{
+    static const char *const choices[] = {"process", "unit", "container", "pod",
+                                          NULL}; /* enum sinsp_metric_label */
+    return option_choices(use, choices, &use->options->metrics.labels);
+}
+
 static bool set_file_size(struct option_use *use)
 {
     if (!set_span(use))
@@ -413,6 +435,18 @@ const struct option_row option_table[] = {
      "Leave out payloads, and then calls, while tracing takes more than this share of all CPUs."},
     {0, "settings", "FILE", options_read_settings, 0, OPTION_SINCE_0_2,
      "Take options from a file, one to a line. A flight recorder reads it again at SIGHUP."},
+
+    HEADING("Fleets"),
+    {0, "metrics", "ADDRESS", set_text, MEMBER(metrics_address), OPTION_SINCE_0_2,
+     "Serve Prometheus metrics at PORT on loopback, or at HOST:PORT. - prints them at the end."},
+    {0, "metrics-of", "LIST", choose_metric_subjects, 0, OPTION_SINCE_0_2,
+     "What to count: some of network, files, errors, waits and requests, or none. network unless given."},
+    {0, "metrics-by", "LIST", choose_metric_labels, 0, OPTION_SINCE_0_2,
+     "The labels: some of process, unit, container and pod. process unless given."},
+    {0, "metrics-limit", "N", set_span, MEMBER(metrics.series_limit), OPTION_SINCE_0_2,
+     "The most sets of labels in each metric: 500 unless given."},
+    {0, "export", "FOLDER", set_text, MEMBER(export_folder), OPTION_SINCE_0_2,
+     "Write events, connections, requests and processes as JSON Lines, for DuckDB or Spark."},
 
     HEADING("Chisels and rules"),
     {'c', "chisel", "NAME", add_chisel, 0, 0,

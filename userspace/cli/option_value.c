@@ -92,3 +92,21 @@ bool option_choice(const struct option_use *use, const char *const *choices, int
         scap_fail(use->error, "%s%s%s", use->error->message, choices[i + 1] ? ", " : " or ", choices[i]);
     return scap_fail(use->error, "%s, not '%s'", use->error->message, use->value);
 }
+
+bool option_choices(const struct option_use *use, const char *const *choices, uint32_t *bits)
+{
+    char word[32];
+    struct option_use one = *use;
+    one.value = word;
+    for (const char *at = use->value;; at++) {
+        at += strspn(at, " ");
+        size_t size = strcspn(at, ", ");
+        int index;
+        snprintf(word, sizeof word, "%.*s", (int)size, at);
+        if (!option_choice(&one, choices, &index))
+            return false;
+        *bits |= 1U << index;
+        if (!*(at += size))
+            return true;
+    }
+}

@@ -17,5 +17,7 @@ bool option_percent(const struct option_use *use, double *percent);
 /* The index of `word` in a list that ends in NULL, or -1. */
 int option_find_choice(const char *word, const char *const *choices);
 bool option_choice(const struct option_use *use, const char *const *choices, int *index);
+/* For choices with commas between them: sets bit n for choice n. */
+bool option_choices(const struct option_use *use, const char *const *choices, uint32_t *bits);
 
 #endif

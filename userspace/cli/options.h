@@ -6,6 +6,7 @@
 #include "words.h"
 
 #include <sinsp/flight.h>
+#include <sinsp/metrics.h>
 
 struct chisels;
 
@@ -70,6 +71,10 @@ struct options {
     const char *settings_path;
     struct word_list settings_words; /* which the other members borrow */
     struct word_list fixed_uses;     /* each option that a reload cannot change, with its value */
+
+    const char *export_folder, *metrics_address;
+    struct sinsp_metrics_options metrics;
+    bool has_metric_subjects;
 
     struct words rule_paths;
     const char *min_priority;

@@ -25,6 +25,7 @@ struct session {
     struct sinsp_consumer *alerts;
     struct sinsp_flight *flight;
     struct sinsp_budget *budget;
+    struct sinsp_metrics *metrics;
 };
 
 /* Reads the command line, which ends in NULL. Close the session whatever the result. */

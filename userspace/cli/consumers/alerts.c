@@ -32,6 +32,8 @@ static void raise_alert(void *context, struct sinsp_rule *rule, struct sinsp_eve
     const struct options *options = &session->options;
     if (session->flight)
         sinsp_flight_alert(session->flight, rule, event);
+    if (session->metrics)
+        sinsp_metrics_alert(session->metrics, rule);
     line.size = 0;
     sinsp_rule_alert(rule, event, options->display.json, &line);
     if (options->syslog)
@@ -55,7 +57,8 @@ bool add_alerts(struct session *session, struct scap_error *error)
         if (options->syslog && !platform_syslog_open(error))
             return false;
     }
-    bool is_unheard = options->quiet && !options->syslog && !options->flight.window_ns;
+    bool is_unheard =
+        options->quiet && !options->syslog && !options->flight.window_ns && !options->metrics_address;
     session->alerts = sinsp_pipeline_add_rules(session->pipeline, session->rules,
                                                is_unheard ? NULL : raise_alert, session, error);
     return session->alerts != NULL;

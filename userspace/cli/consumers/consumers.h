@@ -14,6 +14,8 @@
     CONSUMER(budget)                                                                                         \
     CONSUMER(flight)                                                                                         \
     CONSUMER(recording)                                                                                      \
+    CONSUMER(export)                                                                                         \
+    CONSUMER(metrics)                                                                                        \
     CONSUMER(chisels)                                                                                        \
     CONSUMER(summary)                                                                                        \
     CONSUMER(standard_output)                                                                                \

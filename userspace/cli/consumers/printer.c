@@ -29,8 +29,9 @@ static bool check_format(const struct session *session, struct scap_error *error
 bool add_printer(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
-    if (!options->strace && (options->quiet || options->recording.path || options->rule_paths.count ||
-                             chisels_count(session->chisels)))
+    if (!options->strace &&
+        (options->quiet || options->recording.path || options->rule_paths.count ||
+         chisels_count(session->chisels) || options->export_folder || options->metrics_address))
         return !options->format || check_format(session, error);
     char with_stacks[512];
     snprintf(with_stacks, sizeof with_stacks, "%s%s", display_standard_line(&options->display),

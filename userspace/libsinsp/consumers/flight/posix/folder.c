@@ -1,6 +1,7 @@
 #include "consumers/flight/folder.h"
 
 #include "consumers/recorder/earlier_files.h"
+#include "ground/folders.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -30,19 +31,9 @@ static void join(char path[FOLDER_PATH_SIZE], const char *folder, const char *na
 
 static bool make_folder(const char *folder, struct scap_error *error)
 {
-    char path[FOLDER_PATH_SIZE];
-    if (strlen(folder) > sizeof path - NAME_ROOM)
-        return scap_fail(error, "the folder's name is longer than %zu bytes", sizeof path - NAME_ROOM);
-    join(path, folder, "");
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        struct stat status;
-        if (stat(path, &status) != 0 && mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
-            return scap_fail(error, "cannot make the folder %s: %s", path, strerror(errno));
-        *slash = '/';
-    }
-    return access(path, W_OK) == 0 ||
-           scap_fail(error, "cannot save in %s: %s; give a folder to write in", folder, strerror(errno));
+    if (strlen(folder) > FOLDER_PATH_SIZE - NAME_ROOM)
+        return scap_fail(error, "the folder's name is longer than %d bytes", FOLDER_PATH_SIZE - NAME_ROOM);
+    return make_folders(folder, error);
 }
 
 /* A recorder holds a lock on its draft. */
