@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-# libsinsp's floors from the bottom up, each with its public headers.
-FLOORS = {
+# libsinsp's floors from the bottom up, each with its public headers. Any other is the top floor's.
+FLOORS: dict[str, set[str]] = {
     "ground": {"text.h"},
     "model": {"sinsp.h", "tables.h"},
     "questions": {"field.h", "filter.h", "format.h", "plan.h", "stacks.h"},
     "pipeline": {"pipeline.h"},
-    "consumers": {"alerts.h", "leaks.h", "printer.h", "recorder.h", "requests.h", "rules.h", "top.h"},
+    "consumers": set(),
 }
 # All that the Lua host may use of the command around it: neither the options nor the session.
 OPEN_TO_CHISELS = {"display.h", "output.h", "platform.h", "words.h"}
@@ -36,7 +36,7 @@ def level_of(name: str) -> int:
     for level, (floor, public_headers) in enumerate(FLOORS.items()):
         if ".." not in rest and (first == floor or (first == "sinsp" and rest[0] in public_headers)):
             return level
-    return -1
+    return len(FLOORS) - 1 if first == "sinsp" and ".." not in rest else -1
 
 
 def faults(userspace: Path) -> Iterator[str]:
