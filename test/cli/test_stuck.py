@@ -93,6 +93,17 @@ class Overview(ChiselTest):
         for finding, target in zip(findings, ["/cart", "/report", "/icon"]):
             self.assertIn(target, self.output(story, *finding["command"].split()[3:]))
 
+    def test_descriptors_that_pile_up_but_not_those_that_come_and_go(self):
+        story = Story()
+        leaker, tidy = story.thread(10, "leaker"), story.thread(20, "tidy")
+        for fd in range(3, 43):
+            leaker.open("/etc/app.conf", O_WRONLY, fd)
+            tidy.open("/etc/app.conf", O_WRONLY, 3, takes=50 * MILLISECOND)
+            tidy.close(3)
+        finding, = (finding for finding in self.records(story, "-c", "overview") if finding["kind"] == "leak")
+        self.assertEqual((finding["severity"], finding["figure"], finding["text"]), ("warning", 40, (
+            "leaker (10) has made 40 descriptors with open that it has not closed. The oldest is /etc/app.conf.")))
+
     def test_harmless_errors_and_deaths_are_no_findings(self):
         story = Story()
         shell = story.thread(10, "sh")

@@ -25,6 +25,7 @@ plant() {
     esac > /dev/null 2>&1
 }
 """
+UPROOTING = "ps -eo pid=,exe= | awk '/knot|flock|halted/ {print $1}' | xargs -r kill -KILL"
 
 PIPE, MUTEX = r"pipe:\[\d+\]", "the mutex at 0x[0-9a-f]+, held by"
 # By scene, then by thread: its level, its call, and what it waits for. {name} is that thread with its id.
@@ -133,7 +134,7 @@ class Stuck(StuckTest):
 @slow
 class MoreStuck(StuckTest):
     def tearDown(self):
-        self.guest.run("ps -eo pid=,exe= | awk '/knot|flock|halted/ {print $1}' | xargs -r kill -KILL")
+        self.guest.run(UPROOTING)
 
     def test_a_call_under_way_pairs_with_its_exit(self):
         self.guest.check(PLANTING + """

@@ -43,6 +43,7 @@ struct origin_of_fd {
 
 struct sinsp_leaks {
     struct sinsp *sinsp;
+    struct sinsp_consumer *consumer;
     struct sinsp_filter *makers, *ends;
     struct sinsp_field *name, *stack, *lines; /* the last two are NULL without stacks */
 
@@ -293,10 +294,16 @@ struct sinsp_leaks *sinsp_pipeline_add_leaks(struct sinsp_pipeline *pipeline, bo
         (leaks->name = sinsp_field(sinsp, "fd.name", error)) &&
         (!with_stacks || ((leaks->stack = sinsp_field(sinsp, "evt.stack", error)) &&
                           (leaks->lines = sinsp_field(sinsp, "evt.stack.lines", error)))) &&
-        sinsp_pipeline_add(pipeline, &calls, leaks, before, error))
+        (leaks->consumer = sinsp_pipeline_add(pipeline, &calls, leaks, before, error)))
         return leaks;
     on_close(leaks, error);
     return NULL;
+}
+
+void sinsp_leaks_remove(struct sinsp_leaks *leaks)
+{
+    sinsp_consumer_remove(leaks->consumer);
+    on_close(leaks, NULL);
 }
 
 static void count_all(struct sinsp_leaks *leaks)

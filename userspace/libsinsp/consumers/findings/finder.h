@@ -26,6 +26,7 @@ enum finding_kind {
     FINDING_FAILED_REQUESTS,
     FINDING_UNREACHABLE,
     FINDING_STARVED,
+    FINDING_CROWDED,
     FINDING_SLOW_REQUESTS,
     FINDING_WAITING,
     FINDING_FAILING,
@@ -73,7 +74,7 @@ struct finder {
     bool (*find)(void *state, struct report *report);
 };
 
-extern const struct finder STUCK_FINDER, DEATH_FINDER, CALL_FINDER, REQUEST_FINDER;
+extern const struct finder STUCK_FINDER, DEATH_FINDER, CALL_FINDER, REQUEST_FINDER, LEAK_FINDER;
 
 /* What a finder's `open` starts with. NULL if memory ran out. */
 void *finder_state(size_t size, struct scap_error *error);

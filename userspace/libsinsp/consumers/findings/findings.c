@@ -11,7 +11,8 @@
 #define FILTER_SIZE 96
 
 /* A later one may leave out what an earlier one has explained. */
-static const struct finder *const FINDERS[] = {&STUCK_FINDER, &DEATH_FINDER, &CALL_FINDER, &REQUEST_FINDER};
+static const struct finder *const FINDERS[] = {&STUCK_FINDER, &DEATH_FINDER, &CALL_FINDER, &REQUEST_FINDER,
+                                               &LEAK_FINDER};
 #define FINDER_COUNT (sizeof FINDERS / sizeof(struct finder *))
 
 static const struct {
@@ -33,6 +34,7 @@ static const struct {
     [FINDING_FAILED_REQUESTS] = {"failed_requests", "count", "requests failed"},
     [FINDING_UNREACHABLE] = {"unreachable", "count", "conns"},
     [FINDING_STARVED] = {"starved", "ns", "waits"},
+    [FINDING_CROWDED] = {"crowded", "ns", "waits"},
     [FINDING_SLOW_REQUESTS] = {"slow_requests", "ns", "slow_requests 1000"},
     [FINDING_WAITING] = {"waiting", "ns", "stuck"},
     [FINDING_FAILING] = {"failing", "count", "deaths"},

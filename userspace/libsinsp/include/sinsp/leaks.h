@@ -27,6 +27,8 @@ struct sinsp_leak {
 SCAP_API struct sinsp_leaks *sinsp_pipeline_add_leaks(struct sinsp_pipeline *pipeline, bool with_stacks,
                                                       struct sinsp_consumer *before,
                                                       struct scap_error *error);
+/* Takes it out of its pipeline, and frees it. */
+SCAP_API void sinsp_leaks_remove(struct sinsp_leaks *leaks);
 
 /* Visits the paths that have any unclosed, by falling `most`. A row is borrowed. False if memory ran out. */
 SCAP_API bool sinsp_leaks_visit(struct sinsp_leaks *leaks,
