@@ -8,6 +8,7 @@
 
 #include <sinsp/format.h>
 #include <sinsp/recorder.h>
+#include <sinsp/stuck.h>
 
 #include <stdlib.h>
 
@@ -149,6 +150,22 @@ static void print(struct sinsp_format *format, struct sinsp_event *event, struct
     text->size = 0;
 }
 
+static void read_wait(void *text, const struct sinsp_stuck_row *row)
+{
+    sinsp_text_append(text, row->summary.data, row->summary.size);
+    sinsp_text_append(text, row->circle.data, row->circle.size);
+}
+
+static void read_waits(struct sinsp *sinsp, struct sinsp_text *text)
+{
+    struct sinsp_pipeline *pipeline = sinsp_pipeline_new(sinsp, NULL);
+    struct sinsp_stuck *stuck = pipeline ? sinsp_stuck_new(pipeline, NULL, NULL) : NULL;
+    if (!stuck || !sinsp_stuck_visit(stuck, read_wait, text))
+        abort();
+    sinsp_stuck_free(stuck);
+    sinsp_pipeline_close(pipeline, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct scap_bytes input = {(const char *)data, size};
@@ -158,7 +175,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sinsp_format *format = sinsp_format_new(
         sinsp,
         "*%evt.info %evt.params %evt.latency %evt.abspath %fs.path.name %fd.name %fd.directory %fd.lip "
-        "%fd.types %evt.call "
+        "%fd.types %evt.call %death.summary "
         "%fdlist.names %proc.cmdline %proc.aname[3] %proc.sname %proc.loginshellid %proc.cwd %thread.cgroups "
         "%user.name %container.name %container.mounts %container.labels",
         take_byte(&input) & 1, NULL);
@@ -184,6 +201,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             script_load(script);
         free(built);
     }
+    read_waits(sinsp, &text);
     sinsp_text_free(&text);
     sinsp_recorder_close(recorder, NULL);
     sinsp_format_free(format);

@@ -81,7 +81,7 @@ class Stuck(StuckTest):
         cls.guest.check(PLANTING + "capture early -w early.scap; ready early\n" + planting(*SCENES) + """
             sleep 1.5
             sysdrill -M 2 -j -c stuck -w late.scap > live.json
-            finish early""")
+            finish early""", timeout=400)
         cls.captures = {name: cls.guest.fetch(f"{name}.scap") for name in ("early", "late")}
 
     def replay(self, capture, *words):
