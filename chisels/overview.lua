@@ -39,7 +39,8 @@ end
 
 local function command_of(finding)
     local source = sysdig.is_live() and "" or " -r " .. shell_word(sysdig.get_evtsource_name())
-    return "sysdrill" .. source .. " -c " .. finding.chisel .. (finding.filter and " " .. shell_word(finding.filter) or "")
+    local filter = finding.filter and " " .. shell_word(finding.filter) or ""
+    return "sysdrill" .. source .. " -c " .. finding.chisel .. filter
 end
 
 local function wrapped(text, width)

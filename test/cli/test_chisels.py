@@ -265,7 +265,7 @@ class EveryChisel(ChiselTest):
         # The story gives these nothing to report, and the timeline is a file.
         self.assertEqual(silent, {"clock_calls", "list_login_shells", "proc_exec_time", "topcontainers_cpu",
                                   "topprocs_cpu", "table_generator", "timeline", "deaths", "flamegraph",
-                                  "stuck", "overview"})
+                                  "stuck"})
 
     def test_a_sparse_and_lossy_capture(self):
         self.run_all(self.save(sparse_story()))

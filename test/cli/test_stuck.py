@@ -1,7 +1,8 @@
 """stuck, deaths and overview on captures that lack our own events, and what they make of errors."""
 
 from chisel_stories import (EACCES, ECONNREFUSED, ENOENT, HOSTILE, MILLISECOND, O_WRONLY, SECOND, ChiselTest, Story,
-                            i64, u32)
+                            i64, json_lines, u32)
+from harness import reads_shared
 
 ENOSPC = -28
 
@@ -103,6 +104,13 @@ class Overview(ChiselTest):
         finding, = (finding for finding in self.records(story, "-c", "overview") if finding["kind"] == "leak")
         self.assertEqual((finding["severity"], finding["figure"], finding["text"]), ("warning", 40, (
             "leaker (10) has made 40 descriptors with open that it has not closed. The oldest is /etc/app.conf.")))
+
+    @reads_shared
+    def test_the_first_finding_of_each_known_case(self):
+        for case, kind, name in [("cpu-neighbour", "starved", "cruncher"), ("cpu-quota", "throttled", "cruncher"),
+                                 ("dns-timeout", "slow_network", "getent"), ("slow-fsync", "slow_disk", "syncer")]:
+            first = json_lines(self.sysdrill("-r", self.shared(f"cases/{case}.scap.zst"), "-j", "-c", "overview").stdout)[0]
+            self.assertEqual((first["kind"], first["proc.name"]), (kind, name))
 
     def test_harmless_errors_and_deaths_are_no_findings(self):
         story = Story()

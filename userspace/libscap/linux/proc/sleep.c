@@ -177,11 +177,11 @@ void proc_read_scheduler_clocks(int proc, uint32_t cpu_count, struct scheduler_c
 {
     const uint64_t tick = SCAP_NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK), rounding = 4;
     struct lost_time *lost = calloc(cpu_count, sizeof *lost);
-    *clocks = (struct scheduler_clocks){lost ? calloc(cpu_count, sizeof *clocks->least) : NULL, 0};
+    *clocks = (struct scheduler_clocks){calloc(cpu_count, sizeof *clocks->least), 0};
     char text[256];
     uint32_t own_cpu = (uint32_t)sched_getcpu();
     uint64_t now = parse_last_run(proc_read_text(proc, "thread-self/sched", text, sizeof text).data);
-    if (clocks->least && now && own_cpu < cpu_count && own_cpu == (uint32_t)sched_getcpu()) {
+    if (lost && clocks->least && now && own_cpu < cpu_count && own_cpu == (uint32_t)sched_getcpu()) {
         read_lost_times(proc, lost, cpu_count);
         clocks->count = cpu_count;
     }

@@ -74,7 +74,7 @@ struct finder {
     bool (*find)(void *state, struct report *report);
 };
 
-extern const struct finder STUCK_FINDER, DEATH_FINDER, CALL_FINDER, REQUEST_FINDER, LEAK_FINDER;
+extern const struct finder STUCK_FINDER, DEATH_FINDER, CALL_FINDER, REQUEST_FINDER, LEAK_FINDER, WAIT_FINDER;
 
 /* What a finder's `open` starts with. NULL if memory ran out. */
 void *finder_state(size_t size, struct scap_error *error);

@@ -11,8 +11,8 @@
 #define FILTER_SIZE 96
 
 /* A later one may leave out what an earlier one has explained. */
-static const struct finder *const FINDERS[] = {&STUCK_FINDER, &DEATH_FINDER, &CALL_FINDER, &REQUEST_FINDER,
-                                               &LEAK_FINDER};
+static const struct finder *const FINDERS[] = {&STUCK_FINDER,   &DEATH_FINDER, &CALL_FINDER,
+                                               &REQUEST_FINDER, &LEAK_FINDER,  &WAIT_FINDER};
 #define FINDER_COUNT (sizeof FINDERS / sizeof(struct finder *))
 
 static const struct {
@@ -166,14 +166,15 @@ static bool visit_ranked(struct report *report,
     for (size_t i = 0; i < report->count && !report->text.failed; i++) {
         enum finding_kind kind = report->findings[i]->kind;
         struct sinsp_finding finding = report->findings[i]->finding;
-        if (++shown[kind] == KIND_LIMIT && totals[kind] > KIND_LIMIT) {
+        size_t limit = kind == FINDING_CROWDED ? 1 : KIND_LIMIT;
+        if (++shown[kind] == limit && totals[kind] > limit) {
             report->text.size = 0;
             text_bytes(&report->text, finding.text.data, finding.text.size);
-            sinsp_text_printf(&report->text, " Like it: %zu more.", totals[kind] - KIND_LIMIT);
+            sinsp_text_printf(&report->text, " Like it: %zu more.", totals[kind] - limit);
             finding.text = text_since(&report->text, 0);
             finding.filter = "";
         }
-        if (shown[kind] <= KIND_LIMIT)
+        if (shown[kind] <= limit)
             visit(context, &finding);
     }
     return !report->text.failed;

@@ -87,6 +87,6 @@ const char *wait_state_word(const struct wait *wait);
 bool wait_is_for_reply(const struct wait *wait);
 void wait_tell_object(const struct wait *wait, struct sinsp_text *text);
 void wait_tell_summary(const struct wait_graph *graph, const struct wait *wait, struct sinsp_text *text);
-void wait_tell_circle(const struct wait *wait, struct sinsp_text *text);
+void wait_tell_circle(const struct wait *first, struct sinsp_text *text);
 
 #endif
