@@ -104,7 +104,7 @@ FLOOR = "floor"
 # While it is read from the disk, a tracer can be idle for long enough to seem settled.
 AWAIT_RINGS = "until grep -qE '/dev/(scap|sysdrill)|bpf-map|perf_event' /proc/$!/maps; do kill -0 $!; sleep 0.1; done"
 # A recorder that stays on reuses its memory, and does not pay for the first touch of each page.
-FILL_WINDOW = "measure wall getppid 600000 0 > /dev/null; measure settle\n"
+FILL_WINDOW = "measure wall getppid 450000 0 > /dev/null; measure settle\n"
 
 
 def tracer_command(row: Row, subject: str) -> str:
@@ -120,7 +120,7 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
     if tracer == FLOOR:
         script = f"insmod floor.ko\n{script}rmmod floor"
     elif tracer != UNTRACED:
-        if "--flight" in tracer and workload is not TIGHT:
+        if tracer.endswith(FLIGHT):
             script = FILL_WINDOW + script
         script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -rf {CAPTURE}*' EXIT\n"
                   f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -rf {CAPTURE}*")

@@ -188,7 +188,8 @@ bool options_read_settings(struct option_use *use)
     use->options->settings_path = use->value;
     struct parser parser = {NULL, use->options, use->chisels, use->error};
     struct sinsp_text text = {0};
-    bool parsed = sinsp_filter_read_file(use->value, &text, use->error);
+    bool parsed = sinsp_filter_read_file(use->value, &text, use->error) ||
+                  scap_fail(use->error, "cannot take settings from this file: %s", use->error->message);
     char *next = text.data;
     for (size_t number = 1; parsed && *next; number++) {
         char *line = next + strspn(next, " \t"), *end = line + strcspn(line, "\n");
