@@ -15,6 +15,13 @@ static struct condition slow_or_failed(unsigned type)
     return condition;
 }
 
+/* Of the events that are no calls, those that come with every context switch or page fault. */
+static bool is_frequent(unsigned type)
+{
+    return type == SCAP_SWITCH_ENTER || type == SCAP_OFFCPU_ENTER || type == SCAP_TCPINFO_ENTER ||
+           type == SCAP_PAGE_FAULT_ENTER;
+}
+
 static void shed_type(struct decision *decision, unsigned type, enum sinsp_shedding step)
 {
     const struct scap_type_info *info = scap_type_info(type);
@@ -22,9 +29,7 @@ static void shed_type(struct decision *decision, unsigned type, enum sinsp_shedd
     bool is_call = info->flags & SCAP_TYPE_SYSCALL;
     bool is_io = info->flags & (SCAP_TYPE_READS_FD | SCAP_TYPE_WRITES_FD);
     decision->payload = never;
-    if (is_call ? step >= SINSP_SHED_CALLS
-                : step >= SINSP_SHED_QUICK_CALLS &&
-                      (type == SCAP_SWITCH_ENTER || type == SCAP_PAGE_FAULT_ENTER)) {
+    if (is_call ? step >= SINSP_SHED_CALLS : step >= SINSP_SHED_QUICK_CALLS && is_frequent(type)) {
         decision->deliver = never;
     } else if (is_call && step >= (is_io ? SINSP_SHED_QUICK_IO : SINSP_SHED_QUICK_CALLS)) {
         const struct condition kept = slow_or_failed(type);
