@@ -12,7 +12,7 @@ from typing import Iterator
 # libsinsp's floors from the bottom up, each with its public headers. Any other is the top floor's.
 FLOORS: dict[str, set[str]] = {
     "ground": {"text.h"},
-    "model": {"sinsp.h", "tables.h"},
+    "model": {"shedding.h", "sinsp.h", "tables.h"},
     "questions": {"field.h", "filter.h", "format.h", "plan.h", "stacks.h"},
     "pipeline": {"pipeline.h"},
     "consumers": set(),

@@ -4,7 +4,7 @@
 
 #include "model/built_event.h"
 
-#include <sinsp/budget.h>
+#include <sinsp/shedding.h>
 
 struct shedding {
     enum sinsp_shedding asked;  /* of the kernel, by the next plan */

@@ -159,11 +159,11 @@ static bool may_save(struct sinsp_flight *flight, const struct cause *cause, uin
 }
 
 static bool open_incident(struct sinsp_flight *flight, const struct cause *cause, uint64_t now,
-                          uint64_t event_time, struct scap_error *error)
+                          uint64_t event_time)
 {
     struct save *save = calloc(1, sizeof *save);
     if (!save)
-        return scap_fail(error, "out of memory");
+        return false;
     snprintf(save->name, sizeof save->name, "%s", cause->name);
     snprintf(save->cause, sizeof save->cause, "%s", cause->text);
     save->outcome.time = event_time;
@@ -199,8 +199,8 @@ static bool trigger(struct sinsp_flight *flight, const struct cause *cause, cons
         flight->stats.suppressed_triggers++;
         flight->untold_suppressed++;
         return true;
-    } else if (!open_incident(flight, cause, now, event_time, error)) {
-        return false;
+    } else if (!open_incident(flight, cause, now, event_time)) {
+        return scap_fail(error, "out of memory");
     }
     sinsp_pipeline_mark(flight->pipeline); /* the recorder keeps the event, even if the filter rejects it */
     if (++flight->incident.save->outcome.trigger_count > MARK_LIMIT && cause->is_limited)

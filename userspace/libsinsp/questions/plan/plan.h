@@ -5,8 +5,8 @@
 #include "model/parsers/effects.h"
 #include "questions/plan/condition.h"
 
-#include <sinsp/budget.h>
 #include <sinsp/plan.h>
+#include <sinsp/shedding.h>
 
 struct pointers {
     const void **items;
