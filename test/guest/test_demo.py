@@ -25,12 +25,12 @@ class Demo(GuestTest):
 
 class Readme(GuestTest):
     engines = ("kmod",)
-    costly = True
+    dearest = True
 
     def test_each_live_command_runs(self):
         commands = re.search(r"(?ms)^```sh\n(.*?)^```", (ROOT / "README.md").read_text())[1].splitlines()
         self.guest.check("ln -sfn /opt/sysdrill/rules rules")
-        printed = {command.split("#")[0].strip(): self.guest.check(command) for command in commands}
-        self.assertIn("ENOENT", printed["sysdrill evt.failed=true --run ls /"])
-        self.assertRegex(printed["sysdrill -c waits --run sleep 1"], r"(?m)^sleep .* 1\.\d\ds")
+        printed = {command.split("#")[0].strip(): self.guest.check(f"exec 2>&1; {command}") for command in commands}
+        self.assertIn("ENOENT", printed["sysdrill --strace --run ls /"])
+        self.assertIn("Nothing looks wrong", printed["sysdrill -c overview"])
         self.assertIn("Outcome", printed["sysdrill -r out.scap -c conns"])
