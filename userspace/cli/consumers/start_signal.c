@@ -1,7 +1,9 @@
 /* Tells scripts, and the command of --run, that nothing is missed from now on. So it has to start last. */
 #include "consumers.h"
+#include "output.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static bool on_start(void *context, struct scap_error *error)
 {
@@ -9,6 +11,10 @@ static bool on_start(void *context, struct scap_error *error)
     (void)error;
     struct scap_stats stats = {.size = sizeof stats};
     sinsp_stats(session->sinsp, &stats);
+    if (access(scap_host_root(), F_OK) != 0)
+        output_message("the host's files are out of reach, so its users and containers have no names: give "
+                       "this container CAP_SYS_PTRACE and no AppArmor profile, or mount the host's root and "
+                       "name it in HOST_ROOT");
     char message[64];
     snprintf(message, sizeof message, "capturing with the %s engine", stats.engine);
     display_log(&session->options.display, LOG_LEVEL_INFO, message);

@@ -14,3 +14,8 @@ bool scap_selection_times(const struct scap_selection *selection, unsigned type)
     (void)selection, (void)type;
     return false;
 }
+
+const char *scap_host_root(void)
+{
+    return "/";
+}

@@ -114,7 +114,7 @@ bool sinsp_open_live(struct sinsp *sinsp, const struct scap_live_options *option
     struct scap_live_options whole;
     if (scap_options_copy(&whole, sizeof whole, options, NULL))
         sinsp->origin.scope_pid = whole.scope_pid;
-    sinsp->lookup = container_lookup_new(NULL);
+    sinsp->lookup = container_lookup_new(scap_host_root());
     return true;
 }
 

@@ -55,6 +55,11 @@ SCAP_API struct scap *scap_open_files(const struct scap_files_options *options, 
 SCAP_API bool scap_files_span(const char *const *paths, uint64_t *start, uint64_t *end,
                               struct scap_error *error);
 
+/*
+ * Where a live capture finds the host's files: $HOST_ROOT if that is set, /proc/1/root in a container, and
+ * otherwise "/". Absolute links below it lead from it.
+ */
+SCAP_API const char *scap_host_root(void);
 /* Prepares the rings. Nothing is captured before scap_start(). */
 SCAP_API struct scap *scap_open_live(const struct scap_live_options *options, struct scap_error *error);
 SCAP_API void scap_close(struct scap *scap);

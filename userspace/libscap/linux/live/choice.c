@@ -1,5 +1,6 @@
 #include "choice.h"
 #include "host.h"
+#include "linux/proc/own_cgroups.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -13,7 +14,8 @@ static bool choose_ring_size(uint64_t asked, uint32_t *size, struct scap_error *
     uint64_t rings = host_cpu_limit();
     if (asked == 0) {
         /* A virtual machine may have far more possible CPUs than its memory suggests. */
-        for (*size = DEFAULT_RING_SIZE; *size > SD_RING_SIZE_MIN && *size * rings > memory / 16;)
+        uint64_t limit = cgroup_memory_limit(NULL), share = (limit < memory ? limit : memory) / 16;
+        for (*size = DEFAULT_RING_SIZE; *size > SD_RING_SIZE_MIN && *size * rings > share;)
             *size /= 2;
         return true;
     }
@@ -31,12 +33,26 @@ static bool choose_ring_size(uint64_t asked, uint32_t *size, struct scap_error *
     return true;
 }
 
+/* Unlike the module's rings, eBPF's count against our cgroup's limit, and passing that would get us killed.
+ */
+static struct driver *open_bpf(const struct driver_request *request, struct scap_error *error)
+{
+    uint64_t limit = cgroup_memory_limit(NULL), rings = host_cpu_limit();
+    if (SD_RING_STRIDE(request->ring_size) * rings <= limit / 2)
+        return bpf_open(request, error);
+    scap_fail(error,
+              "%" PRIu64 " rings of %u KiB would take more than half of this cgroup's %" PRIu64
+              " MiB of memory: raise that limit, or use a smaller --buffer-size",
+              rings, request->ring_size / 1024, limit / MIB);
+    return NULL;
+}
+
 static struct driver *open_either(const struct driver_request *request, struct scap_error *error)
 {
     struct scap_error about_module, about_bpf;
     struct driver *driver = kmod_open(request, &about_module);
     if (!driver)
-        driver = bpf_open(request, &about_bpf);
+        driver = open_bpf(request, &about_bpf);
     if (!driver)
         scap_fail(error, "neither capture engine can start.\n  kmod: %s\n  bpf: %s", about_module.message,
                   about_bpf.message);
@@ -57,7 +73,7 @@ struct driver *choose_driver(const struct scap_live_options *options, struct sca
     case SCAP_ENGINE_KMOD:
         return kmod_open(&request, error);
     case SCAP_ENGINE_BPF:
-        return bpf_open(&request, error);
+        return open_bpf(&request, error);
     default:
         scap_fail(error, "there is no engine number %" PRIu32, options->engine);
         return NULL;

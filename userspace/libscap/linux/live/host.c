@@ -1,4 +1,5 @@
 #include "host.h"
+#include "linux/proc/namespaces.h"
 #include "linux/proc/text.h"
 
 #include <fcntl.h>
@@ -7,7 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 #define STEP_NS 1000000 /* a smaller change of the offset is only the noise of measuring it */
 
 enum lockdown host_lockdown(void)

@@ -7,6 +7,7 @@
 #include "engine.h"
 #include "environment.h"
 #include "host.h"
+#include "linux/proc/host_root.h"
 #include "linux/decode/decode.h"
 #include "probe_cost.h"
 #include "rings.h"
@@ -341,8 +342,7 @@ static const struct scap_engine engine = {
 
 static bool is_allowed(const struct scap_live_options *options, struct scap_error *error)
 {
-    const char *scoped_only = getenv("SYSDRILL_SCOPED_ONLY");
-    if (options->scope_pid == 0 && scoped_only && *scoped_only && strcmp(scoped_only, "0") != 0)
+    if (options->scope_pid == 0 && host_is_off_limits())
         return scap_fail(error, "SYSDRILL_SCOPED_ONLY is set, so a capture of the whole machine is refused: "
                                 "trace one process tree with --run or --pid");
 #ifdef __aarch64__
@@ -354,8 +354,9 @@ static bool is_allowed(const struct scap_live_options *options, struct scap_erro
     if (host_is_in_pid_namespace())
         return scap_fail(error,
                          "a live capture cannot run inside a pid namespace, where the kernel's process ids "
-                         "mean nothing: run it on the host, or start the container with --pid=host");
-    return true;
+                         "mean nothing: run it on the host, or start the container with --pid=host (in a "
+                         "pod, hostPID: true)");
+    return host_root_check(error);
 }
 
 static bool prepare(struct live *live, const struct scap_live_options *options, struct scap_error *error)

@@ -1,4 +1,5 @@
 #include "trace_event.h"
+#include "linux/proc/host_root.h"
 
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@ static FILE *open_description(const char *name, const char *part)
         char path[128];
         snprintf(path, sizeof path, "%s/events/%s/%s", places[i], name, part);
         file = fopen(path, "re");
+        /* A container has no tracefs unless it is given one. */
+        file = file ? file : open_lines_in_root(scap_host_root(), path);
     }
     return file;
 }

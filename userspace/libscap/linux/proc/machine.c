@@ -1,10 +1,11 @@
 #include "machine.h"
 
+#include "host_root.h"
+#include "interfaces.h"
+#include "namespaces.h"
 #include "text.h"
 
-#include <ifaddrs.h>
-#include <net/if.h>
-#include <netinet/in.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -20,12 +21,54 @@ static uint64_t clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * SCAP_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-void proc_read_machine(int proc, struct scap_machine *machine)
+/* A mock tree is never that of a container. */
+static bool is_in_container(const char *root)
+{
+    return !root && host_root_is_elsewhere();
+}
+
+/* The first line that is no comment. */
+static void read_configured_name(char *name, size_t size)
+{
+    FILE *file = open_lines_in_root(scap_host_root(), "etc/hostname");
+    if (!file)
+        return;
+    for (char line[LINE_MAX]; !name[0] && fgets(line, sizeof line, file);) {
+        const char *word = proc_skip_words(line, 0);
+        snprintf(name, size, "%.*s", (int)strcspn(word, "# \t\r\n"), word);
+    }
+    fclose(file);
+}
+
+/* The kernel tells each reader the name of its own UTS namespace, and a container's is not the host's. */
+static void read_name(int proc, const char *root, char *name, size_t size)
+{
+    const char *chosen = getenv("SYSDRILL_HOSTNAME");
+    if (chosen && *chosen) {
+        snprintf(name, size, "%s", chosen);
+        return;
+    }
+    int way_back = -1;
+    if (is_in_container(root) && proc_namespace(proc, "thread-self/ns/uts") != INITIAL_UTS_NAMESPACE) {
+        int init = proc_open_numbered_folder(proc, 1);
+        way_back = namespace_enter(init, "uts");
+        close(init);
+        if (way_back < 0) {
+            read_configured_name(name, size);
+            return;
+        }
+    }
+    proc_read_text(proc, "sys/kernel/hostname", name, size);
+    name[strcspn(name, "\n")] = '\0';
+    if (way_back >= 0)
+        namespace_leave(way_back);
+}
+
+void proc_read_machine(int proc, const char *root, struct scap_machine *machine)
 {
     char text[256];
     *machine = (struct scap_machine){.cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN)};
-    proc_read_text(proc, "sys/kernel/hostname", machine->hostname, sizeof machine->hostname);
-    machine->hostname[strcspn(machine->hostname, "\n")] = '\0';
+    read_name(proc, root, machine->hostname, sizeof machine->hostname);
     proc_read_text(proc, "sys/kernel/pid_max", text, sizeof text);
     machine->max_pid = proc_number(text, 10, 0);
     proc_read_text(proc, "meminfo", text, sizeof text);
@@ -33,35 +76,16 @@ void proc_read_machine(int proc, struct scap_machine *machine)
     machine->boot_time = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 }
 
-static void copy_address(uint8_t *to, const struct sockaddr *from)
+bool proc_visit_interfaces(int proc, const char *root, const struct scap_snapshot_visitor *visitor)
 {
-    if (from && from->sa_family == AF_INET)
-        memcpy(to, (const char *)from + offsetof(struct sockaddr_in, sin_addr), sizeof(struct in_addr));
-    else if (from && from->sa_family == AF_INET6)
-        memcpy(to, (const char *)from + offsetof(struct sockaddr_in6, sin6_addr), sizeof(struct in6_addr));
-}
-
-bool proc_visit_interfaces(const struct scap_snapshot_visitor *visitor)
-{
-    struct ifaddrs *all;
-    if (!visitor->interface || getifaddrs(&all) != 0)
+    if (!is_in_container(root))
+        return root || proc_visit_own_interfaces(visitor);
+    int init = proc_open_numbered_folder(proc, 1);
+    if (init < 0)
         return true;
-    bool whole = true;
-    for (const struct ifaddrs *one = all; whole && one; one = one->ifa_next) {
-        int family = one->ifa_addr ? one->ifa_addr->sa_family : AF_UNSPEC;
-        if (family != AF_INET && family != AF_INET6)
-            continue;
-        struct scap_interface interface = {
-            .name = {one->ifa_name, strlen(one->ifa_name)},
-            .is_ipv6 = family == AF_INET6,
-        };
-        copy_address(interface.address, one->ifa_addr);
-        copy_address(interface.netmask, one->ifa_netmask);
-        if (one->ifa_flags & IFF_BROADCAST)
-            copy_address(interface.broadcast, one->ifa_broadaddr);
-        whole = visitor->interface(visitor->context, &interface);
-    }
-    freeifaddrs(all);
+    bool whole = namespace_is_ours(init, "net") ? proc_visit_own_interfaces(visitor)
+                                                : proc_visit_interfaces_of(init, visitor);
+    close(init);
     return whole;
 }
 
@@ -106,11 +130,11 @@ static bool visit_group(const char *line, const struct scap_snapshot_visitor *vi
     return group.gid == SCAP_NO_ID || visitor->group(visitor->context, &group);
 }
 
-static bool visit_lines(int etc, const char *name,
+static bool visit_lines(const char *root, const char *path,
                         bool (*visit)(const char *, const struct scap_snapshot_visitor *),
                         const struct scap_snapshot_visitor *visitor)
 {
-    FILE *file = proc_open_lines(etc, name);
+    FILE *file = open_lines_in_root(root ? root : scap_host_root(), path);
     if (!file)
         return true;
     bool whole = true;
@@ -124,11 +148,6 @@ static bool visit_lines(int etc, const char *name,
 
 bool proc_visit_accounts(const char *root, const struct scap_snapshot_visitor *visitor)
 {
-    int etc = proc_open_top_folder(root, "etc");
-    if (etc < 0)
-        return true;
-    bool whole = (!visitor->user || visit_lines(etc, "passwd", visit_user, visitor)) &&
-                 (!visitor->group || visit_lines(etc, "group", visit_group, visitor));
-    close(etc);
-    return whole;
+    return (!visitor->user || visit_lines(root, "etc/passwd", visit_user, visitor)) &&
+           (!visitor->group || visit_lines(root, "etc/group", visit_group, visitor));
 }

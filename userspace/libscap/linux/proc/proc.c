@@ -28,6 +28,7 @@ struct scan {
     const struct proc_scope *scope;
     const struct scap_snapshot_visitor *visitor;
     struct scap_machine machine;
+    struct cgroup_roots cgroup_roots;
     struct socket_table sockets;
     struct file_buffer
         pid_namespaces; /* struct pid_namespace, for those whose first process is in the scope */
@@ -118,7 +119,7 @@ static bool visit_leader(struct scan *scan, int tasks)
     int task = proc_open_numbered_folder(tasks, scan->process.tid);
     if (task < 0)
         return true;
-    task_read_process(task, &scan->texts, &scan->process);
+    task_read_process(task, &scan->cgroup_roots, &scan->texts, &scan->process);
     scan->process.pidns_start_time = pid_namespace_start(scan, task);
     struct scap_thread leader = scan->process;
     bool is_there = leader.tid == leader.pid ||
@@ -176,9 +177,10 @@ static bool visit_new_processes(struct scan *scan, int proc, struct pid_list *kn
 static bool visit_all(struct scan *scan, int proc)
 {
     const struct scap_snapshot_visitor *visitor = scan->visitor;
-    proc_read_machine(proc, &scan->machine);
+    proc_read_machine(proc, scan->scope->root, &scan->machine);
+    cgroup_roots_find(scan->scope->root, &scan->cgroup_roots);
     if ((visitor->machine && !visitor->machine(visitor->context, &scan->machine)) ||
-        (!scan->scope->root && !proc_visit_interfaces(visitor)) ||
+        !proc_visit_interfaces(proc, scan->scope->root, visitor) ||
         !proc_visit_accounts(scan->scope->root, visitor))
         return false;
 

@@ -182,32 +182,35 @@ static void add_cgroup(struct task_texts *texts, size_t *size, struct scap_bytes
 /*
  * Lines are ID:CONTROLLERS:PATH. The version 2 hierarchy names no controllers, and stands for the usual ones.
  */
-static struct scap_bytes read_cgroups(int task, struct task_texts *texts)
+static struct scap_bytes read_cgroups(int task, const struct cgroup_roots *roots, struct task_texts *texts)
 {
     size_t size = 0;
     proc_read_text(task, "cgroup", texts->cgroup_file, sizeof texts->cgroup_file);
     for (char *rest = texts->cgroup_file, *line; (line = strsep(&rest, "\n"));) {
-        strsep(&line, ":");
+        uint64_t hierarchy = proc_number(strsep(&line, ":"), 10, 0);
         const char *controllers = strsep(&line, ":");
         if (!line || strncmp(controllers, "name=", strlen("name=")) == 0)
             continue;
+        char room[PATH_MAX];
+        const char *path = cgroup_whole_path(roots, hierarchy, line, room);
         if (!*controllers)
             controllers = size ? "unified" : "cpuset,cpu,cpuacct,io,memory";
         while (*controllers) {
             struct scap_bytes controller = {controllers, strcspn(controllers, ",")};
-            add_cgroup(texts, &size, controller, (struct scap_bytes){line, strlen(line)});
+            add_cgroup(texts, &size, controller, (struct scap_bytes){path, strlen(path)});
             controllers += controller.size + (controllers[controller.size] == ',');
         }
     }
     return (struct scap_bytes){texts->cgroups, size};
 }
 
-void task_read_process(int task, struct task_texts *texts, struct scap_thread *thread)
+void task_read_process(int task, const struct cgroup_roots *roots, struct task_texts *texts,
+                       struct scap_thread *thread)
 {
     char text[2048];
     read_command(task, texts, thread);
     read_executable(task, texts, thread);
-    thread->cgroups = read_cgroups(task, texts);
+    thread->cgroups = read_cgroups(task, roots, texts);
     thread->cwd = proc_read_link(task, "cwd", texts->cwd, sizeof texts->cwd);
     thread->root = proc_read_link(task, "root", texts->root, sizeof texts->root);
     proc_read_text(task, "loginuid", text, sizeof text);

@@ -2,6 +2,7 @@
 #ifndef SCAP_LINUX_PROC_TASK_H
 #define SCAP_LINUX_PROC_TASK_H
 
+#include "own_cgroups.h"
 #include "proc.h"
 
 #include <limits.h>
@@ -40,7 +41,8 @@ bool task_read_thread(int tasks, int64_t tid, uint64_t boot_time, struct task_te
  * Fills in what the threads of a process share, from the folder of a living one. Needs the thread's uid and
  * gid.
  */
-void task_read_process(int task, struct task_texts *texts, struct scap_thread *thread);
+void task_read_process(int task, const struct cgroup_roots *roots, struct task_texts *texts,
+                       struct scap_thread *thread);
 
 /* The last id on a line of a status file such as "NSpid:", which is that in the task's own namespace. */
 int64_t task_innermost_id(const char *status, const char *key, int64_t absent);

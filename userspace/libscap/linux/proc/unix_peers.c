@@ -1,17 +1,14 @@
 #include "unix_peers.h"
 
-#include "text.h"
+#include "namespaces.h"
 
-#include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
-#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define OWN_NAMESPACE "/proc/thread-self/ns/net"
 #define REPLY_LIMIT 32768 /* the kernel's own, for one part of a dump */
 
 static int open_diag_socket(void)
@@ -22,19 +19,13 @@ static int open_diag_socket(void)
 /* A socket answers for the namespace in which it was made. */
 static int open_diag_socket_of(int task)
 {
-    if (proc_namespace(task, "ns/net") == proc_namespace(AT_FDCWD, OWN_NAMESPACE))
+    if (namespace_is_ours(task, "net"))
         return open_diag_socket();
-    int own = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC), other = openat(task, "ns/net", O_RDONLY | O_CLOEXEC);
-    int diag = -1;
-    /* Joining our own namespace first shows that we can come back to it. */
-    if (own >= 0 && other >= 0 && setns(own, CLONE_NEWNET) == 0 && setns(other, CLONE_NEWNET) == 0) {
-        diag = open_diag_socket();
-        setns(own, CLONE_NEWNET);
-    }
-    if (own >= 0)
-        close(own);
-    if (other >= 0)
-        close(other);
+    int way_back = namespace_enter(task, "net");
+    if (way_back < 0)
+        return -1;
+    int diag = open_diag_socket();
+    namespace_leave(way_back);
     return diag;
 }
 

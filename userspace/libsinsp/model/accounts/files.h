@@ -16,8 +16,8 @@ struct account_listing {
 };
 
 struct account_query {
-    int64_t pids[2];  /* the first that is alive has the root to look in; both 0 for our own root */
-    bool may_be_host; /* otherwise a process that has our root is passed over */
+    int64_t pids[2];  /* the first that is alive has the root to look in; both 0 for the host's */
+    bool may_be_host; /* otherwise a process that has the host's root is passed over */
     struct account_stamp known[ACCOUNT_KINDS];
 };
 

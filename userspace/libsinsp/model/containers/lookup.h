@@ -10,10 +10,7 @@
 
 struct container_lookup;
 
-/*
- * `root` stands for "/", and is NULL but in tests. NULL if out of memory, and in a build without live
- * capture.
- */
+/* `root` stands for "/". NULL if out of memory, and in a build without live capture. */
 struct container_lookup *container_lookup_new(const char *root);
 void container_lookup_free(struct container_lookup *lookup);
 

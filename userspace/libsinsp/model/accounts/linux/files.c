@@ -1,13 +1,17 @@
 #include "listing.h"
 
+#include <scap/scap.h>
+
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,21 +28,29 @@ struct account_reading {
 
 static atomic_uint thread_count;
 
-static bool is_our_root(int root)
+static bool is_hosts_own(int root, const char *name)
 {
-    struct stat theirs, ours;
-    return fstat(root, &theirs) == 0 && stat("/", &ours) == 0 && theirs.st_dev == ours.st_dev &&
-           theirs.st_ino == ours.st_ino;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", scap_host_root(), name);
+    struct stat theirs, hosts;
+    return fstatat(root, name, &theirs, AT_SYMLINK_NOFOLLOW) == 0 && lstat(path, &hosts) == 0 &&
+           theirs.st_dev == hosts.st_dev && theirs.st_ino == hosts.st_ino;
+}
+
+/* HOST_ROOT may be a folder with only some of the host's mounted in it. */
+static bool is_host_root(int root)
+{
+    return is_hosts_own(root, ".") || (strcmp(scap_host_root(), "/") != 0 && is_hosts_own(root, "etc"));
 }
 
 static bool read_in_root_of(struct account_reading *reading, int64_t pid)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%" PRId64 "/root", pid);
-    int root = open(pid ? path : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int root = open(pid ? path : scap_host_root(), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
         return false;
-    bool is_host = !pid || is_our_root(root), is_wanted = !is_host || reading->query.may_be_host;
+    bool is_host = !pid || is_host_root(root), is_wanted = !is_host || reading->query.may_be_host;
     for (unsigned kind = 0; is_wanted && kind < ACCOUNT_KINDS; kind++) {
         reading->answer.listings[kind].stamp = reading->query.known[kind];
         account_listing_read(root, is_host ? 0 : pid, kind, &reading->answer.listings[kind]);

@@ -2,12 +2,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct disk_path disk_path(const char *format, ...)
@@ -22,10 +24,22 @@ struct disk_path disk_path(const char *format, ...)
     return path;
 }
 
+int disk_find(const char *root, const char *path, int flags)
+{
+    int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    struct open_how how = {.flags = (uint64_t)flags | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    close(folder);
+    return fd;
+}
+
 int disk_open(const struct disk *disk, const char *path)
 {
     /* O_PATH finds out what the file is without opening it. */
-    int place = path[0] == '/' ? open(disk_path("%s%s", disk->root, path).text, O_PATH | O_CLOEXEC) : -1;
+    int place = path[0] == '/' ? disk_find(disk->root, path, O_PATH) : -1;
     if (place < 0)
         return -1;
     struct stat status;
@@ -86,9 +100,13 @@ struct disk_path disk_toml_value(const struct disk *disk, const char *path, cons
 struct disk_path disk_folder_with(const struct disk *disk, const char *parent, const char *rest)
 {
     struct disk_path found = {""};
-    DIR *listing = parent[0] == '/' ? opendir(disk_path("%s%s", disk->root, parent).text) : NULL;
-    if (!listing)
+    int folder = parent[0] == '/' ? disk_find(disk->root, parent, O_RDONLY | O_DIRECTORY) : -1;
+    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+    if (!listing) {
+        if (folder >= 0)
+            close(folder);
         return found;
+    }
     for (const struct dirent *entry; !found.text[0] && (entry = readdir(listing));) {
         int fd = entry->d_name[0] == '.'
                      ? -1
@@ -105,14 +123,15 @@ struct disk_path disk_folder_with(const struct disk *disk, const char *parent, c
 struct disk_path disk_home_of(const struct disk *disk, uid_t user)
 {
     struct disk_path home = {""};
-    FILE *file = fopen(disk_path("%s/etc/passwd", disk->root).text, "re");
-    if (!file)
-        return home;
+    char *text = read_text(disk, "/etc/passwd");
+    FILE *file = text ? fmemopen(text, strlen(text), "r") : NULL;
     struct passwd entry, *result;
     char texts[PATH_MAX];
-    while (!home.text[0] && fgetpwent_r(file, &entry, texts, sizeof texts, &result) == 0)
+    while (file && !home.text[0] && fgetpwent_r(file, &entry, texts, sizeof texts, &result) == 0)
         if (entry.pw_uid == user)
             home = disk_path("%s", entry.pw_dir);
-    fclose(file);
+    if (file)
+        fclose(file);
+    free(text);
     return home;
 }

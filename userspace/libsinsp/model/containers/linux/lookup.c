@@ -193,7 +193,7 @@ static bool start_thread(struct container_lookup *lookup)
 struct container_lookup *container_lookup_new(const char *root)
 {
     struct container_lookup *lookup = calloc(1, sizeof *lookup);
-    if (!lookup || !(lookup->root = strdup(root ? root : ""))) {
+    if (!lookup || !(lookup->root = strdup(root))) {
         free(lookup);
         return NULL;
     }

@@ -99,7 +99,7 @@ void jit_map_update(struct jit_map *map, const struct sinsp_thread *thread, size
     struct stat status;
     int fd = open_in_root(proc_id_of(thread), path.text, &status);
     if (fd < 0 && own_pid == process->pid)
-        fd = open_in_root(OWN_ROOT, path.text, &status);
+        fd = open_in_root(ROOT_OF_HOST, path.text, &status);
     if (fd < 0)
         return;
     if (is_own_file(&status, thread))

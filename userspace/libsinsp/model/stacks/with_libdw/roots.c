@@ -2,10 +2,10 @@
 
 #include "model/containers/linux/disk.h"
 
+#include <scap/scap.h>
+
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static const struct sinsp_thread *neighbour_in_container(const struct tables *tables,
@@ -29,7 +29,7 @@ struct roots roots_of(const struct tables *tables, const struct sinsp_thread *th
         roots.tids[roots.count++] = neighbour->tid;
     while (roots.count < ROOT_LIMIT - 1 && (thread = thread_parent(thread)))
         roots.tids[roots.count++] = thread->tid;
-    roots.tids[roots.count++] = OWN_ROOT;
+    roots.tids[roots.count++] = ROOT_OF_HOST;
     return roots;
 }
 
@@ -47,14 +47,9 @@ static int open_if_regular(int place, struct stat *status)
 
 int open_in_root(int64_t tid, const char *path, struct stat *status)
 {
-    int root =
-        open(tid == OWN_ROOT ? "/" : disk_path("/proc/%" PRId64 "/root", tid).text, O_PATH | O_CLOEXEC);
-    if (root < 0)
-        return -1;
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    int place = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    close(root);
-    return open_if_regular(place, status);
+    struct disk_path root =
+        tid == ROOT_OF_HOST ? disk_path("%s", scap_host_root()) : disk_path("/proc/%" PRId64 "/root", tid);
+    return open_if_regular(disk_find(root.text, path, O_PATH), status);
 }
 
 int open_mapped_file(int64_t tid, uint64_t start, uint64_t end, struct stat *status)

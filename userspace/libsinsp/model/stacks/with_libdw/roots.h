@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#define OWN_ROOT 0
+#define ROOT_OF_HOST 0
 #define ROOT_LIMIT 6
 
 /* The threads under whose root directories a process's files may be found, the likeliest first. */
