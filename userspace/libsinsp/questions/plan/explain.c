@@ -188,8 +188,10 @@ static void describe_pair(const struct explanation *explanation, unsigned enter)
     if (plan_has_type(enter + 1) && type_payload_param(scap_type_info(enter + 1)) != SCAP_NO_PARAM)
         describe_clauses(explanation, "data:", both[1].payload_clauses);
     const uint32_t *stacks = &explanation->selection->stack_clauses[enter];
+    struct explanation of_stacks = *explanation;
+    of_stacks.is_timed = true; /* stacks time their calls themselves */
     if (stacks[0] | stacks[1])
-        describe_clauses(explanation, "stack:", stacks[0] | stacks[1]);
+        describe_clauses(&of_stacks, "stack:", stacks[0] | stacks[1]);
     describe_reasons(explanation, enter);
 }
 
