@@ -50,7 +50,7 @@ class Overview(GuestTest):
             sysdrill -c overview; kill $(pgrep idle-poll)""")
         self.assertRegex(shown, r"^Nothing looks wrong in these \d+\.\d s\.\n$")
 
-    def test_what_slows_a_process(self):
+    def test_a_slowed_process(self):
         for name, (kinds, words) in WAITS.items():
             with self.subTest(name):
                 scene = SCENES[name]
@@ -58,7 +58,7 @@ class Overview(GuestTest):
                 self.guest.check(scene.cleanup)
                 self.assert_first(answers, kinds, [scene.victim], words)
 
-    def test_what_blocks_a_process(self):
+    def test_each_blocked_process(self):
         kinds = {"deadlocked": "deadlock", "stuck": "stuck", "waiting": "waiting"}
         for name, waits in test_stuck.SCENES.items():
             victims = {thread: level for thread, (level, _, _) in waits.items() if level != "idle"}
@@ -69,7 +69,7 @@ class Overview(GuestTest):
                 self.guest.run(test_stuck.UPROOTING)
                 self.assert_first(answers, " ".join(kinds[level] for level in victims.values()), victims)
 
-    def test_what_kills_a_process(self):
+    def test_a_killed_process(self):
         for kind, during, words in [("killed", "start wait; kill -TERM $pid; reap", "SIGTERM from bash"),
                                     ("crash", "doomed fault || true", "SIGSEGV at address 0x1230"),
                                     ("oom", "starve", "cgroup /shop reached its limit")]:
