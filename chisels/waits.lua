@@ -16,6 +16,7 @@ local KINDS = {{"cpu", "CPU"}, {"file", "File"}, {"network", "Network"}, {"locks
 local PROCESS = {key = "proc.name", title = "Process", width = 15}
 local PID = {key = "proc.pid", title = "PID", width = 7, right = true}
 local SHOWN_PROCESSES, SHOWN_CAUSES = 30, 15
+local SHOWN_CHOSEN = 5 -- of the sleeps and other waits, which every shell and daemon has, when room is short
 local NEGLIGIBLE = 0.001 -- as a share of the longest cause
 
 local waits
@@ -86,9 +87,14 @@ local function print_causes(records)
     })
     print()
     report:underlined_heading()
-    for i = 1, math.min(#causes, SHOWN_CAUSES) do
-        if causes[i].time >= causes[1].time * NEGLIGIBLE then
-            report:row(causes[i])
+    local shown, chosen = 0, 0
+    for _, cause in ipairs(causes) do
+        local is_chosen = cause.kind == "sleep" or cause.kind == "other"
+        chosen = chosen + (is_chosen and 1 or 0)
+        local gives_way = is_chosen and chosen > SHOWN_CHOSEN and #causes > SHOWN_CAUSES
+        if shown < SHOWN_CAUSES and cause.time >= causes[1].time * NEGLIGIBLE and not gives_way then
+            report:row(cause)
+            shown = shown + 1
         end
     end
 end
@@ -98,5 +104,8 @@ function on_capture_end()
     print_processes(records)
     if not output.json then
         print_causes(records)
+    end
+    if #records == 0 then
+        sysdrill.warn("no thread that passes the filter ran; -c stuck lists those that are blocked")
     end
 end

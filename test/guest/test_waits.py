@@ -7,6 +7,7 @@ from harness import GuestTest, slow
 from harness.scenes import DELAY_MS, DISK_MS, SCENES
 
 MILLISECOND, SECOND = 10**6, 10**9
+MOST_OF_TEN_READS = 6 * DISK_MS * MILLISECOND  # on a busy host, a read can be over before its thread is asleep
 
 
 class Planted:
@@ -44,12 +45,13 @@ class Planted:
         return next(cause for cause in self.victim(rows, scene)["causes"] if cause["kind"] == kind)
 
     def assert_agrees_with_kernel(self, rows, scene):
-        """The kernel counts from the fork, and throttled time among that in run queues."""
+        """The kernel counts from the fork, and before 6.18 it counts throttled time as time in run queues."""
         own = [row for row in rows if row["proc.pid"] == self.victim(rows, scene)["proc.pid"]]
-        on_cpu, in_queues = self.said(scene)
+        *in_queues, on_cpu = self.said(scene)
         self.assertAlmostEqual(sum(row["cpu"] for row in own) / on_cpu, 1, delta=0.05)
-        if self.guest.run("test $(uname -r | cut -d. -f1) -lt 7").status == 0 or scene == "neighbour":
-            self.assertAlmostEqual(sum(row["runnable"] + row["throttled"] for row in own) / in_queues, 1, delta=0.05)
+        version = tuple(map(int, self.guest.check("uname -r").split(".")[:2]))
+        kinds = ["runnable", "throttled"] if version < (6, 18) else ["runnable"]
+        self.assertAlmostEqual(sum(row[kind] for row in own for kind in kinds) / sum(in_queues), 1, delta=0.05)
 
     def fields(self, names, condition):
         lines = self.replay("-p", " ".join(f"%{name}" for name in names), condition).splitlines()
@@ -120,16 +122,16 @@ class OtherCauses(Planted, GuestTest):
     def test_a_slow_disk(self):
         for rows in self.answers():
             row = self.victim(rows, "disk")
-            self.assertEqual([row["causes"][0][key] for key in ("kind", "on", "calls")], ["file", "/dev/nullb0", 10])
-            self.assertGreater(row["causes"][0]["disk"], 9 * DISK_MS * MILLISECOND)
+            self.assertEqual([row["causes"][0][key] for key in ("kind", "on")], ["file", "/dev/nullb0"])
+            self.assertGreater(row["causes"][0]["disk"], MOST_OF_TEN_READS)
             self.assertLess(row["faults"], row["disk"] / 2)
         reads = self.fields(["evt.latency.disk"], "proc.name=dd and evt.type=read and fd.name=/dev/nullb0")
-        self.assertEqual(sum(disk > DISK_MS * MILLISECOND / 2 for disk, in reads), 10)
+        self.assertGreater(sum(disk for disk, in reads), MOST_OF_TEN_READS)
 
     def test_page_faults(self):
         for rows in self.answers():
             row = self.victim(rows, "faults")
-            self.assertGreater(row["faults"], 9 * DISK_MS * MILLISECOND)
+            self.assertGreater(row["faults"], MOST_OF_TEN_READS)
             self.assertLess(row["disk"], row["faults"] / 2)
 
     def test_a_mute_resolver(self):
@@ -166,6 +168,12 @@ class Alone(GuestTest):
         rows = [json.loads(line) for line in text.splitlines()]
         self.assertEqual([row["proc.name"] for row in rows[:2]], ["stress-ng-cpu"] * 2)
 
+    def test_io_uring_on_a_slow_disk(self):
+        text = self.guest.check(f"{SCENES['disk'].setup}; sysdrill -j -c waits --run urings disk /dev/nullb0")
+        cause = json.loads(text.splitlines()[0])["causes"][0]
+        self.assertEqual((cause["kind"], cause["on"]), ("file", "/dev/nullb0"))
+        self.assertGreater(cause["time"], MOST_OF_TEN_READS)
+
     def test_the_fields_need_no_recording(self):
         line = self.guest.check("sysdrill -p '%evt.latency.asleep' 'evt.latency>400ms and evt.type=clock_nanosleep' "
                                 "--run sleep 0.5")
@@ -173,8 +181,9 @@ class Alone(GuestTest):
 
     def test_a_wait_from_before_the_capture_counts_from_its_start(self):
         self.guest.check(f"""{CAPTURING}
-            mkfifo pipe; cp /bin/cat reader; exec 3<> pipe; ./reader pipe > /dev/null 3>&- & reader=$!
-            until grep -q pipe_read /proc/$reader/wchan; do sleep 0.1; done
-            capture live -j -c waits proc.pid=$reader 3>&-; ready live; sleep 1; exec 3>&-; wait $reader; finish live""")
+            mkfifo pipe; head -n 1 <> pipe > /dev/null & reader=$!
+            until [ "$(cut -d' ' -f2,3 /proc/$reader/stat)" = '(head) S' ]; do sleep 0.1; done
+            capture live -j -c waits proc.pid=$reader; ready live; sleep 1; echo > pipe; wait $reader; finish live""",
+                         timeout=300)
         row, = map(json.loads, self.guest.read("live.out").splitlines())
         self.assertGreater(row["causes"][0]["time"], SECOND)

@@ -34,18 +34,18 @@ QUOTA = Scene("quota", "cruncher", f"""{program("cruncher")}
     mkdir -p /sys/fs/cgroup/limited/inner
     echo +cpu > /sys/fs/cgroup/limited/cgroup.subtree_control
     echo 20000 100000 > /sys/fs/cgroup/limited/cpu.max""",
-              "echo $BASHPID > /sys/fs/cgroup/limited/inner/cgroup.procs; exec ./cruncher spin 3000")
+              "victim watch 'echo $$ > /sys/fs/cgroup/limited/inner/cgroup.procs; exec ./cruncher spin 3000'")
 
 # Threads that sleep often, and move between CPUs, meet a quota in other ways than one that only spins.
 POOL = Scene("pool", "pool", f"""{program("pool")}
     echo +cpu > /sys/fs/cgroup/cgroup.subtree_control
     mkdir -p /sys/fs/cgroup/pooled
     echo 20000 100000 > /sys/fs/cgroup/pooled/cpu.max""",
-             "echo $BASHPID > /sys/fs/cgroup/pooled/cgroup.procs; exec ./pool crowd 3000")
+             "victim watch 'echo $$ > /sys/fs/cgroup/pooled/cgroup.procs; exec ./pool crowd 3000'")
 
 NEIGHBOUR = Scene("neighbour", "crowded", f"{program('crowded')}; {program('spinner')}",
-                  """for _ in 1 2 3; do taskset -c 0 ./spinner spin 2200 > /dev/null & done
-    (exec taskset -c 0 ./crowded spin 2000); wait""")
+                  """for _ in 1 2 3; do taskset -c 0 ./spinner spin 2500 & done
+    victim watch 'exec taskset -c 0 ./crowded spin 2000'; wait""")
 
 DISK = Scene("disk", "dd", SLOW_DISK, "dd if=/dev/nullb0 of=/dev/null iflag=direct bs=4096 count=10 status=none")
 

@@ -40,10 +40,15 @@ function clock.json(time)
     return json.verbatim(clock.epoch_digits(time))
 end
 
+local latest = {} -- the text of one second, since os.date is slow
+
 -- Local time by a pattern of os.date, then that many digits of the fraction.
 function clock.text(time, pattern, digits)
     local seconds, nanoseconds = split(time)
-    local whole = os.date(pattern, seconds) or tostring(seconds)
+    if seconds ~= latest.seconds or pattern ~= latest.pattern then
+        latest = {seconds = seconds, pattern = pattern, text = os.date(pattern, seconds) or tostring(seconds)}
+    end
+    local whole = latest.text
     if not digits then
         return whole
     end

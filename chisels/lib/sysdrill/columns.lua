@@ -18,22 +18,29 @@ function columns.new(list)
             shown[#shown + 1] = column
         end
     end
-    return setmetatable({shown = shown}, Columns)
+    local layout = {}
+    for i, column in ipairs(shown) do
+        local is_padded = column.width and column.width > 0 and (column.right or i < #shown)
+        layout[i] = "%" .. (is_padded and (column.right and "" or "-") .. column.width or "") ..
+            (column.cut and "." .. column.width or "") .. "s"
+    end
+    return setmetatable({shown = shown, layout = table.concat(layout, " "), cells = {}}, Columns)
 end
 
-function Columns:join(text_of, pad_last)
-    local cells = {}
+-- Making a cell printable can change its width, but few lines have such a cell.
+function Columns:join(text_of, record)
+    local cells = self.cells
     for i, column in ipairs(self.shown) do
-        local text, width = text_of(column), column.width or 0
-        text = sysdrill.printable(column.cut and text:sub(1, width) or text)
-        local padding = string.rep(" ", width - #text)
-        if column.right then
-            cells[i] = padding .. text
-        else
-            cells[i] = (i < #self.shown or pad_last) and text .. padding or text
-        end
+        cells[i] = text_of(column, record)
     end
-    return table.concat(cells, " ")
+    local line = self.layout:format(unpack(cells))
+    if sysdrill.printable(line) == line then
+        return line
+    end
+    for i, column in ipairs(self.shown) do
+        cells[i] = sysdrill.printable(column.cut and cells[i]:sub(1, column.width) or cells[i])
+    end
+    return self.layout:format(unpack(cells))
 end
 
 function Columns:heading()
@@ -53,14 +60,16 @@ function Columns:underlined_heading()
     end
 end
 
+local function cell_text(column, record)
+    local value = record[column.key]
+    if value == nil then
+        return "-"
+    end
+    return column.format and column.format(value, record) or tostring(value)
+end
+
 function Columns:text(record)
-    return self:join(function(column)
-        local value = record[column.key]
-        if value == nil then
-            return "-"
-        end
-        return column.format and column.format(value, record) or tostring(value)
-    end)
+    return self:join(cell_text, record)
 end
 
 -- JSON gets the whole record, keys with no column too, and passes a value through its column's `json` function.

@@ -1,7 +1,7 @@
 /*
  * Programs on liburing. `urings files`, `urings fixed` and `urings unshown` are short scenes.
  * `urings serve PORT CONNECTIONS [multishot] [direct] [sqpoll] [message]` echoes, and prints the bytes that
- * it moved.
+ * it moved. `urings disk DEVICE` reads ten blocks past the cache.
  */
 #include <arpa/inet.h>
 #include <liburing.h>
@@ -216,6 +216,14 @@ static bool is_given(char **words, const char *word)
     return *words;
 }
 
+static void read_disk(const char *device)
+{
+    static char block[4096] __attribute__((aligned(4096)));
+    int fd = open(device, O_RDONLY | O_DIRECT);
+    for (int i = 0; i < 10; i++)
+        DO(read, fd, block, sizeof block, 0);
+}
+
 int main(int count, char **words)
 {
     check(io_uring_queue_init(128, &ring, is_given(words, "sqpoll") ? IORING_SETUP_SQPOLL : 0), "setup");
@@ -228,6 +236,8 @@ int main(int count, char **words)
         fixed();
     if (is_given(words, "unshown"))
         unshown();
+    if (is_given(words, "disk") && count > 2)
+        read_disk(words[2]);
     if (is_given(words, "serve") && count > 3)
         serve((int)strtol(words[2], NULL, 10), (int)strtol(words[3], NULL, 10));
     return 0;

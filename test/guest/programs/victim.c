@@ -1,11 +1,12 @@
 /*
  * The programs that test/harness/scenes.py makes slow. Each prints on stdout what the kernel itself says.
  *
- *   victim spin MS      makes no call for MS milliseconds; prints its ns on a CPU and in run queues
+ *   victim watch TEXT   runs shell text; prints its main thread's ns in run queues, then its ns on a CPU
+ *   victim spin MS      makes no call for MS milliseconds
  *   victim fault FILE   touches ten pages of a mapped file that are not in memory
  *   victim ask          talks to a child over TCP until three segments have been sent again; prints how many
  *   victim lock         waits for a mutex that the thread `holder` keeps for 300 ms; prints that one's id
- *   victim crowd MS     the same as spin, in four threads that also nap; prints the sums
+ *   victim crowd MS     works and naps in four more threads; prints their ns in run queues
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -19,8 +20,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FAULTS 10
@@ -31,7 +34,6 @@
 #define NAP_US 100
 
 static volatile sig_atomic_t is_over;
-static unsigned long long on_cpu, in_queues;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static long must(long result, const char *call)
@@ -53,13 +55,27 @@ static void start_timer(long ms)
          "timer");
 }
 
-static void add_own_counters(void)
+static void print_time_in_queues(long tid)
 {
-    char text[80] = "", *rest;
-    must(read((int)must(open("/proc/thread-self/schedstat", O_RDONLY), "open"), text, sizeof text - 1),
-         "read");
-    __atomic_add_fetch(&on_cpu, strtoull(text, &rest, 10), __ATOMIC_RELAXED);
-    __atomic_add_fetch(&in_queues, strtoull(rest, NULL, 10), __ATOMIC_RELAXED);
+    char path[40], text[80] = "";
+    snprintf(path, sizeof path, "/proc/%ld/schedstat", tid);
+    must(read((int)must(open(path, O_RDONLY), path), text, sizeof text - 1), "read");
+    printf("%llu\n", strtoull(text + strcspn(text, " "), NULL, 10));
+}
+
+/* Only a zombie's counters include its exit. */
+static void watch(const char *text)
+{
+    pid_t child = (pid_t)must(fork(), "fork");
+    if (!child)
+        must(execlp("sh", "sh", "-c", text, NULL), "sh");
+    siginfo_t end;
+    struct rusage use;
+    struct timeval sum;
+    must(syscall(SYS_waitid, P_PID, child, &end, WEXITED | WNOWAIT, &use), "waitid");
+    print_time_in_queues(child);
+    timeradd(&use.ru_utime, &use.ru_stime, &sum);
+    printf("%ld%06ld000\n", sum.tv_sec, sum.tv_usec);
 }
 
 static void spin(long ms)
@@ -67,8 +83,6 @@ static void spin(long ms)
     start_timer(ms);
     while (!is_over)
         continue;
-    add_own_counters();
-    printf("%llu %llu\n", on_cpu, in_queues);
 }
 
 static void *work_and_nap(void *unused)
@@ -79,7 +93,7 @@ static void *work_and_nap(void *unused)
             continue;
         usleep(NAP_US);
     }
-    add_own_counters();
+    print_time_in_queues(syscall(SYS_gettid));
     return unused;
 }
 
@@ -92,8 +106,6 @@ static void crowd(long ms)
             errx(1, "pthread_create");
     for (int i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
-    add_own_counters();
-    printf("%llu %llu\n", on_cpu, in_queues);
 }
 
 static void fault(const char *path)
@@ -164,7 +176,9 @@ static void lock(void)
 
 int main(int count, char **words)
 {
-    if (count == 3 && strcmp(words[1], "spin") == 0)
+    if (count == 3 && strcmp(words[1], "watch") == 0)
+        watch(words[2]);
+    else if (count == 3 && strcmp(words[1], "spin") == 0)
         spin(strtol(words[2], NULL, 10));
     else if (count == 3 && strcmp(words[1], "crowd") == 0)
         crowd(strtol(words[2], NULL, 10));
@@ -175,6 +189,6 @@ int main(int count, char **words)
     else if (count == 2 && strcmp(words[1], "lock") == 0)
         lock();
     else
-        errx(2, "usage: victim spin MS | crowd MS | fault FILE | ask | lock");
+        errx(2, "usage: victim watch TEXT | spin MS | crowd MS | fault FILE | ask | lock");
     return 0;
 }

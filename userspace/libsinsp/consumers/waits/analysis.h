@@ -81,7 +81,10 @@ struct waiter {
     bool pending_passes;
     struct absence ongoing;
     struct off_cpu ongoing_charged;
-    uint64_t told_at; /* the time of the latest offcpu event */
+    uint64_t told_at;      /* the time of the latest offcpu event */
+    uint64_t slept_at;     /* when the pending wait began */
+    uint64_t completed_at; /* the time and the descriptor of its latest io_uring operation on a file */
+    int64_t completed_fd;
 
     /* inferred.c */
     uint64_t returned_at, cpu_guessed, call_charged;
@@ -174,6 +177,7 @@ void judge_held(const struct subject *subject);
 void scheduled_offcpu(const struct subject *subject, struct sinsp_event *event, bool passes);
 void scheduled_tcpinfo(const struct subject *subject, struct sinsp_event *event);
 void scheduled_exit(const struct subject *subject, struct sinsp_event *exit);
+void scheduled_operation(const struct subject *subject, struct sinsp_event *operation);
 void scheduled_flush(const struct subject *subject);
 void scheduled_settle(const struct subject *subject, uint64_t now, bool is_end);
 

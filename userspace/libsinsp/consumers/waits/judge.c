@@ -324,6 +324,18 @@ static void judge_file_lock(const struct subject *subject, const struct call *ca
     charge_cause(subject, with_waker(subject, cause, exit, wait), &wait->span);
 }
 
+/* A worker reports its operation on a file before it wakes the thread. */
+static void judge_uring(const struct subject *subject, const struct span *span)
+{
+    const struct waiter *waiter = subject->waiter;
+    bool is_recent = waiter->completed_at && waiter->completed_at >= waiter->slept_at;
+    struct descriptor descriptor = look_up(subject, is_recent ? waiter->completed_fd : -1);
+    if (descriptor.class == CLASS_FILE)
+        wait_on(subject, &descriptor, READING, span);
+    else
+        wait_quietly(subject, span);
+}
+
 void judge_wait(const struct subject *subject, const struct call *call, struct sinsp_event *exit,
                 const struct wait *wait)
 {
@@ -339,6 +351,9 @@ void judge_wait(const struct subject *subject, const struct call *call, struct s
     case SHAPE_IDLE:
     case SHAPE_ACCEPT:
         wait_quietly(subject, span);
+        break;
+    case SHAPE_URING:
+        judge_uring(subject, span);
         break;
     case SHAPE_SLEEP:
     case SHAPE_SYNC:

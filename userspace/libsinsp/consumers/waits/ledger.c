@@ -87,7 +87,7 @@ static void free_causes(struct ledger *ledger, struct account *account)
 static void free_ended(struct ledger *ledger, struct account *account)
 {
     struct account *first = id_map_get(&ledger->accounts, account->label.pid), **link = &first;
-    while (*link != account)
+    while (*link && *link != account)
         link = &(*link)->next;
     *link = account->next;
     if (first)

@@ -149,6 +149,11 @@ void scheduled_offcpu(const struct subject *subject, struct sinsp_event *event, 
     waiter->ongoing.lengths = waiter->ongoing_charged = (struct off_cpu){0};
     if (!wait.span.time)
         return;
+    /* Each sleep for io_uring is ended by another operation. */
+    if (shape_of_call(subject->waits, &absence.call) == SHAPE_URING)
+        scheduled_flush(subject);
+    waiter->slept_at =
+        excess(event->raw->time, absence.lengths.runnable + absence.lengths.throttled + wait.span.longest);
     if (!passes || !absence.call.type || shape_needs_exit(shape_of_call(subject->waits, &absence.call)))
         defer(subject, &absence.call, &wait, passes);
     else
@@ -167,6 +172,24 @@ void scheduled_exit(const struct subject *subject, struct sinsp_event *exit)
         return;
     }
     judge_wait(subject, &call, exit, &waiter->pending);
+    waiter->pending.span.time = 0;
+}
+
+/* A sleep in io_uring_enter was a wait for the operation that ended it. */
+void scheduled_operation(const struct subject *subject, struct sinsp_event *operation)
+{
+    struct waiter *waiter = subject->waiter;
+    struct sinsp_fd *fd = event_fd(operation);
+    if (fd && class_of_fd(fd) == CLASS_FILE) {
+        waiter->completed_at = operation->raw->time;
+        waiter->completed_fd = operation->fd_number;
+    }
+    if (!fd || !waiter->pending.span.time ||
+        shape_of_call(subject->waits, &waiter->pending_call) != SHAPE_URING)
+        return;
+    struct call call;
+    call_describe(subject->waits, &call, operation);
+    judge_wait(subject, &call, operation, &waiter->pending);
     waiter->pending.span.time = 0;
 }
 
@@ -205,6 +228,8 @@ void scheduled_settle(const struct subject *subject, uint64_t now, bool is_end)
     if (is_end)
         extend_to_end(subject, now);
     struct wait wait = charge_absence(subject, &waiter->ongoing, &waiter->ongoing_charged);
+    if (!waiter->pending.span.time) /* no operation has ended a wait that is still going on */
+        waiter->completed_at = 0;
     judge_wait(subject, &waiter->ongoing.call, NULL, &wait);
     waiter->ongoing_charged = waiter->ongoing.lengths;
 }

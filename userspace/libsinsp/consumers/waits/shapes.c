@@ -8,12 +8,13 @@ static const struct {
     const char *names;
 } named_shapes[] = {
     /* restart_syscall resumes a sleep, a poll or a futex wait, and does not say which. */
-    {SHAPE_IDLE, " pause rt_sigsuspend rt_sigtimedwait io_getevents io_pgetevents io_uring_enter msgrcv "
+    {SHAPE_IDLE, " pause rt_sigsuspend rt_sigtimedwait io_getevents io_pgetevents msgrcv "
                  "mq_timedreceive futex_wait futex_waitv restart_syscall "},
     {SHAPE_SLEEP, " nanosleep clock_nanosleep "},
     {SHAPE_CHILD, " wait4 waitid waitpid vfork "},
     {SHAPE_SYNC, " sync syncfs msync "},
     {SHAPE_POLL, " poll ppoll select newselect pselect6 epoll_wait epoll_pwait epoll_pwait2 "},
+    {SHAPE_URING, " io_uring_enter "},
     {SHAPE_EPOLL_CTL, " epoll_ctl "},
 };
 

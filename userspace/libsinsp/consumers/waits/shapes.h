@@ -15,6 +15,7 @@ enum shape {
     SHAPE_FLOCK,
     SHAPE_FCNTL,
     SHAPE_POLL,
+    SHAPE_URING, /* it waits for operations, which are events of their own */
     SHAPE_PATH,
     SHAPE_EPOLL_CTL,
     /* From here on, a call shows how its descriptor is used. */

@@ -187,13 +187,16 @@ static void on_exit_of_call(const struct subject *subject, struct sinsp_event *e
         refresh_account(subject);
 }
 
-/* An io_uring operation blocks no thread, but it shows how a socket is used. */
+/* An io_uring operation is no call of its thread's, but it can end a wait and shows how a socket is used. */
 static void on_operation(const struct subject *subject, struct sinsp_event *event)
 {
     refresh_account(subject);
-    if (subject->waiter->account && scap_type_is_exit(event->raw->type) &&
-        choice_takes_event(&subject->waits->choice, event))
-        judge_after_exit(subject, subject->waits->shapes[event->raw->type / 2], event);
+    if (!subject->waiter->account || !scap_type_is_exit(event->raw->type) ||
+        !choice_takes_event(&subject->waits->choice, event))
+        return;
+    if (subject->waits->sinsp->has_schedule)
+        scheduled_operation(subject, event);
+    judge_after_exit(subject, subject->waits->shapes[event->raw->type / 2], event);
 }
 
 static void on_sample(const struct subject *subject, struct sinsp_event *event)
@@ -382,13 +385,14 @@ static bool on_end(void *context, uint64_t now, struct sinsp_event *row, struct 
     return has_memory(waits, error);
 }
 
-/* Live, no enter is needed, and the exits only of the calls that shapes.h has a use for. */
+/* Live, no enter is needed, and the exits only of the calls that shapes.h has a use for, and of
+ * the io_uring operations that can be slow. */
 static struct sinsp_filter *new_live_filter(const struct sinsp_waits *waits, struct scap_error *error)
 {
     struct sinsp_text text = {0};
     text_string(&text,
                 "evt.type in (offcpu, tcpinfo, procinfo, procexit, drop) or (evt.dir=< and evt.type in "
-                "(execve, execveat");
+                "(execve, execveat, fsync, fdatasync");
     for (unsigned type = 1; type < SCAP_TYPE_LIMIT; type += 2) {
         enum shape shape = waits->shapes[type / 2];
         if ((shape_needs_exit(shape) || shape_tells_of_use(shape)) &&

@@ -21,10 +21,9 @@ static uint64_t unseen_sleep(const struct sinsp_event *event, uint64_t queued)
 {
     const struct sinsp_thread *thread = event->thread;
     uint64_t since = later(event->sinsp->first_time, event->sinsp->schedule_start);
-    if (thread->enter)
-        since = later(since, thread->enter->time);
-    else if (thread->schedule.has_waited || thread->cpu.born_at > since)
+    if (!thread->enter && (thread->schedule.has_waited || thread->cpu.born_at > since))
         return 0;
+    since = later(since, thread->enter ? thread->enter->time : thread->schedule.entered_at);
     return event->raw->time > since + queued ? event->raw->time - since - queued : 0;
 }
 

@@ -122,7 +122,7 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
     sinsp->plan = (struct sinsp_slot){applied, free};
     sinsp->selective |= leaves_out_calls(selection);
     if (!sinsp->has_schedule)
-        sinsp->schedule_start = sinsp->has_tables ? scap_clock(sinsp->scap) : 0;
+        sinsp->schedule_start = sinsp->has_tables ? wall_clock() : 0;
     sinsp->has_schedule = selection->types[SCAP_OFFCPU_ENTER].clauses != 0;
     bool is_selected = scap_select(sinsp->scap, selection, error);
     note_change_of_enters(sinsp, applied, earlier_digest);
