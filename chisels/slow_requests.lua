@@ -19,6 +19,11 @@ local given = arguments.declare({
 local STEP_LIMIT = 2000 -- kept of each thread
 local ALL_STEPS_LIMIT = 500000
 local ROWS_SHOWN = 12
+-- What the scheduler says of a call's time, beside plain sleep. Each is a field under evt.latency.
+local SHARES = {
+    {"cpu", "on a CPU"}, {"runnable", "waiting for a CPU"}, {"throttled", "throttled"},
+    {"disk", "waiting for a disk"},
+}
 
 local read, histories
 local step_count = 0
@@ -32,13 +37,21 @@ local function forget_oldest(history)
     history[history.first], history.first, step_count = nil, history.first + 1, step_count - 1
 end
 
--- A step is {start, finish, kind, what, on}, and a request that the thread made also has a status.
+-- A step is {start, finish, kind, what, on}. A request also has a status, and a call may have a waker and SHARES.
 local function remember(tid, step)
     local history = history_of(tid)
     history.last, step_count = history.last + 1, step_count + 1
     history[history.last] = step
     if history.last - history.first >= STEP_LIMIT or step_count > ALL_STEPS_LIMIT then
         forget_oldest(history)
+    end
+end
+
+local function add_to_row(row, step, time)
+    row.count, row.time, row.waker = row.count + 1, row.time + time, step.waker or row.waker
+    for _, share in ipairs(SHARES) do
+        local name = share[1]
+        row[name] = step[name] and (row[name] or 0) + math.min(step[name], time) or row[name]
     end
 end
 
@@ -55,7 +68,7 @@ local function rows_between(history, start, finish)
                     time = 0, after = math.max(step.start - start, 0)}
                 rows[#rows + 1] = by_key[key]
             end
-            by_key[key].count, by_key[key].time = by_key[key].count + 1, by_key[key].time + time
+            add_to_row(by_key[key], step, time)
         end
     end
     table.sort(rows, function(a, b)
@@ -81,6 +94,17 @@ local function describe(request)
     return table.concat(words, " ")
 end
 
+local function remarks_on(row)
+    local remarks = {}
+    for _, share in ipairs(SHARES) do
+        if (row[share[1]] or 0) > row.time / 10 then
+            remarks[#remarks + 1] = units.duration(row[share[1]]) .. " " .. share[2]
+        end
+    end
+    remarks[#remarks + 1] = row.waker and string.format("woken by thread %d", row.waker)
+    return #remarks > 0 and " (" .. table.concat(remarks, ", ") .. ")" or ""
+end
+
 local function print_text(request, start)
     print(sysdrill.printable(string.format("%s %s (%d)%s %s %s: %s after %s, on %s", clock.text(start, clock.TIME, 3),
         request["proc.name"] or "<NA>", request["thread.tid"] or -1, output.container_tag(),
@@ -91,9 +115,9 @@ local function print_text(request, start)
             print(string.format("    and %d more", #request.steps - ROWS_SHOWN))
             break
         end
-        print(sysdrill.printable(string.format("    %8s %5dx  from +%-8s %-8s %s%s%s", units.duration(row.time),
+        print(sysdrill.printable(string.format("    %8s %5dx  from +%-8s %-8s %s%s%s%s", units.duration(row.time),
             row.count, units.duration(row.after), row.kind, row.what, row.status and ": " .. row.status or "",
-            row.on and ", on " .. row.on or "")))
+            row.on and ", on " .. row.on or "", remarks_on(row))))
     end
     if request.steps_are_cut then
         print("    Its earlier steps were too many to keep.")
@@ -147,7 +171,8 @@ function on_init()
         proto = "req.proto", side = "req.side", method = "req.method", target = "req.target", status = "req.status",
         start = "evt.arg.start", duration = "req.duration", tid = "thread.tid", pid = "proc.pid", process = "proc.name",
         fd_name = "fd.name", server_address = "fd.sip", server_port = "fd.sport", latency = "evt.latency",
-        waits = "evt.is_wait",
+        waits = "evt.is_wait", waker = "evt.waker", cpu = "evt.latency.cpu", runnable = "evt.latency.runnable",
+        throttled = "evt.latency.throttled", disk = "evt.latency.disk",
     })
     histories = bounded.map({what = "threads", loss = "the steps of some are left out", owner = "thread",
         release = function(history)
@@ -164,6 +189,10 @@ function on_event()
         return
     end
     local now, name = clock.now(), read.fd_name()
-    remember(tid, {start = now - read.latency(), finish = now, kind = read.waits() and "wait" or "call",
-        what = evt.get_type(), on = name ~= "" and name or nil})
+    local step = {start = now - read.latency(), finish = now, kind = read.waits() and "wait" or "call",
+        what = evt.get_type(), on = name ~= "" and name or nil, waker = read.waker()}
+    for _, share in ipairs(SHARES) do
+        step[share[1]] = read[share[1]]()
+    end
+    remember(tid, step)
 end
