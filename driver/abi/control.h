@@ -118,6 +118,7 @@ struct sd_tests {
     __u32 testing_class;                /* those that admit only some classes */
     __u32 testing_change;               /* those that admit only calls which can change a descriptor */
     __u32 testing_duration;             /* those that admit only slow calls */
+    __u32 sums_files;                   /* not a mask: whether sums count files as well as IP sockets */
     __u32 by_outcome[2];                /* those that admit success, failure */
     __u32 by_classes[SD_ANY_CLASS + 1]; /* those that admit one of a set of classes */
     __u64 least_duration;               /* in ns: the shortest that any clause calls slow */

@@ -238,12 +238,13 @@ struct sd_rename_record {
 #define SD_SUM_SPAN_NS 1000000
 #define SD_SUM_READ (1ULL << 63)
 
-/* The bytes that a thread moved on IP sockets, within SD_SUM_SPAN_NS of the record's time (probes/sums.h). */
+/* The bytes that a thread moved, within SD_SUM_SPAN_NS of the record's time (probes/sums.h). */
 struct sd_sum_record {
     struct sd_record header;
-    __u64 identity; /* a hash of the thread's name and attributes */
-    __u64 until;    /* the end of the wall clock's millisecond, when it stops growing */
-    __u64 bytes;    /* it grows after the record is published, until libscap adds SD_SUM_READ */
+    __u64 identity;   /* a hash of the thread's name and attributes */
+    __u64 until;      /* the end of the wall clock's millisecond, when it stops growing */
+    __u64 bytes;      /* on IP sockets. It grows once it is published, until libscap adds SD_SUM_READ */
+    __u64 file_bytes; /* the same, for files */
 };
 
 /* Some of these have changed, or may have. */

@@ -26,7 +26,9 @@
 #define PF_KTHREAD 0x200000
 #define RLIMIT_NOFILE 7
 #define S_IFDIR 0040000
+#define S_IFIFO 0010000
 #define S_IFMT 0170000
+#define MNT_INTERNAL 0x4000
 #define S_IWGRP 020
 #define S_IWOTH 02
 #define SCM_RIGHTS 1
@@ -140,6 +142,7 @@ struct dentry {
 
 struct vfsmount {
     struct dentry *mnt_root;
+    int mnt_flags;
 };
 
 struct mount {

@@ -24,6 +24,24 @@ SD_INLINE __u32 sd_class_of_file(struct sd_held_file held)
     return family == AF_UNIX && type != SOCK_DGRAM ? SD_CLASS_LOCAL_STREAM : SD_CLASS_OTHER_SOCKET;
 }
 
+/*
+ * Whether fd.type would be `file`, for one that can be read or written. Sockets, pipes, memfds and the
+ * anonymous inodes are all on mounts that the kernel has made for itself.
+ */
+SD_INLINE bool sd_is_file(struct sd_held_file held)
+{
+    struct vfsmount *mount;
+    struct inode *inode;
+
+    if (!held.file)
+        return false;
+    mount = SD_READ_AS(held.is_typed, held.file, f_path.mnt);
+    if (SD_READ_AS(held.is_typed, mount, mnt_flags) & MNT_INTERNAL)
+        return false;
+    inode = SD_READ_AS(held.is_typed, held.file, f_inode);
+    return (SD_READ_AS(held.is_typed, inode, i_mode) & S_IFMT) != S_IFIFO;
+}
+
 SD_SMALL_FILLER __u32 sd_classify(int fd)
 {
     __u32 class;

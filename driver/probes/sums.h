@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Adds up the bytes that a thread moves on IP sockets, in place of a record for each call.
+ * Adds up the bytes that a thread moves on IP sockets and on files, in place of a record for each call.
  *
  * A sum is published with its first call, and then grows where it lies in the ring. It stops growing when
  * its thread's name or attributes change, as at every exec, when the wall clock's millisecond ends, or when
@@ -20,6 +20,10 @@
 /* A record that is no further than this behind the head has not been overwritten, even in the smallest ring.
  */
 #define SD_SUM_REACH (SD_RING_SIZE_MIN - SD_RECORD_LIMIT)
+
+struct sd_amounts {
+    __u64 network, file;
+};
 
 struct sd_length_walk {
     __u64 next; /* the address of a msg_len */
@@ -56,24 +60,30 @@ SD_INLINE __u64 sd_identity_of(struct sd_capture *capture, struct task_struct *t
            sd_fingerprint(capture, task);
 }
 
-SD_INLINE bool sd_grow_sum(struct sd_capture *capture, __u32 tid, __u64 identity, __u64 bytes)
+/* Sets to 0 the amounts that it has added. */
+SD_INLINE void sd_grow_sum(struct sd_capture *capture, __u32 tid, __u64 identity, struct sd_amounts *amounts)
 {
     struct sd_ring *ring = sd_ring_of(capture, sd_cpu());
     struct sd_sum_record *sum;
     __u64 start;
 
     if (!sd_exists(ring))
-        return false;
+        return;
     start = SD_LOAD(ring->sums[tid % SD_OPEN_SUMS]);
     if (SD_LOAD(ring->head) - start - 1 >= SD_SUM_REACH)
-        return false;
+        return;
     sum = (struct sd_sum_record *)(ring->data + (start & sd_offset_mask(capture)));
-    /* The addition pairs with the one in libscap's sum_records.c: whichever comes second sees the other. */
-    return sum->header.kind == SD_RECORD_SUM && sum->header.tid == tid && sum->identity == identity &&
-           sd_now() < sum->until && !(sd_fetch_add(&sum->bytes, bytes) & SD_SUM_READ);
+    if (sum->header.kind != SD_RECORD_SUM || sum->header.tid != tid || sum->identity != identity ||
+        sd_now() >= sum->until)
+        return;
+    /* Each addition pairs with one in libscap's sum_records.c: whichever comes second sees the other. */
+    if (amounts->network && !(sd_fetch_add(&sum->bytes, amounts->network) & SD_SUM_READ))
+        amounts->network = 0;
+    if (amounts->file && !(sd_fetch_add(&sum->file_bytes, amounts->file) & SD_SUM_READ))
+        amounts->file = 0;
 }
 
-SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
+SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes, __u64 file_bytes)
 {
     struct task_struct *task = sd_current();
     struct sd_sum_record *sum;
@@ -87,53 +97,70 @@ SD_CAPTURE_FILLER(int, sd_start_sum, __u64 identity, __u64 bytes)
     sum->until = sum->header.time + SD_SUM_SPAN_NS -
                  (sum->header.time + sd_settings_of(capture)->sum_phase) % SD_SUM_SPAN_NS;
     sum->bytes = bytes;
+    sum->file_bytes = file_bytes;
     SD_STORE(writer.ring->sums[(__u32)SD_FIELD(task, pid) % SD_OPEN_SUMS], SD_LOAD(writer.ring->head));
     sd_commit(capture, &writer, writer.start + sizeof *sum);
     return 0;
 }
 
-SD_INLINE bool sd_is_ip_socket(int fd)
+SD_SMALL_FILLER __u32 sd_is_file_descriptor(int fd)
 {
-    return !(sd_classify(fd) & ~(SD_CLASS_TCP | SD_CLASS_OTHER_IP));
+    __u32 is_file;
+
+    sd_pin();
+    is_file = SD_WITH_DESCRIPTOR(sd_current(), fd, sd_is_file);
+    sd_unpin();
+    return is_file;
 }
 
-/* What evt.io_bytes would be, once for each of the call's descriptors that is an IP socket. */
-SD_INLINE __u64 sd_network_bytes(const struct sd_call *call, const struct sd_plan *plan)
+SD_INLINE void sd_add_side(struct sd_amounts *amounts, const struct sd_tests *tests, int fd, __u64 bytes)
 {
-    __u64 sides;
+    __u32 class = sd_classify(fd);
+
+    if (!(class & ~(SD_CLASS_TCP | SD_CLASS_OTHER_IP)))
+        amounts->network += bytes;
+    else if (class == SD_CLASS_NOT_SOCKET && tests->sums_files && sd_is_file_descriptor(fd))
+        amounts->file += bytes;
+}
+
+/* What evt.io_bytes would be, once for each of the call's descriptors that is an IP socket or a file. */
+SD_INLINE struct sd_amounts sd_amounts_of(const struct sd_call *call, const struct sd_plan *plan,
+                                          const struct sd_tests *tests)
+{
+    struct sd_amounts amounts = {0, 0};
 
     if (SD_RARELY(plan->descriptors[1] != SD_NO_VALUE)) {
-        sides = sd_is_ip_socket(sd_argument(call, plan->descriptors[0]));
-        sides += sd_is_ip_socket(sd_argument(call, plan->descriptors[1]));
-        return sides * call->result;
+        sd_add_side(&amounts, tests, sd_argument(call, plan->descriptors[0]), call->result);
+        sd_add_side(&amounts, tests, sd_argument(call, plan->descriptors[1]), call->result);
+        return amounts;
     }
-    if (!sd_is_ip_socket(sd_argument(call, 0)) ||
-        (plan->peek_flags && sd_argument(call, plan->peek_flags) & SD_MSG_PEEK))
-        return 0;
-    if (SD_RARELY(plan->messages))
-        return sd_bytes_of_messages(sd_argument(call, plan->messages), call->result, call->abi);
-    return call->result;
+    if (!plan->peek_flags || !(sd_argument(call, plan->peek_flags) & SD_MSG_PEEK))
+        sd_add_side(&amounts, tests, sd_argument(call, 0), call->result);
+    if (SD_RARELY(plan->messages) && amounts.network)
+        amounts.network = sd_bytes_of_messages(sd_argument(call, plan->messages), call->result, call->abi);
+    return amounts;
 }
 
 SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
 {
-    __u64 bytes, identity;
-    bool has_grown;
+    const struct sd_tests *tests = sd_tests_of(capture, gate);
+    struct sd_amounts amounts;
+    __u64 identity;
 
     if ((__s64)call->result <= 0)
         return;
-    if (SD_RARELY(sd_clauses_of(gate) & sd_tests_of(capture, gate)->testing_thread) &&
+    if (SD_RARELY(sd_clauses_of(gate) & tests->testing_thread) &&
         !SD_WITH_CAPTURE(sd_test_thread, gate, sd_clauses_of(gate)))
         return;
-    bytes = sd_network_bytes(call, sd_copy_plan_of(capture, call->slot));
-    if (!bytes)
+    amounts = sd_amounts_of(call, sd_copy_plan_of(capture, call->slot), tests);
+    if (!(amounts.network | amounts.file))
         return;
     identity = sd_identity_of(capture, call->task);
     sd_pin();
-    has_grown = sd_grow_sum(capture, SD_FIELD(call->task, pid), identity, bytes);
+    sd_grow_sum(capture, SD_FIELD(call->task, pid), identity, &amounts);
     sd_unpin();
-    if (SD_RARELY(!has_grown))
-        SD_WITH_CAPTURE(sd_start_sum, identity, bytes);
+    if (SD_RARELY(amounts.network | amounts.file))
+        SD_WITH_CAPTURE(sd_start_sum, identity, amounts.network, amounts.file);
 }
 
 #endif

@@ -301,7 +301,7 @@ SD_CAPTURE_FILLER(__u64, sd_test_operation, __u64 gate, const struct sd_completi
     return sd_keep_clauses(gate, clauses);
 }
 
-SD_CAPTURE_FILLER(int, sd_write_operation_sum, __u32 tid, __u64 bytes)
+SD_CAPTURE_FILLER(int, sd_write_operation_sum, __u32 tid, __u64 bytes, __u64 file_bytes)
 {
     struct sd_writer writer;
 
@@ -309,6 +309,7 @@ SD_CAPTURE_FILLER(int, sd_write_operation_sum, __u32 tid, __u64 bytes)
         return 0;
     ((struct sd_sum_record *)writer.record)->identity = 0; /* so that it never grows */
     ((struct sd_sum_record *)writer.record)->bytes = bytes;
+    ((struct sd_sum_record *)writer.record)->file_bytes = file_bytes;
     sd_commit(capture, &writer, writer.start + sizeof(struct sd_sum_record));
     return 0;
 }
@@ -340,7 +341,10 @@ SD_CAPTURE_FILLER(__u32, sd_select_operation, const struct sd_completion *comple
 
         if ((__s64)completion->result > 0 && !(classes & ~(SD_CLASS_TCP | SD_CLASS_OTHER_IP)) &&
             !(peek_flags && operation->values[peek_flags & SD_NO_VALUE] & SD_MSG_PEEK))
-            SD_WITH_CAPTURE(sd_write_operation_sum, operation->tid, completion->result);
+            SD_WITH_CAPTURE(sd_write_operation_sum, operation->tid, completion->result, 0);
+        else if ((__s64)completion->result > 0 && classes & SD_OPERAND_IS_FILE &&
+                 sd_tests_of(capture, gate)->sums_files)
+            SD_WITH_CAPTURE(sd_write_operation_sum, operation->tid, 0, completion->result);
         return 0;
     }
     if (!sd_wants_payload(capture, &call, gate))

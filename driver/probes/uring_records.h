@@ -54,11 +54,16 @@ SD_FILLER sd_place sd_fill_operand_socket(sd_place place, __u64 address, int fd,
     return sd_after(place, item);
 }
 
+/* Beside its class, for the sums. */
+#define SD_OPERAND_IS_FILE (SD_ANY_CLASS + 1)
+
 SD_FILLER __u32 sd_classify_operand(__u64 address, int fd)
 {
     struct sd_held_file held = sd_hold_operand(address, fd);
     __u32 class = sd_class_of_file(held);
 
+    if (class == SD_CLASS_NOT_SOCKET && sd_is_file(held))
+        class |= SD_OPERAND_IS_FILE;
     sd_release_file(held);
     return class;
 }

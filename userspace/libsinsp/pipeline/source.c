@@ -45,6 +45,15 @@ static void on_new_tables(void *context)
     requests_take_new_tables(pipeline);
 }
 
+static bool prepare_consumers(struct sinsp_pipeline *pipeline, struct scap_error *error)
+{
+    for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next)
+        if (!consumer->has_started && consumer->calls.prepare &&
+            !consumer->calls.prepare(consumer->context, error))
+            return false;
+    return true;
+}
+
 static bool prepare(struct sinsp_pipeline *pipeline, bool is_live, struct scap_error *error)
 {
     pipeline->source = NULL;
@@ -54,10 +63,7 @@ static bool prepare(struct sinsp_pipeline *pipeline, bool is_live, struct scap_e
     pipeline->events_left = pipeline->options.event_limit ? pipeline->options.event_limit : UINT64_MAX;
     pipeline->end_time = UINT64_MAX;
     pipeline->error = error;
-    for (struct sinsp_consumer *consumer = pipeline->consumers; consumer; consumer = consumer->next)
-        if (consumer->calls.prepare && !consumer->calls.prepare(consumer->context, error))
-            return false;
-    return true;
+    return prepare_consumers(pipeline, error);
 }
 
 static bool start_consumers(struct sinsp_pipeline *pipeline, struct scap_error *error)
@@ -68,11 +74,17 @@ static bool start_consumers(struct sinsp_pipeline *pipeline, struct scap_error *
         /* Before each, so that a consumer that starts last can count on nothing being missed from then on. */
         if (pipeline->must_replan && !pipeline_plan(pipeline, error))
             return false;
-        if (consumer->calls.start && !consumer->calls.start(consumer->context, error))
+        if (!consumer->has_started && consumer->calls.start &&
+            !consumer->calls.start(consumer->context, error))
             return false;
         consumer->has_started = true;
     }
     return true;
+}
+
+bool sinsp_pipeline_start_added(struct sinsp_pipeline *pipeline, struct scap_error *error)
+{
+    return prepare_consumers(pipeline, error) && start_consumers(pipeline, error);
 }
 
 static void end_consumers(struct sinsp_pipeline *pipeline)

@@ -112,6 +112,7 @@ struct scap_stats {
     uint64_t
         event_cost;     /* an estimate of the nanoseconds that the probes spend on each event; 0 for a file */
     bool follows_uring; /* io_uring operations are delivered */
+    uint64_t sampled_until; /* the time of the last round of procinfo events that has been delivered whole */
 };
 
 SCAP_API void scap_stats(struct scap *scap, struct scap_stats *stats);

@@ -93,6 +93,7 @@ struct scap_selection {
     uint32_t kernel_stacks; /* if not 0, an exit whose enter is selected also tells where its call slept */
     /* By clause: a call on a TCP socket passes only if one end has one of these ports. Never negated. */
     struct scap_id_set ports[SCAP_CLAUSE_LIMIT];
+    uint64_t sums_files; /* if not 0, `netbytes` events count the bytes of files too */
 };
 
 /* Whether the kernel tests the duration of this type's calls. If not, they pass however short they are. */

@@ -33,7 +33,9 @@ bool scap_decode_record(const struct sd_record *record, uint8_t *room, struct sc
 
 /* Generated from the `make` lines of the schema. These set only the type, flags and parameters. */
 #define SCAP_DECODE_SMALL_ROOM 192
-void scap_make_netbytes(uint64_t bytes, uint8_t *room, struct scap_event *event);
+void scap_make_counters(uint64_t major_faults, uint64_t minor_faults, uint64_t size_kb, uint64_t resident_kb,
+                        uint64_t swap_kb, uint8_t *room, struct scap_event *event);
+void scap_make_netbytes(uint64_t bytes, uint64_t file_bytes, uint8_t *room, struct scap_event *event);
 void scap_make_drop(uint64_t count, uint8_t *room, struct scap_event *event);
 void scap_make_procinfo(uint64_t user_ticks, uint64_t system_ticks, uint64_t runtime, uint8_t *room,
                         struct scap_event *event);

@@ -15,6 +15,7 @@ struct reading {
     struct cpu_times fresh;
     const struct proc_scope *scope;
     struct thread_time thread;
+    bool with_sizes;
 };
 
 static bool append(struct cpu_times *times, const struct thread_time *thread)
@@ -58,6 +59,17 @@ static bool read_process_clock(int64_t pid, uint64_t *ns)
     return true;
 }
 
+static bool read_sizes(struct thread_time *thread, int proc)
+{
+    char path[32], status[4096];
+    snprintf(path, sizeof path, "%" PRId64 "/status", thread->pid);
+    proc_read_text(proc, path, status, sizeof status);
+    thread->size_kb = proc_number(proc_value_of(status, "VmSize:"), 10, 0);
+    thread->resident_kb = proc_number(proc_value_of(status, "VmRSS:"), 10, 0);
+    thread->swap_kb = proc_number(proc_value_of(status, "VmSwap:"), 10, 0);
+    return thread->size_kb != 0;
+}
+
 /* `old` is the first of the last reading's threads that can belong to this process. */
 static void read_process(struct reading *reading, int proc, const struct cpu_times *last, size_t old)
 {
@@ -68,14 +80,15 @@ static void read_process(struct reading *reading, int proc, const struct cpu_tim
             append(&reading->fresh, &last->threads[old]);
         return;
     }
+    reading->thread.has_news = reading->with_sizes && read_sizes(&reading->thread, proc);
     char tasks[32];
     snprintf(tasks, sizeof tasks, "%" PRId64 "/task", now->pid);
     proc_each_number(proc, tasks, read_thread, reading);
 }
 
-void cpu_times_refresh(struct cpu_times *times, const struct proc_scope *scope)
+void cpu_times_refresh(struct cpu_times *times, const struct proc_scope *scope, bool with_sizes)
 {
-    struct reading reading = {.scope = scope};
+    struct reading reading = {.scope = scope, .with_sizes = with_sizes};
     struct pid_list list = {0};
     int proc = proc_open_top_folder(scope->root, "proc");
     if (proc < 0)

@@ -9,6 +9,8 @@ struct thread_time {
     uint64_t process_ns; /* the CPU time of its whole process, when `time` was read */
     struct proc_cpu_time time;
     uint64_t runtime; /* the same in ns; 0 if the kernel has no schedstat files */
+    bool has_news;    /* its process has run, and the sizes below are new. The caller resets it */
+    uint64_t size_kb, resident_kb, swap_kb;
 };
 
 /* All zero is an empty list. */
@@ -18,7 +20,7 @@ struct cpu_times {
 };
 
 /* Threads are missing afterwards if memory ran out. */
-void cpu_times_refresh(struct cpu_times *times, const struct proc_scope *scope);
+void cpu_times_refresh(struct cpu_times *times, const struct proc_scope *scope, bool with_sizes);
 void cpu_times_free(struct cpu_times *times);
 
 #endif

@@ -62,9 +62,11 @@ struct live {
     bool wants_survey;
     struct survey survey;
 
-    bool wants_cpu_times;
+    bool wants_cpu_times, wants_counters;
     uint64_t cpu_times_due;
     struct cpu_times cpu_times;
+    bool is_sampling;
+    uint64_t sampled_until;
     size_t cpu_times_left; /* to be delivered at the end of this round */
     int64_t sampled_tid;   /* of the latest, if its wait has yet to follow; or 0 */
     uint8_t room[SCAP_DECODE_SMALL_ROOM];
@@ -115,7 +117,8 @@ static void read_cpu_times(struct live *live)
         survey_end(&live->survey);
     if (!reads_cpu_times(live) || is_waiting_for_exec(live) || !scope_view(&live->scope, &view))
         return;
-    cpu_times_refresh(&live->cpu_times, &view);
+    cpu_times_refresh(&live->cpu_times, &view, live->wants_counters);
+    live->is_sampling = live->wants_cpu_times;
     live->cpu_times_left = live->wants_cpu_times ? live->cpu_times.count : 0;
     if (live->wants_survey)
         survey_take(&live->survey, &live->cpu_times, &view,
@@ -163,12 +166,21 @@ static bool make_own_event(struct live *live, struct scap_event *event)
     live->sampled_tid = 0;
     if (tid && waiter_decode(live->driver->settings, tid, live->rings.horizon, live->room, event))
         return true;
-    if (live->cpu_times_left == 0)
+    if (live->cpu_times_left == 0) {
+        live->sampled_until = live->is_sampling ? live->delivered_until : live->sampled_until;
+        live->is_sampling = false;
         return event_queue_take(&live->survey.events, live->delivered_until, event);
-    const struct thread_time *thread =
-        &live->cpu_times.threads[live->cpu_times.count - live->cpu_times_left--];
-    scap_make_procinfo(thread->time.user, thread->time.system, thread->runtime, live->room, event);
-    event->tid = live->sampled_tid = thread->tid;
+    }
+    struct thread_time *thread = &live->cpu_times.threads[live->cpu_times.count - live->cpu_times_left];
+    if (thread->has_news)
+        scap_make_counters(thread->time.major_faults, thread->time.minor_faults, thread->size_kb,
+                           thread->resident_kb, thread->swap_kb, live->room, event);
+    else
+        scap_make_procinfo(thread->time.user, thread->time.system, thread->runtime, live->room, event);
+    live->cpu_times_left -= !thread->has_news;
+    live->sampled_tid = thread->has_news ? 0 : thread->tid;
+    thread->has_news = false;
+    event->tid = thread->tid;
     return true;
 }
 
@@ -259,6 +271,7 @@ static bool apply_selection(struct live *live, const struct scap_selection *sele
         return false;
     live->bank ^= 1;
     settings_select(live->driver->settings, selection, live->bank);
+    live->wants_counters = selection && selection->types[SCAP_COUNTERS_ENTER].clauses;
     live->wants_cpu_times = !selection || selection->types[SCAP_PROCINFO_ENTER].clauses;
     live->wants_survey = selection && selection->types[SCAP_BLOCKED_ENTER].clauses;
     under_way_select(&live->under_way, selection);
@@ -297,6 +310,7 @@ static void live_stats(struct scap *scap, struct scap_stats *stats)
     struct live *live = (struct live *)scap;
     stats->engine = live->driver->operations->name;
     stats->kernel = live->system.release;
+    stats->sampled_until = live->sampled_until;
     stats->event_cost = live->event_cost;
     stats->follows_uring = live->driver->follows_uring;
     stats->cpu_count = live->rings.count;

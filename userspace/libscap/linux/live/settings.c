@@ -182,6 +182,7 @@ static void build_tests(struct sd_tests *tests, const struct scap_selection *sel
         add_ids(tests, SD_BY_PORT, 1U << index, &selection->ports[index]);
         add_duration(tests, 1U << index, selection->least_durations[index]);
     }
+    tests->sums_files = selection && selection->sums_files;
     tests->testing_rarely =
         tests->testing[SD_BY_TID] | tests->testing[SD_BY_UID] | tests->testing[SD_BY_CONTAINER];
     tests->testing_thread = tests->testing[SD_BY_PID] | tests->testing[SD_BY_NAME] | tests->testing_rarely;

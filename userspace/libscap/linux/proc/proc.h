@@ -34,6 +34,7 @@ bool proc_each_thread(const struct proc_scope *scope, bool (*visit)(void *contex
 /* In clock ticks since the thread began, as the procinfo event holds them. */
 struct proc_cpu_time {
     uint64_t user, system;
+    uint64_t major_faults, minor_faults; /* the same file has these */
 };
 
 /* False if the thread has vanished. */

@@ -45,7 +45,8 @@ bool task_read_stat(int folder, const char *path, struct task_stat *stat)
     stat->tty = (uint32_t)values[STAT_TTY];
     stat->minor_faults = values[STAT_MINOR_FAULTS];
     stat->major_faults = values[STAT_MAJOR_FAULTS];
-    stat->cpu_time = (struct proc_cpu_time){values[STAT_USER_TIME], values[STAT_SYSTEM_TIME]};
+    stat->cpu_time = (struct proc_cpu_time){values[STAT_USER_TIME], values[STAT_SYSTEM_TIME],
+                                            stat->major_faults, stat->minor_faults};
     stat->start_time = values[STAT_START_TIME] * (SCAP_NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     return true;
 }

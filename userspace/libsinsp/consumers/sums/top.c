@@ -1,8 +1,8 @@
 /* Rows are found by their keys' raw values. A key is turned into text only once, when its row is made. */
 #include <sinsp/top.h>
 
-#include "ground/text/append.h"
-#include "key_set.h"
+#include "columns.h"
+#include "keys.h"
 #include "model/event.h"
 #include "pipeline/pipeline.h"
 #include "questions/fields/field.h"
@@ -34,6 +34,9 @@ struct sinsp_top {
     struct field_list keys, distinct;
     uint32_t optional_keys;
     bool sums_transfers;
+    enum kernel_sum kernel_sum;
+    struct columns *columns; /* NULL unless the rows have columns, which then hold all that is counted */
+    bool has_exit_samples;
 
     struct key_set row_numbers;
     struct key_set seen; /* a row's number followed by the values of `distinct` */
@@ -60,12 +63,6 @@ static bool find_fields(struct sinsp *sinsp, const char *const *names, struct fi
     return true;
 }
 
-static bool is_integer(enum sinsp_kind kind)
-{
-    return kind == SINSP_BOOL || kind == SINSP_SIGNED || kind == SINSP_UNSIGNED || kind == SINSP_PORT ||
-           kind == SINSP_DURATION || kind == SINSP_TIME;
-}
-
 static bool find_sum(struct sinsp_top *top, struct sinsp *sinsp, const char *name, struct scap_error *error)
 {
     top->sum = sinsp_field(sinsp, name, error);
@@ -87,13 +84,18 @@ static bool set_up(struct sinsp_top *top, struct sinsp *sinsp, const struct sins
         return false;
     if (top->keys.count == 0)
         return scap_fail(error, "a table needs at least one key field");
-    if ((options->sum != NULL) == (top->distinct.count > 0))
+    if (options->columns && (options->sum || top->distinct.count))
+        return scap_fail(error, "a table with columns takes neither `sum` nor `distinct`");
+    if (options->columns && !(top->columns = columns_new(sinsp, options, error)))
+        return false;
+    if (!options->columns && (options->sum != NULL) == (top->distinct.count > 0))
         return scap_fail(error, "a table needs either a field to add up or fields to count the values of");
     if (options->sum && !find_sum(top, sinsp, options->sum, error))
         return false;
     if (!options->filter)
         return true;
     top->filter = sinsp_filter_new(sinsp, options->filter, error);
+    top->kernel_sum = top->sum ? kernel_sum_for(top->sum, top->filter) : SUM_OF_NOTHING;
     return top->filter != NULL;
 }
 
@@ -119,6 +121,7 @@ void sinsp_top_free(struct sinsp_top *top)
     if (!top)
         return;
     sinsp_filter_free(top->filter);
+    columns_free(top->columns);
     key_set_free(&top->row_numbers);
     key_set_free(&top->seen);
     sinsp_text_free(&top->labels);
@@ -136,35 +139,13 @@ void sinsp_reader_top(struct sinsp_reader *reader, const struct sinsp_top *top)
         sinsp_reader_field(reader, top->keys.fields[i]);
     for (unsigned i = 0; i < top->distinct.count; i++)
         sinsp_reader_field(reader, top->distinct.fields[i]);
+    if (top->columns)
+        columns_declare_fields(top->columns, reader);
 }
 
 bool sinsp_top_may_count(const struct sinsp_top *top, unsigned type)
 {
     return scap_type_info(type) && (!top->filter || expr_verdict(top->filter->root, type) != VERDICT_NEVER);
-}
-
-static void append_word(struct sinsp_text *key, key_word word)
-{
-    text_bytes(key, (const char *)&word, sizeof word);
-}
-
-static void append_value(struct sinsp_text *key, const struct sinsp_value *value)
-{
-    if (is_integer(value->kind) || value->kind == SINSP_REAL) {
-        append_word(key, (key_word)value->number);
-        return;
-    }
-    append_word(key, value->bytes.size);
-    if (value->bytes.size == 0)
-        return;
-    size_t words = (value->bytes.size + sizeof(key_word) - 1) / sizeof(key_word);
-    char *at = text_reserve(key, words * sizeof(key_word));
-    if (!at)
-        return;
-    /* Zeros pad the bytes to whole words. */
-    memset(at + (words - 1) * sizeof(key_word), 0, sizeof(key_word));
-    put_bytes(at, value->bytes.data, value->bytes.size);
-    text_commit(key, at + words * sizeof(key_word));
 }
 
 /* False if the event lacks a field that is not optional. */
@@ -280,13 +261,24 @@ static void count_if_new(struct sinsp_top *top, struct sinsp_event *event)
         top->rows[number].value++;
 }
 
+static void count_in_columns(struct sinsp_top *top, struct sinsp_event *event)
+{
+    top->key.size = 0;
+    if (append_values(&top->key, &top->keys, top->optional_keys, event) &&
+        !columns_count(top->columns, &top->key, event))
+        top->overflow++;
+}
+
 static uint32_t count_side(struct sinsp_top *top, struct sinsp_event *event, uint32_t already_counted)
 {
     if (top->filter && !sinsp_filter_matches(top->filter, event))
         return NO_ROW;
     if (top->sum)
         return add_amount(top, event, already_counted);
-    count_if_new(top, event);
+    if (top->columns)
+        count_in_columns(top, event);
+    else
+        count_if_new(top, event);
     return NO_ROW;
 }
 
@@ -328,6 +320,17 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 {
     struct sinsp_top *top = context;
     top->read_row = NO_ROW; /* event numbers start again with each source */
+    if (top->columns) {
+        const struct column_readers readers = {plan,
+                                               top->name,
+                                               top->pipeline->filter,
+                                               top->filter,
+                                               top->keys.fields,
+                                               top->keys.count,
+                                               top->pipeline->is_live};
+        top->has_exit_samples = columns_declare(top->columns, &readers);
+        return SINSP_EACH_SIDE;
+    }
     struct sinsp_reader *reader = sinsp_plan_reader(plan, top->name);
     sinsp_reader_top(reader, top);
     if (top->sum && top->sums_transfers)
@@ -338,8 +341,12 @@ static enum sinsp_intake declare(void *context, struct sinsp_plan *plan)
 /* The kernel has made the tests of the table's own filter. */
 static void count_kernel_sum(struct sinsp_top *top, struct sinsp_event *event)
 {
-    int64_t bytes;
-    if (top->sum->row->kernel_test != KERNEL_NETWORK_SUM || !event_named_integer(event, SCAP_P_size, &bytes))
+    if (top->columns) {
+        count_view(top, event);
+        return;
+    }
+    int64_t bytes = kernel_sum_amount(top->kernel_sum, event);
+    if (!bytes)
         return;
     uint32_t number = row_of(top, event);
     if (number != NO_ROW)
@@ -381,7 +388,8 @@ static bool watch_for_exit(void *context, struct sinsp_event *event, struct scap
     struct sinsp_top *top = context;
     (void)error;
     top->end_time = event->raw->time;
-    return event->info->effect != SCAP_EFFECT_PROCEXIT || count_remainder(top, event);
+    return event->info->effect != SCAP_EFFECT_PROCEXIT || !top->has_exit_samples ||
+           count_remainder(top, event);
 }
 
 static bool on_event_or_exit(void *context, struct sinsp_event *event, struct scap_error *error)
@@ -397,15 +405,28 @@ static bool count_remainders(void *context, uint64_t now, struct sinsp_event *ro
     return sinsp_each_thread(row->sinsp, count_remainder, top) || scap_fail(error, "out of memory");
 }
 
+bool sinsp_top_end_interval(struct sinsp_top *top, uint64_t start, uint64_t end)
+{
+    if (!top->columns || !top->pipeline)
+        return true;
+    top->end_time = end;
+    bool wants_samples = columns_begin_sampling(top->columns, start, end);
+    bool succeeded = !wants_samples || sinsp_each_thread(top->pipeline->sinsp, count_remainder, top);
+    columns_end_sampling(top->columns);
+    return succeeded;
+}
+
 struct sinsp_consumer *sinsp_pipeline_add_top(struct sinsp_pipeline *pipeline, struct sinsp_top *top,
                                               const char *name, struct sinsp_consumer *before,
                                               struct scap_error *error)
 {
     struct sinsp_consumer_calls calls = {sizeof calls, .declare = declare, .event = on_event};
-    if (top->sum && (top->sum->row->flags & FIELD_HAS_REMAINDER)) {
+    top->has_exit_samples = top->sum && (top->sum->row->flags & FIELD_HAS_REMAINDER);
+    if (top->has_exit_samples)
+        calls.end = count_remainders;
+    if (top->has_exit_samples || top->columns) {
         calls.event = on_event_or_exit;
         calls.hidden_event = watch_for_exit;
-        calls.end = count_remainders;
     }
     top->name = name;
     top->pipeline = pipeline;
@@ -471,6 +492,11 @@ bool sinsp_top_visit(const struct sinsp_top *top, size_t limit,
     return true;
 }
 
+bool sinsp_top_visit_cells(const struct sinsp_top *top, sinsp_cells_visitor *visit, void *context)
+{
+    return !top->columns || columns_visit(top->columns, visit, context);
+}
+
 uint64_t sinsp_top_overflow(const struct sinsp_top *top)
 {
     return top->overflow;
@@ -480,6 +506,8 @@ void sinsp_top_clear(struct sinsp_top *top)
 {
     key_set_clear(&top->row_numbers);
     key_set_clear(&top->seen);
+    if (top->columns)
+        columns_clear(top->columns);
     top->labels.size = 0;
     top->labels.failed = false;
     top->key.failed = false;

@@ -39,6 +39,8 @@ struct sinsp_field;
  */
 SCAP_API struct sinsp_field *sinsp_field(struct sinsp *sinsp, const char *text, struct scap_error *error);
 
+SCAP_API enum sinsp_kind sinsp_field_kind(const struct sinsp_field *field);
+
 /* Which of a field's two readings is the one to hand on to a script. */
 enum sinsp_form {
     SINSP_FORM_BY_KIND,  /* the value of a number or a string, and the text of any other kind */

@@ -139,8 +139,13 @@ struct sinsp_consumer_calls {
 SCAP_API struct sinsp_consumer *sinsp_pipeline_add(struct sinsp_pipeline *pipeline,
                                                    const struct sinsp_consumer_calls *calls, void *context,
                                                    struct sinsp_consumer *before, struct scap_error *error);
-/* No more calls come, not even `close`. Another consumer may do this only from its `prepare`. NULL is
- * ignored. */
+/*
+ * Prepares and starts the consumers that have been added while the source runs, which otherwise get no
+ * `prepare`, `start` or `end` from it. Call it from a `flush`.
+ */
+SCAP_API bool sinsp_pipeline_start_added(struct sinsp_pipeline *pipeline, struct scap_error *error);
+/* No more calls come, not even `close`. Another consumer may do this only from its `prepare` or `flush`. NULL
+ * is ignored. */
 SCAP_API void sinsp_consumer_remove(struct sinsp_consumer *consumer);
 
 /*

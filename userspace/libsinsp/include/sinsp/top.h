@@ -1,4 +1,4 @@
-/* Top-N tables: a number for each combination of some fields' values, largest first. */
+/* Top-N tables: a number for each combination of some fields' values, largest first; or several columns. */
 #ifndef SINSP_TOP_H
 #define SINSP_TOP_H
 
@@ -11,7 +11,30 @@
 
 struct sinsp_top;
 
-/* The lists of field names end in NULL. Give either `sum` or `distinct`. */
+#define SINSP_TOP_COLUMN_LIMIT 32
+
+/* How a column's values become one. Text keeps its first value under all but SINSP_LAST. */
+enum sinsp_aggregation {
+    SINSP_FIRST,
+    SINSP_LAST,
+    SINSP_SUM,
+    SINSP_MEAN,
+    SINSP_MIN,
+    SINSP_MAX,
+};
+
+struct sinsp_top_column {
+    size_t size;
+    const char *field;
+    const char *filter;   /* NULL for every event that the table counts */
+    uint32_t aggregation; /* enum sinsp_aggregation */
+    uint32_t merging;     /* the same, for the rows that share the value of the column with `is_group` */
+    bool is_group;
+    bool is_required; /* an event that lacks the field counts in no column */
+    bool is_sampled;  /* a fact about a thread, read at its samples (procinfo) and not at each call */
+};
+
+/* The lists end in NULL. Give one of `sum`, `distinct` and `columns`. */
 struct sinsp_top_options {
     size_t size;
     const char *const *keys;
@@ -24,6 +47,13 @@ struct sinsp_top_options {
      * With this it counts twice there too, as the bytes of a read and a write would.
      */
     bool sums_transfers;
+    const struct sinsp_top_column *const *columns;
+    uint64_t row_limit; /* with columns: fewer than SINSP_TOP_ENTRY_LIMIT */
+    /*
+     * With columns: sinsp_top_end_interval() counts a sample of every thread, so that idle ones have rows. If
+     * the keys and filters are about threads, only the events that the columns' filters name are then read.
+     */
+    bool samples_threads;
 };
 
 struct sinsp_top_row {
@@ -65,6 +95,18 @@ SCAP_API void sinsp_top_transfer(struct sinsp_top *top, struct sinsp_event *even
  */
 SCAP_API bool sinsp_top_visit(const struct sinsp_top *top, size_t limit,
                               void (*visit)(void *context, const struct sinsp_top_row *row), void *context);
+
+/*
+ * For a table with columns in a pipeline: call it once before the cells are read. The times are the events'.
+ * False if memory ran out.
+ */
+SCAP_API bool sinsp_top_end_interval(struct sinsp_top *top, uint64_t start, uint64_t end);
+
+/* A cell is a number, or a SINSP_STRING as in a row's keys. One that has had no value is NULL. */
+typedef void sinsp_cells_visitor(void *context, const struct sinsp_value *const *cells);
+
+/* Visits the rows, or their groups, in the order in which they came. False if memory ran out. */
+SCAP_API bool sinsp_top_visit_cells(const struct sinsp_top *top, sinsp_cells_visitor *visit, void *context);
 
 /* How many events were left out for lack of room. */
 SCAP_API uint64_t sinsp_top_overflow(const struct sinsp_top *top);

@@ -336,6 +336,24 @@ EXTRACTOR(pod_label)
     return is_in_pod(event) && give_bytes(field, value, pod_label_named(event, field->key));
 }
 
+/*
+ * A deployment's pod is named DEPLOYMENT-HASH-SUFFIX, where HASH is a label, and its replica set is named
+ * DEPLOYMENT-HASH. Kubernetes shortens a long name, which then does not fit, and tells nothing.
+ */
+EXTRACTOR(pod_owner)
+{
+    const size_t suffix_size = 5;
+    struct scap_bytes name = pod_label_value(event, POD_NAME);
+    struct scap_bytes hash =
+        is_in_pod(event) ? pod_label_named(event, bytes_of("pod-template-hash")) : NO_BYTES;
+    if (!hash.size || name.size <= hash.size + suffix_size + 2)
+        return false;
+    struct scap_bytes set = {name.data, name.size - suffix_size - 1};
+    struct scap_bytes deployment = {name.data, set.size - hash.size - 1};
+    return name.data[set.size] == '-' && name.data[deployment.size] == '-' && bytes_end_with(set, hash) &&
+           give_bytes(field, value, field->row->variant ? set : deployment);
+}
+
 EXTRACTOR(pod_detail)
 {
     return is_in_pod(event) && text_detail(field, event, value);
@@ -361,6 +379,9 @@ static const struct field_row POD_ROWS[] = {
     FIELD("k8s.pod.sandbox_id", STRING, THREAD, sandbox_id,
           "The first 12 digits of the id of its sandbox container."),
     FIELD("k8s.pod.full_sandbox_id", STRING, THREAD, full_sandbox_id, "The whole of that id."),
+    FIELD("k8s.pod.deployment", STRING, THREAD, pod_owner,
+          "The deployment that made the pod, as its name and its pod-template-hash label tell."),
+    FIELD("k8s.pod.replicaset", STRING, THREAD, pod_owner, "That deployment's replica set.", .variant = 1),
     FIELD("k8s.pod.label", STRING, THREAD, pod_label, "The value of one label.", .argument = ARGUMENT_KEY),
     BUILT_FIELD("k8s.pod.labels", THREAD, pod_labels,
                 "The labels, without those that Kubernetes adds for its own use."),

@@ -36,6 +36,8 @@ EXTRACTOR(syscall_name)
 EXTRACTOR(is_of_type)
 {
     const struct scap_type_info *info = event->info;
+    if (!field->key.data)
+        return give_number(field, value, event->raw->type == field->index);
     return give_number(field, value,
                        bytes_equal(field->key, bytes_of(info->name)) ||
                            bytes_equal(field->key, bytes_of(info->older_name)));
@@ -274,8 +276,8 @@ static const struct field_row ROWS[] = {
           .flags = FIELD_DIRECTION, .vocabulary = &DIRECTIONS),
     FIELD("evt.type", STRING, TYPE, type_name, "The name of the call or event, such as openat.",
           .style = STYLE_WORD, .flags = FIELD_TYPE_NAME, .vocabulary = &TYPES),
-    FIELD("evt.type.is", UNSIGNED, TYPE, is_of_type, "1 if the event is of the named type, otherwise 0.",
-          .argument = ARGUMENT_TYPE),
+    FIELD("evt.type.is", UNSIGNED, TYPE, is_of_type,
+          "1 if the event is of the type with this name or number, otherwise 0.", .argument = ARGUMENT_TYPE),
     FIELD("syscall.type", STRING, TYPE, syscall_name,
           "evt.type, but absent on events that are not system calls.", .style = STYLE_WORD,
           .flags = FIELD_TYPE_NAME, .vocabulary = &TYPES),

@@ -115,7 +115,7 @@ enum field_argument {
     ARGUMENT_VARIABLE,     /* [NAME]; without it, every ancestor */
     ARGUMENT_MOUNT,        /* [N] or [GLOB] */
     ARGUMENT_PARAM,        /* .NAME or [N] of an event's parameter */
-    ARGUMENT_TYPE,         /* .NAME of an event type */
+    ARGUMENT_TYPE,         /* .NAME or .NUMBER of an event type */
     ARGUMENT_TIME,         /* [NS] */
 };
 

@@ -128,7 +128,7 @@ static const struct argument_syntax {
     [ARGUMENT_VARIABLE] = {"[HOME]", NULL, .optional = true, .takes_text = true},
     [ARGUMENT_MOUNT] = {"[0]", NULL, .takes_number = true, .takes_text = true},
     [ARGUMENT_PARAM] = {".fd", "", .takes_number = true, .takes_text = true},
-    [ARGUMENT_TYPE] = {".open", "", .takes_text = true},
+    [ARGUMENT_TYPE] = {".open", "", .takes_number = true, .takes_text = true},
     [ARGUMENT_TIME] = {"[1700000000000000000]", NULL, .takes_number = true},
 };
 
@@ -229,7 +229,7 @@ static struct sinsp_field *parse(struct sinsp *sinsp, struct scap_bytes text, si
     struct scap_bytes rest = bytes_after(text, strlen(row.name));
     if (row.argument && !take_argument(&parsed, &rest, error))
         return NULL;
-    if (row.argument == ARGUMENT_TYPE && !check_type_name(parsed.key, error))
+    if (row.argument == ARGUMENT_TYPE && parsed.key.data && !check_type_name(parsed.key, error))
         return NULL;
     if (row.argument == ARGUMENT_PARAM && !bind_param(&parsed, &row, error))
         return NULL;

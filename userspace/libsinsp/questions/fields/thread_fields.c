@@ -210,6 +210,16 @@ EXTRACTOR(cpu_time)
     return give_number(field, value, (int64_t)used);
 }
 
+EXTRACTOR(cpu_time_share)
+{
+    if (!cpu_time(field, event, value))
+        return false;
+    struct cpu_percentages parts = cpu_percentages(&event->thread->cpu);
+    int64_t system =
+        parts.system > 0 ? (int64_t)((double)value->number * parts.system / (parts.user + parts.system)) : 0;
+    return give_number(field, value, field->row->variant == CPU_SYSTEM ? system : value->number - system);
+}
+
 #define OF_TABLES .flags = FIELD_OF_TABLES
 #define HIDDEN_OF_TABLES .flags = FIELD_OF_TABLES | FIELD_UNLISTED
 #define CAPABILITY_FIELD(name, set, help)                                                                    \
@@ -260,6 +270,10 @@ static const struct field_row ROWS[] = {
           "On a procinfo event, the nanoseconds of CPU time that the thread has used since the one before. "
           "This is the field to add up.",
           .flags = FIELD_HAS_REMAINDER, .presence = ON_PROCINFO),
+    FIELD("thread.cputime.user", DURATION, EVENT, cpu_time_share, "The part of it in user mode.",
+          .variant = CPU_USER, .flags = FIELD_HAS_REMAINDER, .presence = ON_PROCINFO),
+    FIELD("thread.cputime.system", DURATION, EVENT, cpu_time_share, "The part of it in the kernel.",
+          .variant = CPU_SYSTEM, .flags = FIELD_HAS_REMAINDER, .presence = ON_PROCINFO),
     CPU_FIELD("thread.cpu", CPU_USER | CPU_SYSTEM,
               "On a procinfo event, the percentage of a CPU that the thread has used since the one before. "
               "Less than a second counts as one."),

@@ -203,6 +203,11 @@ field_printer *field_json_printer(const struct sinsp_field *field)
     return field->row->style != STYLE_HEX && number_printer(field) ? number_printer(field) : print_json_any;
 }
 
+enum sinsp_kind sinsp_field_kind(const struct sinsp_field *field)
+{
+    return field->kind;
+}
+
 enum sinsp_form sinsp_field_form(const struct sinsp_field *field)
 {
     if (field->row->style == STYLE_RENDERED)

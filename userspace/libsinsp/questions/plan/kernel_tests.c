@@ -168,6 +168,12 @@ bool kernel_test_is_ip_socket(const struct check *check)
     return true;
 }
 
+bool kernel_test_is_file(const struct check *check)
+{
+    return has_test(check, KERNEL_FD_CLASS) && classes_of(check) == SCAP_CLASS_NOT_SOCKET &&
+           check->constant_count == 1 && lists_word(check, "file");
+}
+
 static unsigned classes_to_test(const struct check *check, const struct scap_type_info *info)
 {
     unsigned classes = classes_of(check);

@@ -14,5 +14,7 @@ bool kernel_clause_names_containers(const struct term *term);
 
 /* Whether the check holds for every IP socket, and for no other descriptor. */
 bool kernel_test_is_ip_socket(const struct check *check);
+/* The same for files, which only the sums can tell from the rest of their class. */
+bool kernel_test_is_file(const struct check *check);
 
 #endif

@@ -47,6 +47,7 @@ struct sinsp_plan {
     struct pointers filters; /* struct expr: those of every reader */
     bool recording, out_of_memory;
 
+    bool sums_files;
     struct tracking tracking[TRACKED_COUNT];
     struct decision *decisions; /* by type, once solved */
     unsigned stack_needs;       /* see reader_stack_needs() */

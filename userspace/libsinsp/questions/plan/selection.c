@@ -46,6 +46,7 @@ struct scap_selection *plan_selection(const struct sinsp_plan *plan)
     if (!packer.selection)
         return NULL;
     packer.selection->size = sizeof *packer.selection;
+    packer.selection->sums_files = plan->sums_files;
     clause_of(&packer, &term_always);
 
     /* The lowest types, which get their clauses first, are also the busiest: open, close, read and write. */

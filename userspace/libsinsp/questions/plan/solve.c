@@ -315,6 +315,7 @@ static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reade
                                 condition_of_term(&term_always), 0};
     narrow_by(&interest, &plan->filters);
     narrow_by(&interest, &reader->filters);
+    plan->sums_files |= kernel_sum_of(reader->filter_of_sum) == SUM_OF_FILES;
     deliver_to(&plan->decisions[SCAP_NETBYTES_ENTER], reader, &interest.condition);
 
     meet_filters(&interest, &plan->filters);
@@ -346,6 +347,7 @@ static void want_kernel_paths(struct sinsp_plan *plan)
 static bool solve(struct sinsp_plan *plan, bool with_sums)
 {
     free(plan->decisions);
+    plan->sums_files = false;
     memset(plan->tracking, 0, sizeof plan->tracking);
     plan->stack_needs = 0;
     plan->decisions = calloc(SCAP_TYPE_LIMIT, sizeof *plan->decisions);

@@ -15,8 +15,7 @@ static bool is_io_exit(unsigned type)
     return plan_has_type(type) && scap_type_is_exit(type) && scap_type_moves_bytes(scap_type_info(type));
 }
 
-/* Whether its value lasts as long as a sum grows: see driver/probes/sums.h. */
-static bool is_steady(const struct sinsp_field *field)
+bool field_is_steady(const struct sinsp_field *field)
 {
     const struct field_row *row = field->row;
     return row->scope == FIELD_OF_THREAD && !(row->needs & ~NEED_CREDENTIALS) &&
@@ -26,25 +25,59 @@ static bool is_steady(const struct sinsp_field *field)
 static bool reads_steady_fields(const struct expr *expr)
 {
     if (expr->kind == EXPR_CHECK)
-        return is_steady(expr->check.field) && (!expr->check.other || is_steady(expr->check.other));
+        return field_is_steady(expr->check.field) &&
+               (!expr->check.other || field_is_steady(expr->check.other));
     for (uint32_t i = 0; i < expr->child_count; i++)
         if (!reads_steady_fields(expr->children[i]))
             return false;
     return true;
 }
 
-/* Whether an event of this type passes if its descriptor is an IP socket, and only then. */
-static bool means_ip_socket(const struct expr *expr, unsigned type)
+bool filter_is_steady(const struct sinsp_filter *filter)
+{
+    return !filter || reads_steady_fields(filter_expr(filter));
+}
+
+/* Whether an event of this type passes if `is_meant` holds for a test of its descriptor, and only then. */
+static bool means(const struct expr *expr, unsigned type, bool (*is_meant)(const struct check *check))
 {
     if (expr->stateful || expr_verdict(expr, type) != VERDICT_MAYBE || expr->kind == EXPR_NOT)
         return false;
     if (expr->kind == EXPR_CHECK)
-        return kernel_test_is_ip_socket(&expr->check);
+        return is_meant(&expr->check);
     for (uint32_t i = 0; i < expr->child_count; i++)
         if (expr_verdict(expr->children[i], type) == VERDICT_MAYBE &&
-            !means_ip_socket(expr->children[i], type))
+            !means(expr->children[i], type, is_meant))
             return false;
     return true;
+}
+
+static bool always_means(const struct expr *filter, bool (*is_meant)(const struct check *check))
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
+        if (is_io_exit(type) && !means(filter, type, is_meant))
+            return false;
+    return true;
+}
+
+enum kernel_sum kernel_sum_of(const struct expr *filter)
+{
+    return always_means(filter, kernel_test_is_ip_socket) ? SUM_OF_NETWORK
+           : always_means(filter, kernel_test_is_file)    ? SUM_OF_FILES
+                                                          : SUM_OF_NOTHING;
+}
+
+enum kernel_sum kernel_sum_for(const struct sinsp_field *amount, const struct sinsp_filter *filter)
+{
+    return filter && amount->row->kernel_test == KERNEL_NETWORK_SUM ? kernel_sum_of(filter_expr(filter))
+                                                                    : SUM_OF_NOTHING;
+}
+
+int64_t kernel_sum_amount(enum kernel_sum sum, const struct sinsp_event *event)
+{
+    int64_t bytes;
+    unsigned name = sum == SUM_OF_FILES ? SCAP_P_file_size : SCAP_P_size;
+    return sum && event_named_integer(event, name, &bytes) ? bytes : 0;
 }
 
 static bool others_are_steady(const struct pointers *filters, const struct expr *own)
@@ -63,13 +96,9 @@ bool reader_takes_sums(const struct sinsp_reader *reader)
         return false;
     size_t unsteady = 0;
     for (size_t i = 0; i < reader->fields.count; i++)
-        unsteady += !is_steady(reader->fields.items[i]);
-    if (unsteady > 1) /* one is the amount */
-        return false;
-    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
-        if (is_io_exit(type) && !means_ip_socket(reader->filter_of_sum, type))
-            return false;
-    return true;
+        unsteady += !field_is_steady(reader->fields.items[i]);
+    /* One is the amount. */
+    return unsteady <= 1 && kernel_sum_of(reader->filter_of_sum);
 }
 
 bool plan_delivers_io(const struct sinsp_plan *plan)
