@@ -58,7 +58,9 @@ class Memory(ChiselTest):
     def test_every_chisel_is_flat_even_if_the_filter_hides_exits(self):
         captures = [self.save(churn(count)).rename(self.scratch / f"{count}.scap") for count in (300, 1200)]
         # around keeps up to 1,000 stretches, which the short capture does not reach.
-        paths = {name: ROOT / "chisels" / f"{name}.lua" for name in STOCK_CHISELS if name != "around"}
+        # wsysdig_summary keeps a fixed number of slices, and the names that it has counted up to a limit.
+        paths = {name: ROOT / "chisels" / f"{name}.lua" for name in STOCK_CHISELS
+                 if name not in ("around", "wsysdig_summary")}
         paths["http"] = self.scratch / f"{self.chisel(HTTP_USER)}.lua"
         for name, path in paths.items():
             with self.subTest(name):
