@@ -22,6 +22,7 @@ INSTALLED_FILES = $(PROGRAM):$(PREFIX)/bin/sysdrill $(MANUAL):$(PREFIX)/share/ma
     $(if $(filter 1,$(LIVE)),$(UNIT):$(PREFIX)/lib/systemd/system/sysdrill-flight.service) \
     packaging/completion/_sysdrill:$(ZSH_COMPLETIONS)/_sysdrill \
     $(foreach name,scap sinsp,$(PUBLISHED)/sysdrill-$(name).pc:$(LIBDIR)/pkgconfig/sysdrill-$(name).pc)
+INSTALLED_LINKS = sysdrill:$(PREFIX)/bin/csysdrill sysdrill.1:$(PREFIX)/share/man/man1/csysdrill.1
 INSTALLED_FOLDERS = chisels:$(PREFIX)/share/sysdrill/chisels rules:$(PREFIX)/share/sysdrill/rules \
     $(PUBLISHED)/lib:$(LIBDIR)/sysdrill $(PUBLISHED)/include:$(PREFIX)/include/sysdrill \
     $(BUILD)/doc:$(PREFIX)/share/doc/sysdrill $(if $(filter 1,$(LIVE)),$(DKMS_SOURCE):$(DKMS_FOLDER))
@@ -38,6 +39,7 @@ install: installable
 	    target="$(DESTDIR)$${pair#*:}"; mkdir -p "$${target%/*}"; \
 	    $(INSTALL) -m $$([ -x "$${pair%%:*}" ] && echo 755 || echo 644) "$${pair%%:*}" "$$target"; \
 	done; \
+	for pair in $(INSTALLED_LINKS); do ln -sf "$${pair%%:*}" "$(DESTDIR)$${pair#*:}"; done; \
 	for pair in $(INSTALLED_FOLDERS); do \
 	    target="$(DESTDIR)$${pair#*:}"; rm -rf "$$target"; mkdir -p "$$target"; \
 	    cp -RP "$${pair%%:*}/." "$$target"; chmod -R u+w,go-w,a+rX "$$target"; \
@@ -50,6 +52,6 @@ ifeq ($(DESTDIR)$(LIVE),1)
 endif
 
 uninstall:
-	@for pair in $(INSTALLED_FILES) $(INSTALLED_FOLDERS); do rm -rf "$(DESTDIR)$${pair#*:}"; done
+	@for pair in $(INSTALLED_FILES) $(INSTALLED_LINKS) $(INSTALLED_FOLDERS); do rm -rf "$(DESTDIR)$${pair#*:}"; done
 	@! cmp -s packaging/systemd/flight.conf "$(DESTDIR)$(SETTINGS)" || rm "$(DESTDIR)$(SETTINGS)"
 	@rmdir "$(DESTDIR)$(PREFIX)/share/sysdrill" "$(DESTDIR)$(dir $(SETTINGS))" 2>/dev/null || true

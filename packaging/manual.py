@@ -5,7 +5,7 @@ import sys
 
 HEAD = r""".TH SYSDRILL 1 "" "sysdrill {version}"
 .SH NAME
-sysdrill \- trace, record and analyse Linux system calls
+sysdrill, csysdrill \- trace, record and analyse Linux system calls
 .SH SYNOPSIS
 .B sysdrill
 .RI [ OPTION "...] [" FILTER ]
@@ -14,6 +14,9 @@ sysdrill \- trace, record and analyse Linux system calls
 .RI [ OPTION "...] [" FILTER ]
 .B \-\-run
 .IR COMMAND " [" ARGUMENT ...]
+.br
+.B csysdrill
+.RI [ OPTION "...] [" FILTER ]
 .SH DESCRIPTION
 .B sysdrill
 shows what processes ask of the kernel, with the file, connection, user and container behind each call.
@@ -27,6 +30,19 @@ The words that are not options make a filter, such as
 .BR "proc.name=nginx and evt.latency>10ms" .
 .B sysdrill \-l
 lists the fields.
+.PP
+.B csysdrill
+is
+.BR "sysdrill \-\-top" ,
+with csysdig's meaning for four options:
+.B \-v
+is the view,
+.B \-d
+the delay, and
+.B \-\-from
+and
+.B \-\-to
+count rows.
 .SH OPTIONS
 """
 

@@ -67,4 +67,11 @@ $(PROGRAM): $(CLI_OBJECTS) $(LIBRARIES)
 	@echo "  LD  $@"
 	@$(CC) $(CFLAGS) $(LTO_FLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
 
+# The program goes by its name. On Windows, a copy of it does.
+ifeq ($(FOR_WINDOWS),)
+all: $(BUILD)/csysdrill
+$(BUILD)/csysdrill: | $(PROGRAM)
+	@ln -sf sysdrill $@
+endif
+
 -include $(patsubst %.o,%.d,$(SCAP_OBJECTS) $(SINSP_OBJECTS) $(CLI_OBJECTS))

@@ -31,6 +31,7 @@ _sysdrill() {
         _sysdrill_offer "" "$current" "$(cd / && "$program" -cl | awk '/^[A-Za-z0-9_.-]+  / { print $1 }')"
         compopt -o default 2>/dev/null
         ;;
+    --view:*) _sysdrill_offer "" "$current" "$(cd / && "$program" --list-views | awk '{ print $1 }')" ;;
     *:FILE | *:PATH) compopt -o default 2>/dev/null ;;
     *:*\|*) _sysdrill_offer "" "$current" "${value//|/ }" ;;
     *: | *:FORMAT)

@@ -75,6 +75,7 @@ ROWS = [
     *busy_rows("topprocs_net", "-c topprocs_net", (98, 97), (95, 93), BYTES_BY_PROCESS, beats_bpftrace=True),
     *busy_rows("topfiles_bytes", "-c topfiles_bytes", (98, 97), (95, 93)),
     *busy_rows("requests", "-c requests", (88, 82), (88, 82), sysdig_can_ask=False),
+    *busy_rows("screen", "--top", (95, 93), (95, 93), sysdig_can_ask=False),
     *busy_rows("latency", "'evt.latency>1000000000'", (96, 94), (92, 88), SLOW_CALLS),
     *busy_rows("stacks", "--stacks 'evt.latency>1s' 'evt.latency>1s'", (95, 92), (95, 92), sysdig_can_ask=False),
     *busy_rows("waits", "-c waits", (87, 82), (87, 82), sysdig_can_ask=False),
@@ -106,6 +107,11 @@ AWAIT_RINGS = "until grep -qE '/dev/(scap|sysdrill)|bpf-map|perf_event' /proc/$!
 # A recorder that stays on reuses its memory, and does not pay for the first touch of each page.
 FILL_WINDOW = "measure wall getppid 450000 0 > /dev/null; measure settle\n"
 
+# The screen draws in tmux, whose work counts too.
+START_TERMINAL = """export TERM=tmux-256color
+terminal=$(tmux new-session -dP -F '#{pane_tty}' -x 120 -y 40 'sleep infinity' 2> /dev/null)
+"""
+
 
 def tracer_command(row: Row, subject: str) -> str:
     if subject == "bpftrace":
@@ -122,7 +128,8 @@ def run_once(guest: Guest, workload: Workload, tracer: str) -> list[float]:
     elif tracer != UNTRACED:
         if tracer.endswith(FLIGHT):
             script = FILL_WINDOW + script
-        script = (f"set -m; nice -n -20 {tracer} > /dev/null &\ntrap 'kill -KILL $! 2> /dev/null; rm -rf {CAPTURE}*' EXIT\n"
+        start, output = (START_TERMINAL, "<> $terminal >&0") if "--top" in tracer else ("", "> /dev/null")
+        script = (f"{start}set -m; nice -n -20 {tracer} {output} &\ntrap 'kill -KILL $! 2> /dev/null; rm -rf {CAPTURE}*' EXIT\n"
                   f"{AWAIT_RINGS}\nmeasure settle\n{script}kill -INT $!; wait $!; trap - EXIT; rm -rf {CAPTURE}*")
     result = guest.run(f"set -e\n{script}", timeout=1800)
     if result.status != 0 or guest.kernel_warnings():

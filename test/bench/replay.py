@@ -1,6 +1,8 @@
 """How fast the bench capture is replayed, and in how much memory, beside sysdig on the same machine."""
 
 import gzip
+import os
+import pty
 import shutil
 import subprocess
 import tempfile
@@ -37,7 +39,8 @@ AGAINST_SCAN = {"replay/falco": 2, "replay/1000-rules": 3}
 CHISELS_AGAINST_SCAN = {"replay/requests": 3, "replay/waits": 4, "replay/conns": 4, "replay/bottlenecks": 4}
 AGAINST_SCAN.update(CHISELS_AGAINST_SCAN)
 EXPORT = "replay/export"
-NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN, EXPORT]
+SCREEN, SCREEN_SPEED = "replay/screen", 10
+NAMES = [*AGAINST_SYSDIG, *AGAINST_SCAN, EXPORT, SCREEN]
 
 
 class Usage(NamedTuple):
@@ -128,9 +131,40 @@ def against_json() -> Figure:
                   seconds <= 2 * printing)
 
 
+def seconds_until_drawn(program: Union[str, Path], sign: bytes) -> float:
+    ours, theirs = pty.openpty()
+    started = time.perf_counter()
+    with subprocess.Popen([program, "-r", capture()], stdin=theirs, stdout=theirs, stderr=theirs, cwd=WORK,
+                          env={**os.environ, "TERM": "xterm", "COLUMNS": "160", "LINES": "40"}) as screen:
+        os.close(theirs)
+        try:
+            drawn = b""
+            while sign not in drawn:
+                drawn += os.read(ours, 1 << 16)
+            return time.perf_counter() - started
+        except OSError as error:
+            raise Invalid(f"{program} ended before it drew its table") from error
+        finally:
+            screen.kill()
+            os.close(ours)
+
+
+def first_table(with_peer: bool) -> Figure:
+    """Ours draws rows while it reads, so the sign of its whole table is the capture's length in the title."""
+    capture()
+    ours = median(seconds_until_drawn(BUILD / "csysdrill", b".46s") for _ in range(5))
+    if not with_peer:
+        return Figure(SCREEN, "time", ours, "s")
+    peer = median(seconds_until_drawn("csysdig", b"mariadbd") for _ in range(3))
+    return Figure(SCREEN, "time", ours, "s", peer, f"{peer / ours:.1f}x as fast, at least {SCREEN_SPEED}x",
+                  peer / ours >= SCREEN_SPEED)
+
+
 def measure(wanted: Wanted, with_peer: bool) -> Iterator[Figure]:
     for name in filter(wanted, AGAINST_SYSDIG):
         yield from against_sysdig(name, with_peer)
     yield from map(against_scan, filter(wanted, AGAINST_SCAN))
     if wanted(EXPORT):
         yield against_json()
+    if wanted(SCREEN):
+        yield first_table(with_peer)

@@ -17,7 +17,7 @@ FLOORS: dict[str, set[str]] = {
     "pipeline": {"pipeline.h"},
     "consumers": set(),
 }
-# All that the Lua host may use of the command around it: neither the options nor the session.
+# All that the Lua host and the screen may use of the command around them: neither the options nor the session.
 OPEN_TO_CHISELS = {"display.h", "output.h", "platform.h", "words.h"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"([^"]+)"|<(sinsp/[^>]+)>)', re.MULTILINE)
 
@@ -50,6 +50,9 @@ def faults(userspace: Path) -> Iterator[str]:
     for path, header in includes_below(userspace / "cli/chisel"):
         if not header.startswith(("chisel/", "sinsp/")) and header not in OPEN_TO_CHISELS:
             yield f"{path}: the Lua host may not include {header}"
+    for path, header in includes_below(userspace / "cli/top"):
+        if not header.startswith(("top/", "chisel/", "sinsp/")) and header not in OPEN_TO_CHISELS:
+            yield f"{path}: the screen may not include {header}"
 
 
 if __name__ == "__main__":

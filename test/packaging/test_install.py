@@ -51,6 +51,9 @@ class Installed(HostTest):
         (self.scratch / "where.lua").write_text('args = {}\nprint(package.searchpath("common", package.path))')
         self.assertTrue(self.shell(f"sysdrill -r {CAPTURE} -c where").startswith(str(self.prefix)))
 
+    def test_csysdrill_runs_the_installed_views(self):
+        self.assertIn("nginx: worker", self.shell(f"csysdrill -r {CAPTURE} -v threads --raw"))
+
     def test_the_exported_symbols_are_those_released_and_those_declared(self):
         for library in ("scap", "sinsp"):
             with self.subTest(library):

@@ -12,9 +12,14 @@ static const char usage[] = "Usage: sysdrill [OPTION...] [FILTER]\n"
                             "\n"
                             "Traces system calls, live (as root) or from a capture file.\n";
 
+static const char csysdrill_usage[] = "Usage: csysdrill [OPTION...] [FILTER]\n"
+                                      "\n"
+                                      "sysdrill --top, with csysdig's meaning for these options:\n";
+
 static const char examples[] =
     "\n"
     "Examples:\n"
+    "  sysdrill --top                                   a screen of processes, to drill down from\n"
     "  sysdrill -c topprocs_net                         who is using the network\n"
     "  sysdrill proc.name=nginx and evt.failed=true     what is failing in nginx\n"
     "  sysdrill 'evt.latency>10ms and fd.type=file'     slow file operations\n"
@@ -25,6 +30,15 @@ static const char examples[] =
 static bool is_listed(const struct option_row *row)
 {
     return !(row->traits & OPTION_UNLISTED);
+}
+
+static bool is_replaced(const struct option_row *row)
+{
+    const struct option_row *own = csysdrill_options;
+    while (own->apply && !(own->letter && own->letter == row->letter) &&
+           !(row->name && strcmp(own->name, row->name) == 0))
+        own++;
+    return own->apply;
 }
 
 /* Returns the width printed. */
@@ -53,18 +67,26 @@ static void print_wrapped(const char *text, int column)
     putchar('\n');
 }
 
-void help_print(void)
+static void print_row(const struct option_row *row)
 {
-    fputs(usage, stdout);
+    int width = print_spellings(row);
+    print_wrapped(row->help, width < HELP_COLUMN - 1 ? width : LINE_WIDTH);
+}
+
+void help_print(bool is_csysdrill)
+{
+    fputs(is_csysdrill ? csysdrill_usage : usage, stdout);
+    for (const struct option_row *row = csysdrill_options; is_csysdrill && row->apply; row++)
+        print_row(row);
+    if (is_csysdrill)
+        puts("\nThe others are those of sysdrill --top:");
     for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
-        if (!row->apply) {
+        if (!row->apply)
             printf("\n%s:\n", row->help);
-        } else if (is_listed(row)) {
-            int width = print_spellings(row);
-            print_wrapped(row->help, width < HELP_COLUMN - 1 ? width : LINE_WIDTH);
-        }
+        else if (is_listed(row) && !(is_csysdrill && is_replaced(row)))
+            print_row(row);
     }
-    fputs(examples, stdout);
+    fputs(is_csysdrill ? "" : examples, stdout);
 }
 
 void help_print_rows(void)

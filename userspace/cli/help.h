@@ -2,7 +2,9 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-void help_print(void);
+#include <stdbool.h>
+
+void help_print(bool is_csysdrill);
 
 /* A row per option: heading, letter, long name, value, whether the value is optional (1 or 0), and help. */
 void help_print_rows(void);

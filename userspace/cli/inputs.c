@@ -49,11 +49,6 @@ static bool is_capture(const char *path, const char *name)
     return opens;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool add_folder(struct word_list *files, const char *path, struct scap_error *error)
 {
     DIR *folder = opendir(path);
@@ -74,7 +69,7 @@ static bool add_folder(struct word_list *files, const char *path, struct scap_er
     if (files->count == before)
         return added &&
                scap_fail(error, "the folder %s holds no capture: name one that does, or a file", path);
-    qsort(files->items + before, files->count - before, sizeof *files->items, compare_paths);
+    word_list_sort(files, before);
     return added;
 }
 

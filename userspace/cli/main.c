@@ -4,6 +4,7 @@
 #include "help.h"
 #include "output.h"
 #include "streams.h"
+#include "top/top.h"
 
 #include <sinsp/field.h>
 #include <sinsp/redaction.h>
@@ -59,8 +60,10 @@ static bool act(struct session *session, struct scap_error *error)
         return chisels_list(session->chisels, error);
     case ACTION_DESCRIBE_CHISEL:
         return chisels_describe(session->chisels, options->described_chisel, error);
+    case ACTION_LIST_VIEWS:
+        return top_list_views(&session->chisel_host, error);
     case ACTION_HELP:
-        help_print();
+        help_print(options->is_csysdrill);
         break;
     case ACTION_LIST_OPTIONS:
         help_print_rows();
@@ -103,11 +106,23 @@ static int run(char *const *words, struct word_list *next_run)
     return status ? status : EXIT_FAILURE;
 }
 
+/* Sysdig Inspect knows it as csysdig. */
+static bool is_called_csysdrill(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, "csysd", strlen("csysd")) == 0;
+}
+
 int main(int count, char **words)
 {
+    static char dialect[] = "--as-csysdrill";
     output_open();
+    if (count > 0 && is_called_csysdrill(words[0]))
+        words[0] = dialect;
+    else
+        words += count > 0;
     struct word_list next_run;
-    int status = run(words + (count > 0), &next_run);
+    int status = run(words, &next_run);
     while (status == EXIT_SUCCESS && next_run.count) {
         struct word_list this_run = next_run;
         status = run(this_run.items, &next_run);

@@ -307,6 +307,19 @@ static bool set_file_limit(struct option_use *use)
     return true;
 }
 
+static bool set_first_row(struct option_use *use)
+{
+    return option_number(use, 0, INT64_MAX, &use->options->top.first_row);
+}
+
+static bool set_last_row(struct option_use *use)
+{
+    if (!option_number(use, 0, INT64_MAX, &use->options->top.row_end))
+        return false;
+    use->options->top.row_end++;
+    return true;
+}
+
 #define HEADING(text)                                                                                        \
     {                                                                                                        \
         0, NULL, NULL, NULL, 0, 0, text                                                                      \
@@ -316,6 +329,7 @@ static bool set_file_limit(struct option_use *use)
         letter, name, "", refuse, 0, OPTION_VALUE_OPTIONAL | OPTION_UNLISTED, reason                         \
     }
 #define OF_FLIGHT (OPTION_SINCE_0_2 | OPTION_RELOADS | OPTION_NEEDS_FLIGHT)
+#define OF_TOP (OPTION_SINCE_0_2 | OPTION_IMPLIES_TOP)
 #define NO_PLUGINS "there are no plugins"
 #define NO_GVISOR "gVisor is no event source"
 #define NO_RUNTIME_CLIENT "container and pod names are read from the runtime's state on disk, so leave it out"
@@ -398,6 +412,21 @@ const struct option_row option_table[] = {
      "Also show internal events and the tracer's own calls, and log to stderr."},
     {0, "log-level", "LEVEL", set_log_level, 0, 0,
      "Log to stderr from this level: trace, debug, info, notice, warning, error, critical or fatal."},
+
+    HEADING("The screen"),
+    {0, "top", NULL, ignore, 0, OF_TOP,
+     "Show tables on the whole terminal, and drill down into them. The options below imply it."},
+    {0, "view", "ID", set_text, MEMBER(top.view), OF_TOP, "Start at this view, and not at procs."},
+    {0, "delay", "MS", set_span, MEMBER(top.delay_ms), OF_TOP, "The interval of a live view: 2000 unless given."},
+    {0, "raw", NULL, set_flag, MEMBER(top.raw), OF_TOP, "Print the view's rows in place of the screen. -j prints JSON."},
+    {0, "sortingcol", "N", set_count, MEMBER(top.sorting_column), OF_TOP, "Sort by this column, counted from 1."},
+    {0, "list-views", NULL, set_action, ACTION_LIST_VIEWS, OF_TOP, "List the views."},
+    {0, "logfile", "FILE", set_text, MEMBER(top.log_path), OF_TOP, "Also append the screen's notices to a file."},
+    {0, "force-term-compat", NULL, set_flag, MEMBER(top.plain_terminal), OF_TOP, "Use only ASCII, and no mouse."},
+    {0, "as-csysdrill", NULL, set_flag, MEMBER(is_csysdrill), OF_TOP | OPTION_UNLISTED,
+     "Read the rest of the line as csysdrill does. A program of that name starts with it."},
+    {0, "interactive", NULL, refuse, 0, OPTION_SINCE_0_2 | OPTION_UNLISTED,
+     "there are no commands on standard input; run csysdrill -j once for each view"},
 
     HEADING("Recording"),
     {'w', "writefile", "FILE", set_text, MEMBER(recording.path), OPTION_RELOADS,
@@ -490,6 +519,14 @@ const struct option_row option_table[] = {
     REFUSED('m', "mesos-api", "there is no Mesos client"),
     REFUSED('u', "udig", "events come from the kernel; --run traces a single command"),
     REFUSED('T', "force-tracers-capture", "tracer spans are not decoded; -s keeps more of each write"),
+};
+
+const struct option_row csysdrill_options[] = {
+    {'v', "view", "ID", set_text, MEMBER(top.view), 0, "Start at this view. With -j or --raw, also echo or dig."},
+    {'d', "delay", "MS", set_span, MEMBER(top.delay_ms), 0, "The interval of a live view."},
+    {0, "from", "N", set_first_row, 0, 0, "With -j or --raw, start at this row, counted from 0."},
+    {0, "to", "N", set_last_row, 0, 0, "With -j or --raw, end with this row."},
+    {0},
 };
 /* clang-format on */
 

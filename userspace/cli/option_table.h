@@ -13,6 +13,7 @@ enum option_trait {
     OPTION_LONG_VALUE_ONLY = 1 << 4, /* the letter takes no value, so that it can stand in a cluster */
     OPTION_RELOADS = 1 << 5,         /* a flight recorder follows a change of it in its settings file */
     OPTION_NEEDS_FLIGHT = 1 << 6,
+    OPTION_IMPLIES_TOP = 1 << 7,
 };
 
 /* One option as it was given. */
@@ -40,6 +41,8 @@ struct option_row {
 
 extern const struct option_row option_table[];
 extern const size_t option_count;
+/* What some letters and names mean to csysdrill instead. It ends in a row with no `apply`. */
+extern const struct option_row csysdrill_options[];
 
 /* For --settings: applies the options that the file holds. */
 bool options_read_settings(struct option_use *use);

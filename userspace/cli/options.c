@@ -12,6 +12,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Up to here -s is what people type for "everything", and is lowered to the limit. Beyond, it is a mistake.
  */
@@ -28,6 +29,7 @@ static bool note_use(const struct option_use *use)
 {
     struct options *options = use->options;
     options->has_flight_option |= (use->row->traits & OPTION_NEEDS_FLIGHT) != 0;
+    options->top.is_on |= (use->row->traits & OPTION_IMPLIES_TOP) != 0;
     if (use->row->traits & OPTION_RELOADS)
         return true;
     struct sinsp_text text = {0};
@@ -65,6 +67,16 @@ static bool apply_option(struct parser *parser, const struct option_row *row, co
     return applied;
 }
 
+/* `letter` is 0 for an option that was given by its name. */
+static const struct option_row *in_dialect(const struct parser *parser, const struct option_row *row,
+                                           char letter)
+{
+    for (const struct option_row *own = csysdrill_options; parser->options->is_csysdrill && own->apply; own++)
+        if (letter ? own->letter == letter : strcmp(own->name, row->name) == 0)
+            return own;
+    return row;
+}
+
 static bool parse_letters(struct parser *parser, const char *letters)
 {
     for (; *letters; letters++) {
@@ -75,6 +87,7 @@ static bool parse_letters(struct parser *parser, const char *letters)
             return scap_fail(parser->error, "there is no option -%c: sysdrill -h lists the options",
                              *letters);
 
+        row = in_dialect(parser, row, *letters);
         const char spelling[] = {'-', *letters, '\0'};
         if (row->value && !(row->traits & OPTION_LONG_VALUE_ONLY))
             return apply_option(parser, row, spelling, letters[1] ? letters + 1 : NULL);
@@ -137,7 +150,8 @@ static bool parse_long_option(struct parser *parser, const char *text)
 
     char spelling[64];
     snprintf(spelling, sizeof spelling, "--%s", row->name);
-    return apply_option(parser, row, spelling, text[name.size] ? text + name.size + 1 : NULL);
+    return apply_option(parser, in_dialect(parser, row, 0), spelling,
+                        text[name.size] ? text + name.size + 1 : NULL);
 }
 
 static bool parse_words(struct parser *parser)
@@ -226,6 +240,35 @@ static bool check_flight(const struct options *options, struct scap_error *error
                      "with -r, --flight saves only at a trigger: add --trigger FILTER or --rules FILE");
 }
 
+static bool check_top(const struct options *options, bool has_chisels, struct scap_error *error)
+{
+    if (!options->top.is_on)
+        return true;
+    if (has_chisels || options->recording.path || options->rule_paths.count || options->strace ||
+        options->format || options->summary || options->export_folder || options->metrics_address)
+        return scap_fail(
+            error,
+            "a view takes the place of -c, -p, -w, -S, --rules, --strace, --metrics and --export: run those "
+            "apart, or press w on the screen to save");
+    if (options->top.raw || options->display.json || options->action != ACTION_CAPTURE)
+        return true;
+    if (options->command)
+        return scap_fail(error, "the command of --run would share the screen's terminal: add --raw, or start "
+                                "it elsewhere and use --pid");
+    if (options->output_path ||
+        ((options->progress || options->stats || options->verbose) && platform_is_terminal(STDERR_FILENO)))
+        return scap_fail(error, "-o, -P, -v and --stats would write over the screen: add --raw or -j");
+    for (size_t i = 0; i < options->inputs.count; i++) {
+        struct stat file;
+        const char *path = options->inputs.items[i];
+        if (strcmp(path, "-") == 0 || (stat(path, &file) == 0 && S_ISFIFO(file.st_mode)))
+            return scap_fail(error,
+                             "the screen reads its file again for each view, so it cannot take a pipe: "
+                             "save the capture first, or add --raw or -j");
+    }
+    return true;
+}
+
 static bool check_source(const struct options *options, struct scap_error *error)
 {
     int sources = !options_are_live(options) + (options->command != NULL) + (options->live.scope_pid != 0);
@@ -302,6 +345,7 @@ static void settle(struct options *options, bool has_chisels)
             recording->compression = SCAP_GZIP;
         options->progress |= !options_are_live(options) && platform_is_terminal(STDERR_FILENO);
     }
+    options->inputs_are_one |= options->top.is_on && options->inputs.count > 1;
     if (options->debug && options->display.log_level == LOG_LEVEL_OFF)
         options->display.log_level = LOG_LEVEL_DEBUG;
     options->live.own_events = options->debug;
@@ -327,8 +371,8 @@ bool options_parse(struct options *options, char *const *words, struct chisels *
     };
     struct parser parser = {words, options, chisels, error};
     if (!option_engine_from_environment(options, error) || !parse_words(&parser) ||
-        !check_combinations(options, error) || !redaction_settle(options, error) ||
-        !destination_open(options, error))
+        !check_combinations(options, error) || !check_top(options, chisels_count(chisels) > 0, error) ||
+        !redaction_settle(options, error) || !destination_open(options, error))
         return false;
     if (options_reload(options) && chisels_count(chisels))
         return scap_fail(error, "a chisel cannot follow a reload of --settings: run it on the saves instead");

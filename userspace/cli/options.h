@@ -3,6 +3,7 @@
 #define CLI_OPTIONS_H
 
 #include "display.h"
+#include "top/host.h"
 #include "words.h"
 
 #include <sinsp/flight.h>
@@ -25,6 +26,7 @@ enum action {
     ACTION_LIST_OPTIONS,
     ACTION_LIST_CHISELS,
     ACTION_DESCRIBE_CHISEL,
+    ACTION_LIST_VIEWS,
 };
 
 enum color_choice {
@@ -75,6 +77,9 @@ struct options {
     const char *export_folder, *metrics_address;
     struct sinsp_metrics_options metrics;
     bool has_metric_subjects;
+
+    struct top_settings top;
+    bool is_csysdrill;
 
     struct words rule_paths;
     const char *min_priority;

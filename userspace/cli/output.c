@@ -73,6 +73,15 @@ bool output_would_replace(const char *path, const char *other_path)
     return file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
+static void (*take_message)(void *context, const char *message);
+static void *taker_context;
+
+void output_divert_messages(void (*take)(void *context, const char *message), void *context)
+{
+    take_message = take;
+    taker_context = context;
+}
+
 void output_message(const char *format, ...)
 {
     char message[2 * sizeof(struct scap_error)];
@@ -80,6 +89,10 @@ void output_message(const char *format, ...)
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
+    if (take_message) {
+        take_message(taker_context, message);
+        return;
+    }
 
     struct sinsp_text text = {0};
     for (const char *line = message; *line;) {

@@ -27,5 +27,7 @@ bool output_would_replace(const char *path, const char *other_path);
 
 /* A line on stderr, after the program's name and after all output so far. Control characters become dots. */
 void output_message(const char *format, ...) SCAP_PRINTF(1, 2);
+/* While the screen has the terminal, messages go to `take` instead. NULL ends that. */
+void output_divert_messages(void (*take)(void *context, const char *message), void *context);
 
 #endif

@@ -7,6 +7,9 @@
 #include "output.h"
 #include "platform.h"
 #include "streams.h"
+#include "top/top.h"
+
+#include <inttypes.h>
 
 static void show_notice(void *context, const char *message)
 {
@@ -132,6 +135,52 @@ static bool run_sources(struct session *session, struct scap_error *error)
     return true;
 }
 
+static bool read_for_top(void *session, struct scap_error *error)
+{
+    return run_sources(session, error);
+}
+
+static bool add_option(struct word_list *words, const char *option, const char *value)
+{
+    return !value ||
+           (word_list_add(words, option, strlen(option)) && word_list_add(words, value, strlen(value)));
+}
+
+static bool list_source_words(const struct options *options, struct word_list *words)
+{
+    char pid[24], snap_length[24];
+    snprintf(pid, sizeof pid, "%" PRId64, options->live.scope_pid);
+    snprintf(snap_length, sizeof snap_length, "%" PRIu64, options->snap_length);
+    uint32_t engine = options_are_live(options) ? options->live.engine : SCAP_ENGINE_AUTO;
+    bool has_room = true;
+    for (size_t i = 0; i < options->inputs.count; i++)
+        has_room = has_room && add_option(words, "-r", options->inputs.items[i]);
+    for (size_t i = 0; i < options->suppressed_names.count; i++)
+        has_room = has_room && add_option(words, "-U", options->suppressed_names.items[i]);
+    return has_room && add_option(words, "--from", options->from) && add_option(words, "--to", options->to) &&
+           add_option(words, "--pid", options->live.scope_pid ? pid : NULL) &&
+           add_option(words, "-s", options->snap_length != SCAP_DEFAULT_SNAP_LENGTH ? snap_length : NULL) &&
+           add_option(words, "--engine",
+                      !engine                     ? NULL
+                      : engine == SCAP_ENGINE_BPF ? "bpf"
+                                                  : "kmod");
+}
+
+static struct top_host top_host_of(struct session *session)
+{
+    return (struct top_host){&session->chisel_host, &session->options.top, {0}, read_for_top, session};
+}
+
+static bool run_top(struct session *session, struct scap_error *error)
+{
+    struct top_host host = top_host_of(session);
+    bool succeeded = list_source_words(&session->options, &host.source_words)
+                         ? top_run(&host, error)
+                         : scap_fail(error, "out of memory");
+    word_list_clear(&host.source_words);
+    return succeeded;
+}
+
 static bool check_stdout(const struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
@@ -156,7 +205,8 @@ bool session_capture(struct session *session, struct scap_error *error)
     bool succeeded = check_stdout(session, error) && consumers_add(session, error) &&
                      (!options->command ||
                       command_prepare(&session->command, options->command, records_to_stdout, error)) &&
-                     destination_take_over(options, error) && run_sources(session, error);
+                     destination_take_over(options, error) &&
+                     (options->top.is_on ? run_top(session, error) : run_sources(session, error));
     if (!close_consumers(session, succeeded ? error : NULL))
         succeeded = false;
 
@@ -173,7 +223,10 @@ bool session_capture(struct session *session, struct scap_error *error)
 bool session_explain(struct session *session, struct scap_error *error)
 {
     struct sinsp_text text = {0};
-    bool explained = consumers_add(session, error) && sinsp_pipeline_explain(session->pipeline, &text, error);
+    struct top_host host = top_host_of(session);
+    bool explained = consumers_add(session, error) &&
+                     (session->options.top.is_on ? top_explain(&host, &text, error)
+                                                 : sinsp_pipeline_explain(session->pipeline, &text, error));
     output_text(&text);
     sinsp_text_free(&text);
     return explained;

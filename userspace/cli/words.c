@@ -37,6 +37,17 @@ bool word_list_add(struct word_list *list, const char *word, size_t size)
     return true;
 }
 
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void word_list_sort(struct word_list *list, size_t first)
+{
+    if (first < list->count)
+        qsort(list->items + first, list->count - first, sizeof *list->items, compare_words);
+}
+
 void word_list_clear(struct word_list *list)
 {
     for (size_t i = 0; i < list->count; i++)

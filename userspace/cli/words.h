@@ -21,6 +21,8 @@ struct word_list {
 };
 
 bool word_list_add(struct word_list *list, const char *word, size_t size);
+/* Sorts those from `first` on, by their bytes. */
+void word_list_sort(struct word_list *list, size_t first);
 void word_list_clear(struct word_list *list);
 
 #endif

@@ -1,6 +1,7 @@
 #include "search.h"
 
 #include "platform.h"
+#include "words.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -119,18 +120,19 @@ static bool list_folder(void *context, const struct folder *folder)
     DIR *entries = folder->is_current ? NULL : opendir(folder->path);
     if (!entries)
         return false;
-    struct search_result found = {.is_stock = is_stock(folder)};
+    struct word_list names = {0};
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        char name[sizeof entry->d_name];
-        snprintf(name, sizeof name, "%s", entry->d_name);
-        char *dot = strrchr(name, '.');
-        if (!dot || dot == name || strcmp(dot, EXTENSION) != 0)
-            continue;
-        *dot = '\0';
-        if (join(found.path, folder->path, name, EXTENSION) && is_file(found.path))
-            listing->visit(listing->context, name, &found);
+        const char *dot = strrchr(entry->d_name, '.');
+        if (dot && dot != entry->d_name && strcmp(dot, EXTENSION) == 0)
+            word_list_add(&names, entry->d_name, (size_t)(dot - entry->d_name));
     }
     closedir(entries);
+    word_list_sort(&names, 0);
+    struct search_result found = {.is_stock = is_stock(folder)};
+    for (size_t i = 0; i < names.count; i++)
+        if (join(found.path, folder->path, names.items[i], EXTENSION) && is_file(found.path))
+            listing->visit(listing->context, names.items[i], &found);
+    word_list_clear(&names);
     return false;
 }
 
@@ -138,6 +140,21 @@ void search_every_chisel(void (*visit)(void *context, const char *name, const st
                          void *context)
 {
     walk_folders(list_folder, &(struct listing){visit, context});
+}
+
+static bool list_folder_of_views(void *context, const struct folder *folder)
+{
+    char path[SEARCH_PATH_SIZE];
+    if (!is_stock(folder))
+        return list_folder(context, folder);
+    return join(path, folder->path, "views", "") &&
+           list_folder(context, &(struct folder){.path = path, .is_stock = true});
+}
+
+void search_every_view(void (*visit)(void *context, const char *name, const struct search_result *found),
+                       void *context)
+{
+    walk_folders(list_folder_of_views, &(struct listing){visit, context});
 }
 
 struct nearest_name {

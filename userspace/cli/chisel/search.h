@@ -17,6 +17,10 @@ bool search_chisel(const char *name, struct search_result *found, struct scap_er
 void search_every_chisel(void (*visit)(void *context, const char *name, const struct search_result *found),
                          void *context);
 
+/* The same, but with the folder of the stock views in place of that of the stock chisels. */
+void search_every_view(void (*visit)(void *context, const char *name, const struct search_result *found),
+                       void *context);
+
 /* Appends a value for package.path or package.cpath, given Lua's own. */
 void search_module_path(const char *lua_default, const char *extension, const char *chisel_path,
                         bool is_stock, struct sinsp_text *text);

@@ -30,7 +30,7 @@ bool add_printer(struct session *session, struct scap_error *error)
 {
     const struct options *options = &session->options;
     if (!options->strace &&
-        (options->quiet || options->recording.path || options->rule_paths.count ||
+        (options->quiet || options->top.is_on || options->recording.path || options->rule_paths.count ||
          chisels_count(session->chisels) || options->export_folder || options->metrics_address))
         return !options->format || check_format(session, error);
     char with_stacks[512];
