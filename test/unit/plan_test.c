@@ -205,10 +205,17 @@ static bool select_nothing(struct scap *scap, const struct scap_selection *given
     return start_nothing(scap, error);
 }
 
+static uint64_t clock_at_zero(const struct scap *scap)
+{
+    (void)scap;
+    return 0;
+}
+
 /* Applies a plan that reads latencies, as if the scripted source were live. */
 static void apply_live(const char *text)
 {
-    static const struct scap_engine live = {.start = start_nothing, .select = select_nothing};
+    static const struct scap_engine live = {
+        .start = start_nothing, .select = select_nothing, .clock = clock_at_zero};
     struct sinsp *sinsp = script_handle(machine);
     const struct scap_engine *scripted = sinsp->scap->engine;
     struct sinsp_filter *filter = sinsp_filter_new(sinsp, text, NULL);
