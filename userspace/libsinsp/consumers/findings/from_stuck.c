@@ -35,6 +35,9 @@ static int64_t key_of(const struct sinsp_stuck_row *row)
 
 static bool joins_crowd(const struct sinsp_stuck_row *row)
 {
+    /* Once such a wait is over, the finder of waits can say who ended it. */
+    if (row->has_ended && !row->other_count && !strcmp(row->awaits, "file_lock"))
+        return false;
     return row->level == SINSP_STUCK_STUCK || row->level == SINSP_STUCK_WAITING;
 }
 
