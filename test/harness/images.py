@@ -7,7 +7,7 @@ from . import cache, debian
 
 SCRIPTS = Path(__file__).parent / "image"
 LIBRARIES = ["libluajit-5.1-2", "libcjson1", "libyaml-0-2", "libpcre2-8-0", "libzstd1", "libbpf1", "lua-dkjson",
-             "libdw1", "libncursesw6", "libhttp-parser2.9", "libnghttp2-14", "libmicrohttpd12"]
+             "libdw1", "libncursesw6", "libnghttp2-14", "libmicrohttpd12"]
 WORKLOADS = ["nginx-light", "apache2-utils", "redis-server", "mariadb-server", "sysbench", "curl", "stress-ng",
              "netcat-openbsd", "socat"]
 TOOLS = ["strace", "bpftool", "sysdig", "kmod", "mount", "netbase", "procps", "iproute2", "zstd", "xz-utils", "tmux"]
