@@ -69,6 +69,10 @@ class Explain(HostTest):
             self.assertIn(f"netbytes\n    sum:    if {tests}the descriptor is an IP socket\n", text)
             self.assertFalse({"read", "sendfile", "accept", "close"} & self.plan("-c", "topprocs_net", *more).keys())
 
+    def test_a_table_that_tests_the_thread_too_is_added_up_in_the_kernel(self):
+        self.assertIn("netbytes\n    sum:    if the container is not host and the descriptor is an IP socket\n",
+                      self.sysdrill("--explain", "-c", "topcontainers_net").stdout)
+
     def test_the_kernel_adds_up_nothing_where_single_calls_matter(self):
         for more in (["fd.port=80"], ["fd.type=ipv4"], ["evt.type=read"], ["proc.cwd=/"], ["evt.type=netbytes"],
                      ["-c", "topfiles_bytes"], ["-n", "5"], ["-w", "/dev/null"], ["--no-pushdown"]):

@@ -46,6 +46,13 @@ class Sums(GuestTest):
         moved, summed, _ = self.count("-c topprocs_net proc.name=mix-b", "net_mix 3")
         self.assertEqual(summed, {"mix-b": moved["mix-b"]})
 
+    def test_containers_are_summed_without_the_host(self):
+        group = f"/sys/fs/cgroup/docker/{'c0ffee' * 10}1234"
+        self.guest.write("both.sh", f"net_mix 5 2> /dev/null; mkdir -p {group}; echo $$ > {group}/cgroup.procs; exec net_mix 6")
+        result = self.guest.run("sysdrill -j -c topcontainers_net --run sh both.sh", timeout=120)
+        moved = sum(map(int, re.findall(r"^mix-\S+ (\d+)$", result.stderr, re.M)))
+        self.assertEqual([row[-1] for row in json.loads(result.stdout.splitlines()[-1])["data"]], [moved], result)
+
     def test_nothing_counts_twice_beside_a_table_that_takes_the_calls(self):
         moved, summed, _ = self.count("-c topfiles_bytes -c topprocs_net", "net_mix 4")
         self.assertEqual(summed, moved)

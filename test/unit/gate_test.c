@@ -1,6 +1,7 @@
 /* From a filter through the plan, the selection and the settings to the driver's own evaluator of gates. */
 #include "linux/decode/decode.h"
 #include "linux/live/settings.h"
+#include "questions/plan/sums.h"
 #include "support/host_gate.h"
 #include "support/machine.h"
 #include "support/planning.h"
@@ -18,7 +19,7 @@
 #define PICK(array) (array)[(size_t)random() % COUNT_OF(array)]
 
 enum {
-    FILE_FD = 3,
+    FILE_FD = HOST_FILE_FD,
     PIPE_FD,
     TCP_FD,
     UDP_FD,
@@ -74,6 +75,9 @@ static const struct kind_of_call {
     {SCAP_OPENAT_ENTER, "dirfd=%d|name=/data", "fd", "dirfd=%d|name=/data"},
     {SCAP_MKDIRAT_ENTER, "", "res", "dirfd=%d"},
 };
+
+#define IO_KINDS 5       /* the first kinds move bytes */
+#define THREAD_CHECKS 17 /* the first checks are of the thread */
 
 static const char *const checks[] = {
     "proc.name=nginx",
@@ -132,15 +136,17 @@ static const char *const checks[] = {
 static struct sd_settings settings;
 
 /* Uses the two banks in turn, as a live capture does. */
-static void select_for(const char *filter, const char *format)
+static void select_for_questions(const struct questions *questions)
 {
     static unsigned bank;
     settings.own_pid = SD_NO_PID;
     settings_set_copy_plans(&settings);
-    settings_select(
-        &settings,
-        selection_for(script_handle(machine), &(struct questions){.readers = {{filter, format, false}}}),
-        bank ^= 1);
+    settings_select(&settings, selection_for(script_handle(machine), questions), bank ^= 1);
+}
+
+static void select_for(const char *filter, const char *format)
+{
+    select_for_questions(&(struct questions){.readers = {{filter, format, false}}});
 }
 
 /* Gives userspace the same threads and descriptors that the probes see. */
@@ -272,6 +278,55 @@ static void whatever_a_filter_matches_the_gate_passes(void **state)
     assert_in_range(tally.rejected, tally.unmatched / 2, tally.unmatched);
 }
 
+/* What a top table would add up for the event, over its sides. */
+static uint64_t bytes_under(struct sinsp_filter *filter, struct sinsp_event *event)
+{
+    struct sinsp_field *amount = sinsp_field(script_handle(machine), "evt.io_bytes", NULL);
+    unsigned sides = sinsp_event_sides(event);
+    uint64_t total = 0;
+    for (unsigned side = 0; side < sides; side++) {
+        struct sinsp_value value;
+        sinsp_event_view(event, sides == 1 ? SINSP_SIDE_USUAL : side ? SINSP_SIDE_WRITE : SINSP_SIDE_READ);
+        if (sinsp_filter_matches(filter, event) && sinsp_field_value(amount, event, &value))
+            total += (uint64_t)value.number;
+    }
+    sinsp_event_view(event, SINSP_SIDE_USUAL);
+    return total;
+}
+
+static void a_sum_gets_what_userspace_would_add_up(void **state)
+{
+    (void)state;
+    load_threads();
+    unsigned counted = 0, left_out = 0;
+    for (unsigned round = 0; round < FILTER_COUNT / 5; round++) {
+        bool of_files = round % 2;
+        char text[256];
+        snprintf(text, sizeof text, "evt.is_io=true and evt.dir=< and %s and (%s %s %s)",
+                 of_files ? "fd.type=file" : "fd.type in (ipv4, ipv6)", checks[random() % THREAD_CHECKS],
+                 random() % 2 ? "or" : "and not", checks[random() % THREAD_CHECKS]);
+        select_for_questions(&(struct questions){.readers = {{text, NULL, false}}, .adds_up = true});
+        struct sinsp_filter *filter = sinsp_filter_new(script_handle(machine), text, NULL);
+        for (unsigned i = 0; i < CALLS_PER_FILTER; i++) {
+            const struct kind_of_call *kind = &kinds[random() % IO_KINDS];
+            struct host_call call = random_call(kind->type);
+            if (call.arguments[0] == CLOSED_FD)
+                call.result = -EBADF;
+            struct sinsp_event *event = event_of(kind, &call, true);
+            assert_in_set(host_gate(&settings, &call, true), ((LargestIntegralType[]){REJECTED, SUMMED}), 2);
+            uint64_t added = of_files ? host_file_bytes : host_network_bytes;
+            uint64_t kept = kernel_sum_passes(filter_expr(filter), event) ? added : 0;
+            if (kept != bytes_under(filter, event))
+                fail_msg("%s: slot %u adds %u for descriptor %u", text, call.slot, (unsigned)kept,
+                         (unsigned)call.arguments[0]);
+            counted += kept != 0;
+            left_out += !kernel_sum_passes(filter_expr(filter), event) && !added;
+        }
+        sinsp_filter_free(filter);
+    }
+    assert_true(counted > CALLS_PER_FILTER && left_out > CALLS_PER_FILTER);
+}
+
 /* Makes the call by each of its numbers in each ABI, and expects the same of every exit. */
 static void expect(enum host_verdict verdict, unsigned type, struct host_call call)
 {
@@ -385,6 +440,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         MACHINE_TEST(whatever_a_filter_matches_the_gate_passes),
+        MACHINE_TEST(a_sum_gets_what_userspace_would_add_up),
         MACHINE_TEST(each_test_of_a_thread_rejects_the_others),
         MACHINE_TEST(outcomes_and_classes_are_tested_by_every_abi),
         MACHINE_TEST(only_a_tcp_socket_is_judged_by_its_ports),

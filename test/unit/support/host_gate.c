@@ -2,6 +2,7 @@
 #include "support/host_gate.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -35,7 +36,7 @@ struct sd_capture {
 };
 
 static struct task_struct current;
-uint64_t host_time;
+uint64_t host_time, host_network_bytes, host_file_bytes;
 bool host_wrote_late_enter;
 
 #define SD_X86_64
@@ -70,6 +71,7 @@ static uint64_t word_of(const char name[SD_NAME_SIZE], int index)
 
 #define sd_name_word(task, index) word_of((task)->thread->name, index)
 
+#include "probes/amounts.h"
 #include "probes/calls.h"
 
 /* The only user memory: the arguments of a socketcall. */
@@ -86,6 +88,17 @@ SD_SMALL_FILLER __u32 sd_classify(int fd)
 {
     return fd >= 0 && fd < HOST_FD_LIMIT && current.thread->classes[fd] ? current.thread->classes[fd]
                                                                         : SD_ANY_CLASS;
+}
+
+SD_SMALL_FILLER __u32 sd_is_file_descriptor(int fd)
+{
+    return fd == HOST_FILE_FD;
+}
+
+/* The tests make no call that takes several messages. */
+SD_FILLER __u64 sd_bytes_of_messages(__u64 vector, __u32 count, __u32 abi)
+{
+    abort();
 }
 
 SD_FILLER __u32 sd_tcp_ports(int fd)
@@ -106,6 +119,9 @@ SD_INLINE void sd_write_call(struct sd_capture *capture, const struct sd_call *c
 
 SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *call, __u64 gate)
 {
+    struct sd_amounts amounts = sd_amounts_to_add(capture, call, gate);
+    host_network_bytes = amounts.network;
+    host_file_bytes = amounts.file;
     capture->verdict = SUMMED;
 }
 
@@ -153,6 +169,7 @@ enum host_verdict host_gate(struct sd_settings *settings, const struct host_call
     };
     struct sd_capture capture = {settings, REJECTED};
     host_wrote_late_enter = false;
+    host_network_bytes = host_file_bytes = 0;
     if (is_exit)
         sd_on_exit(&capture, &current.regs, current.regs.orig_ax, call->result);
     else

@@ -8,6 +8,7 @@
 #include "abi/control.h"
 
 #define HOST_FD_LIMIT 16
+#define HOST_FILE_FD 3 /* the only descriptor that is a file */
 /* Of every TCP socket. */
 #define HOST_CLIENT_PORT 4000
 #define HOST_SERVER_PORT 80
@@ -33,8 +34,9 @@ enum host_verdict {
     SUMMED,
 };
 
-extern uint64_t host_time;         /* the probes' clock */
-extern bool host_wrote_late_enter; /* in the last host_gate() */
+extern uint64_t host_time;                           /* the probes' clock */
+extern bool host_wrote_late_enter;                   /* in the last host_gate() */
+extern uint64_t host_network_bytes, host_file_bytes; /* what that added to a sum */
 
 enum host_verdict host_gate(struct sd_settings *settings, const struct host_call *call, bool is_exit);
 

@@ -1,6 +1,6 @@
 #include "support/planning.h"
 
-#include "questions/plan/plan.h"
+#include "questions/plan/sums.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -36,6 +36,8 @@ const struct scap_selection *selection_for(struct sinsp *sinsp, const struct que
             assert_non_null(formats[i]);
             sinsp_reader_format(reader, formats[i]);
         }
+        if (questions->adds_up)
+            reader_adds_up(reader, sinsp_field(sinsp, "evt.io_bytes", NULL), filters[i]);
         if (question->reads_anything)
             sinsp_reader_anything(reader);
     }

@@ -14,6 +14,7 @@ struct questions {
     struct question readers[2]; /* the second counts only if it has a filter */
     const char *shared_filter;
     bool is_recorded;
+    bool adds_up; /* each reader only adds up evt.io_bytes under its filter */
 };
 
 /* It lasts until the next call. */

@@ -228,9 +228,9 @@ static bool read_value(struct columns *columns, unsigned index, struct sinsp_eve
                        struct sinsp_value *value)
 {
     const struct column *column = &columns->all[index];
-    if (event->raw->type == SCAP_NETBYTES_ENTER && column->kernel_sum) { /* it has made the filter's tests */
+    if (event->raw->type == SCAP_NETBYTES_ENTER && column->kernel_sum) { /* it has tested the descriptor */
         *value = (struct sinsp_value){SINSP_UNSIGNED, .number = kernel_sum_amount(column->kernel_sum, event)};
-        return true;
+        return kernel_sum_passes(filter_expr(column->filter), event);
     }
     if (column->filter && !sinsp_filter_matches(column->filter, event))
         return false;

@@ -346,7 +346,7 @@ static void count_kernel_sum(struct sinsp_top *top, struct sinsp_event *event)
         return;
     }
     int64_t bytes = kernel_sum_amount(top->kernel_sum, event);
-    if (!bytes)
+    if (!bytes || !kernel_sum_passes(filter_expr(top->filter), event))
         return;
     uint32_t number = row_of(top, event);
     if (number != NO_ROW)

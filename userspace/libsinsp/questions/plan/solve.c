@@ -308,6 +308,16 @@ static void add_stacks(struct sinsp_plan *plan, const struct sinsp_reader *reade
     }
 }
 
+/* The parts that kernel_sum_passes() tests. */
+static void meet_steady_parts(struct interest *interest, const struct expr *expr)
+{
+    if (expr_is_steady(expr))
+        meet_expr(interest, expr);
+    else
+        for (uint32_t i = 0; expr->kind == EXPR_AND && i < expr->child_count; i++)
+            meet_steady_parts(interest, expr->children[i]);
+}
+
 /* Every call in a sum has the same thread, so any of them serves to work out the tests and the needs. */
 static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reader *reader)
 {
@@ -322,6 +332,7 @@ static void add_reader_of_sums(struct sinsp_plan *plan, const struct sinsp_reade
     for (size_t i = 0; i < reader->filters.count; i++)
         if (reader->filters.items[i] != reader->filter_of_sum)
             meet_expr(&interest, reader->filters.items[i]);
+    meet_steady_parts(&interest, reader->filter_of_sum);
     for (size_t i = 0; i < reader->fields.count; i++)
         meet_field(&interest, reader->fields.items[i]);
 }

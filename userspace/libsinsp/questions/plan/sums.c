@@ -1,6 +1,7 @@
 #include "questions/plan/sums.h"
 
 #include "model/event.h"
+#include "questions/filter/pool.h"
 #include "questions/plan/kernel_tests.h"
 
 void reader_adds_up(struct sinsp_reader *reader, const struct sinsp_field *amount,
@@ -22,20 +23,20 @@ bool field_is_steady(const struct sinsp_field *field)
            !(row->flags & FIELD_STATEFUL);
 }
 
-static bool reads_steady_fields(const struct expr *expr)
+bool expr_is_steady(const struct expr *expr)
 {
     if (expr->kind == EXPR_CHECK)
         return field_is_steady(expr->check.field) &&
                (!expr->check.other || field_is_steady(expr->check.other));
     for (uint32_t i = 0; i < expr->child_count; i++)
-        if (!reads_steady_fields(expr->children[i]))
+        if (!expr_is_steady(expr->children[i]))
             return false;
     return true;
 }
 
 bool filter_is_steady(const struct sinsp_filter *filter)
 {
-    return !filter || reads_steady_fields(filter_expr(filter));
+    return !filter || expr_is_steady(filter_expr(filter));
 }
 
 /* Whether an event of this type passes if `is_meant` holds for a test of its descriptor, and only then. */
@@ -52,10 +53,38 @@ static bool means(const struct expr *expr, unsigned type, bool (*is_meant)(const
     return true;
 }
 
+/* The same, but for tests of the thread that are joined to it by `and`, which kernel_sum_passes() makes. */
+static bool means_for_some_threads(const struct expr *expr, unsigned type,
+                                   bool (*is_meant)(const struct check *check))
+{
+    if (expr->kind != EXPR_AND || expr_verdict(expr, type) != VERDICT_MAYBE)
+        return means(expr, type, is_meant);
+    bool tests_descriptor = false;
+    for (uint32_t i = 0; i < expr->child_count; i++) {
+        const struct expr *part = expr->children[i];
+        if (expr_is_steady(part) || (!part->stateful && expr_verdict(part, type) == VERDICT_ALWAYS))
+            continue;
+        if (!means_for_some_threads(part, type, is_meant))
+            return false;
+        tests_descriptor = true;
+    }
+    return tests_descriptor;
+}
+
+bool kernel_sum_passes(const struct expr *filter, struct sinsp_event *event)
+{
+    if (expr_is_steady(filter))
+        return expr_holds(filter, event);
+    for (uint32_t i = 0; filter->kind == EXPR_AND && i < filter->child_count; i++)
+        if (!kernel_sum_passes(filter->children[i], event))
+            return false;
+    return true;
+}
+
 static bool always_means(const struct expr *filter, bool (*is_meant)(const struct check *check))
 {
     for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type++)
-        if (is_io_exit(type) && !means(filter, type, is_meant))
+        if (is_io_exit(type) && !means_for_some_threads(filter, type, is_meant))
             return false;
     return true;
 }
@@ -83,7 +112,7 @@ int64_t kernel_sum_amount(enum kernel_sum sum, const struct sinsp_event *event)
 static bool others_are_steady(const struct pointers *filters, const struct expr *own)
 {
     for (size_t i = 0; i < filters->count; i++)
-        if (filters->items[i] != own && !reads_steady_fields(filters->items[i]))
+        if (filters->items[i] != own && !expr_is_steady(filters->items[i]))
             return false;
     return true;
 }

@@ -14,6 +14,11 @@
 void reader_adds_up(struct sinsp_reader *reader, const struct sinsp_field *amount,
                     const struct sinsp_filter *filter);
 
+/* Whether all of its fields are steady. */
+bool expr_is_steady(const struct expr *expr);
+/* Makes on a sum those tests of its reader's own filter that are of the thread. */
+bool kernel_sum_passes(const struct expr *filter, struct sinsp_event *event);
+
 bool reader_takes_sums(const struct sinsp_reader *reader);
 
 enum kernel_sum {
