@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="+", metavar="ROW", help="a row, a group such as live/calls, or a glob")
     parser.add_argument("--engine", choices=ENGINES, help="only this one")
     parser.add_argument("--no-peer", action="store_true", help="leave the other tracers out, and the targets that depend on them")
-    parser.add_argument("--rounds", type=int, default=3, help="for the live rows, whose figures are their median")
+    parser.add_argument("--rounds", type=int, default=1, help="for the live rows, whose figures are their median")
     parser.add_argument("--kernel", choices=[live.PEER_KERNEL, "6.12"], default=live.PEER_KERNEL,
                         help="for the live rows; with another than the default they have no sysdig figures")
     arguments = parser.parse_args()
