@@ -156,7 +156,7 @@ class Service(GuestTest):
             set -e
             unit=sysdrill-flight; saves=/var/lib/sysdrill
             trap '[ $? = 0 ] || journalctl -u $unit >&2' EXIT
-            saved() { until ls $saves | grep -q -- "-$1.scap"; do systemctl -q is-active $unit; sleep 0.5; done; }
+            saved() { timeout 30 bash -c "until compgen -G '$saves/*-$1.scap' > /dev/null; do sleep 0.5; done"; }
             pid() { systemctl show -P MainPID $unit; }
             """ + script, timeout=600)
 
@@ -193,7 +193,7 @@ class Service(GuestTest):
         self.assertEqual(self.run_well("""
             sha256sum $saves/* > sums; before=$(pid); kill -9 $before
             until systemctl -q is-active $unit && [ $(pid) != $before ]; do sleep 0.5; done
-            fsfreeze -f /; touch /late & sleep 8; fsfreeze -u /; saved slow-file
+            fsfreeze -f /; touch /late & until grep -q "State:.D" /proc/$!/status; do sleep 0.2; done; sleep 6; fsfreeze -u /; saved slow-file
             systemctl stop $unit; sha256sum --quiet -c sums; sysdrill -q -r $saves
             systemctl show -P Result $unit"""), "success\n")
 
