@@ -179,6 +179,33 @@ class PushDown(GuestTest):
         self.assertEqual(self.guest.check("rm -f seen; sysdrill -c ./more.lua --run perl more.pl").split(),
                          ["getppid", "getppid", "signaldeliver"])
 
+    def test_a_call_keeps_its_latency_however_often_the_plan_changes(self):
+        """One read begins under each of two plans, and both end several changes later."""
+        self.guest.write("changing.lua", """args = {}
+            local filters = {"evt.type=read and evt.latency>1s", "evt.type in (read, getppid) and evt.latency>=0"}
+            local turn, latency = 0, nil
+            function on_init()
+                latency = chisel.request_field("evt.latency")
+                chisel.set_filter(filters[1]); chisel.set_interval_ns(500000000)
+                return true
+            end
+            function on_interval()
+                if turn < 5 and io.open("asked" .. turn) then
+                    turn = turn + 1; chisel.set_filter(filters[turn % 2 + 1])
+                elseif turn > 0 then
+                    io.open("changed" .. turn, "w"):close()
+                end
+                return true
+            end
+            function on_event() if (evt.field(latency) or 0) > 1e9 then print(evt.get_type()) end return true end""")
+        self.guest.write("changing.pl", """pipe R, W;
+            for $turn (0 .. 4) {
+                if ($turn < 2 && !fork) { sysread R, $_, 1; exit }
+                select undef, undef, undef, 0.5; open ASK, ">asked$turn";
+                select undef, undef, undef, 0.1 until -e "changed" . ($turn + 1) }
+            syswrite W, "ab"; wait; wait""")
+        self.assertEqual(self.guest.check("sysdrill -c ./changing.lua --run perl changing.pl").split(), ["read", "read"])
+
     def test_random_filters(self):
         self.compare_random(seed=1, rounds=1)
 

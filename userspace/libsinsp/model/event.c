@@ -25,9 +25,23 @@ static __attribute__((noinline)) bool subjects_differ(const struct sinsp_event *
            raw_integer(event->raw, event->info->fd_param, &after) && before != after;
 }
 
+/* A hidden enter was written with its exit. Any other is sure only if every plan has taken such calls. */
+static __attribute__((noinline)) bool may_have_lapsed(const struct sinsp_event *event)
+{
+    int64_t number;
+    const struct sinsp_fd *fd = raw_integer(event->raw, event->info->fd_param, &number)
+                                    ? fd_table_get(event->thread->fds, number)
+                                    : NULL;
+    bool is_file =
+        fd && (fd->kind == SCAP_FD_FILE || fd->kind == SCAP_FD_DIRECTORY || fd->kind == SCAP_FD_PIPE);
+    return !(event->enter->flags & SCAP_EVENT_STATE_ONLY) &&
+           event->sinsp->lapsed_classes[event->raw->type / 2] &
+               (is_file ? SCAP_CLASS_NOT_SOCKET : SCAP_ANY_CLASS);
+}
+
 static inline bool may_be_of_other_call(const struct sinsp_event *event)
 {
-    return (event->enter->time < event->sinsp->paired_since && !(event->enter->flags & SCAP_EVENT_URING)) ||
+    return (event->enter->time < event->sinsp->paired_since && may_have_lapsed(event)) ||
            (event->info->fd_param != SCAP_NO_PARAM && subjects_differ(event));
 }
 

@@ -44,6 +44,7 @@ struct sinsp {
 
     bool selective;        /* the kernel has been asked to leave events out */
     uint64_t paired_since; /* then an enter from before this time may not belong to its thread's next exit */
+    uint8_t lapsed_classes[SCAP_TYPE_LIMIT / 2]; /* by call: those for which some plan has left out enters */
 
     bool has_schedule;       /* the source gives offcpu events */
     uint64_t schedule_start; /* since when, if that is after `first_time` */

@@ -63,6 +63,7 @@ static void close_source(struct sinsp *sinsp)
     sinsp->has_schedule = false;
     sinsp->has_tables = sinsp->selective = sinsp->out_of_memory = false;
     sinsp->paired_since = 0;
+    memset(sinsp->lapsed_classes, 0, sizeof sinsp->lapsed_classes);
     sinsp->told_of_eviction = false;
     sinsp->uring = (struct uring_state){0};
 }

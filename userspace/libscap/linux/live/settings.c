@@ -397,7 +397,9 @@ void settings_select(struct sd_settings *settings, const struct scap_selection *
                 gate |= SD_GATE_ROLE | SD_GATE_HAS_WORK;
             if (is_exit && !gate)
                 gate = make_summing_gate(&maker, plan);
-            if (maker.is_timed[plan->type / 2])
+            /* An enter that an earlier selection held back is still owed to its exit. */
+            bool may_be_owed = is_exit && gates[1] && settings->call_gates[1][slot] & SD_GATE_BY_DURATION;
+            if (maker.is_timed[plan->type / 2] || may_be_owed)
                 gate |= SD_GATE_BY_DURATION | (bank ? SD_GATE_BANK : 0);
             if (slot < SD_NUMBER_LIMIT &&
                 is_wider(settings->call_gates[is_exit][SD_SLOT(SD_ABI_COMPAT, slot)], gate))

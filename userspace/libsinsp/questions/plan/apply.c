@@ -67,6 +67,19 @@ static void note_change_of_enters(struct sinsp *sinsp, struct applied_plan *appl
     applied->enters_changed_at = wall_clock();
 }
 
+/* A test of the duration leaves out no exit whose enter was recorded, so it does not count here. */
+static void note_lapses(const struct sinsp_plan *plan)
+{
+    for (unsigned type = 0; type < SCAP_TYPE_LIMIT; type += 2) {
+        const struct condition *deliver = &plan->decisions[type].deliver;
+        unsigned lapsed = SCAP_ANY_CLASS;
+        for (const struct term *term = deliver->terms; term < deliver->terms + deliver->count; term++)
+            if (!term_tests_thread(term))
+                lapsed &= ~(unsigned)term->fd_classes;
+        plan->sinsp->lapsed_classes[type / 2] |= (uint8_t)lapsed;
+    }
+}
+
 static void summarize(const struct sinsp_plan *plan, struct applied_plan *applied)
 {
     applied->descriptions = plan->sinsp->descriptions;
@@ -110,6 +123,7 @@ static bool apply_solved(const struct sinsp_plan *plan, const struct scap_select
     if (!applied)
         return scap_fail(error, "out of memory");
     summarize(plan, applied);
+    note_lapses(plan);
 
     /* What was not tracked until now has gone stale. */
     if (sinsp->plan.data &&
