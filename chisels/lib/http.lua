@@ -1,4 +1,5 @@
 -- HTTP requests with their responses, through the interface of sysdig's module of this name.
+local bounded = require "sysdrill.bounded"
 local calls = require "sysdrill.calls"
 local fields = require "sysdrill.fields"
 
@@ -7,7 +8,12 @@ local METHODS = calls.set({
     "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "PURGE",
 })
 
+local ANSWERED = "req.proto=http and req.wait exists"
+
 local read
+-- By connection, the module's public fields as they were at the start of the latest response.
+local replies = bounded.map({what = "connections with a response", loss = "some requests are left out",
+    owner = "descriptor", owner_of = function(reply) return reply.descriptor end})
 
 -- sysdig's rendering of a buffer has two dots where the wire has CR LF, and chisels pass either form.
 local function head_of(text)
@@ -42,9 +48,15 @@ function parse_response(text)
 end
 
 function http_init()
-    chisel.set_filter("req.proto=http and req.wait exists")
-    read = fields.request({method = "req.method", url = "req.url", status = "req.status", side = "req.side",
-        start = "req.start", wait = "req.wait", length = "req.content_length"})
+    -- Chisels replace this filter with their own on I/O, and know nothing of the requests that must pass too.
+    local set_filter = chisel.set_filter
+    function chisel.set_filter(text) -- luacheck: ignore 122
+        set_filter(("(%s) or (%s)"):format(text == "" and "evt.count=1" or text, ANSWERED))
+    end
+    chisel.set_filter("evt.is_io=true and evt.buflen>0 and fd.sockfamily in (ip, unix)")
+    read = fields.request({data = "evt.rawarg.data", name = "fd.name", method = "req.method", url = "req.url",
+        status = "req.status", side = "req.side", start = "req.start", wait = "req.wait",
+        length = "req.content_length"})
 
     buffer_field = chisel.request_field("evt.buffer")
     fd_field = chisel.request_field("fd.num")
@@ -55,10 +67,33 @@ function http_init()
     container_field = chisel.request_field("container.name")
 end
 
+local function connection_of(event)
+    return tostring(event.field(pid_field)) .. " " .. tostring(read.name())
+end
+
+local function note_reply(event)
+    local data = read.data()
+    if type(data) ~= "string" or data:sub(1, 5) ~= "HTTP/" then
+        return
+    end
+    local reply = {descriptor = sysdrill.descriptor_id() or 0}
+    for _, field in ipairs({buffer_field, fd_field, rawtime_field, datetime_field, dir_field}) do
+        reply[field] = event.field(field)
+    end
+    replies:put(connection_of(event), reply)
+end
+
 function run_http_parser(event, on_exchange)
     local code, start = tonumber(read.status() or ""), read.start()
     if not (code and start and read.wait()) then
+        return note_reply(event)
+    end
+    local reply, field_of = replies.items[connection_of(event)], event.field
+    if not reply then
         return
+    end
+    function event.field(field)
+        return reply[field] or field_of(field)
     end
     on_exchange({
         request = {method = read.method(), url = sysdrill.printable(read.url() or ""), ts = start},
@@ -66,4 +101,5 @@ function run_http_parser(event, on_exchange)
         dir = read.side() == "server" and "<" or ">",
         container = event.field(container_field) or "<NA>",
     })
+    event.field = field_of
 end

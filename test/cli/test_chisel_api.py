@@ -381,7 +381,14 @@ class Modules(ApiTest):
             print(parse_request("GET /a HTTP/1.1..Host: b.c..Accept: d").url,
                 parse_response("HTTP/1.1 404 No..Content-Length: 12....").length)"""
         self.assertEqual(self.lines(source), [
-            "b.c/a\t12", "GET\tshop/big\t200\t20000\t<\tshop\ttrue\t2023-11-14 22:13:21.030004000"])
+            "b.c/a\t12", "GET\tshop/big\t200\t20000\t<\tshop\ttrue\t2023-11-14 22:13:21.000004000"])
+
+    def test_a_user_of_http_may_replace_its_filter_and_read_the_response(self):
+        source = """require "http" function on_init() http_init() chisel.set_filter("fd.port=%d") return true end
+            function on_event() run_http_parser(evt, function()
+                print(evt.field(buffer_field):sub(1, 12), evt.field(dir_field))
+            end) end"""
+        self.assertEqual([self.lines(source % port) for port in (80, 81)], [["HTTP/1.1 200\twrite"], []])
 
     def test_a_c_module_loads(self):
         if self.attempt(web_story(), "-c", self.chisel("assert(package.searchpath('cjson', package.cpath))")).status:
