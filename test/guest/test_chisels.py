@@ -51,7 +51,8 @@ class PlantedCauses(GuestTest):
                 self.assertRegex(cause["on"], rf"^127.0.0.1:\d+->127.0.0.1:{port}$")
                 # Under load the client may reach its wait some time after the server began to stall.
                 self.assertGreater(cause["longest"], 100 * MILLISECOND)
-                self.assertGreaterEqual(client["idle"], 300 * MILLISECOND)
+                # It sleeps for 300 ms, less what it spends on a CPU or in the run queue.
+                self.assertGreater(client["idle"], 200 * MILLISECOND)
 
     def test_waits_shows_the_servers_asleep_and_the_mutex_contended(self):
         stalls = [row for row in self.having("causes") if row["proc.name"] == "stall"]
