@@ -103,7 +103,7 @@ bool option_choices(const struct option_use *use, const char *const *choices, ui
         size_t size = strcspn(at, ", ");
         int index;
         snprintf(word, sizeof word, "%.*s", (int)size, at);
-        if (!option_choice(&one, choices, &index))
+        if (!option_choice(&one, choices, &index) || index < 0)
             return false;
         *bits |= 1U << index;
         if (!*(at += size))

@@ -93,9 +93,9 @@ static int compare_parts(const void *left, const void *right)
 static bool survey(struct series *series, const char *const *paths, bool needs_times,
                    struct scap_error *error)
 {
-    while (paths[series->count])
+    while (paths && paths[series->count])
         series->count++;
-    if (!series->count || series->count > SCAP_FILE_COUNT_LIMIT)
+    if (!paths || !series->count || series->count > SCAP_FILE_COUNT_LIMIT)
         return scap_fail(error, "a recording has 1 to %d files, and these are %zu: name a part of them",
                          SCAP_FILE_COUNT_LIMIT, series->count);
     if (!(series->parts = calloc(series->count, sizeof *series->parts)))
@@ -131,10 +131,10 @@ bool scap_files_span(const char *const *paths, uint64_t *start, uint64_t *end, s
 {
     struct series series = {0};
     bool is_surveyed = survey(&series, paths, true, error);
-    *start = is_surveyed ? series.parts[0].start : 0;
+    *start = is_surveyed && series.parts ? series.parts[0].start : 0;
     if (end)
         *end = *start;
-    for (size_t i = 0; is_surveyed && end && i < series.count; i++)
+    for (size_t i = 0; is_surveyed && series.parts && end && i < series.count; i++)
         if (!is_followed_by(&series, i, UINT64_MAX))
             peek(&series.parts[i], end);
     free(series.parts);
@@ -271,7 +271,6 @@ struct scap *scap_open_files(const struct scap_files_options *options, struct sc
     }
     series->scap.engine = &ENGINE;
     if (scap_options_copy(&series->options, sizeof series->options, options, error) &&
-        (series->options.paths || scap_fail(error, "the options name no files")) &&
         survey(series, series->options.paths, false, error)) {
         if (!series->options.to)
             series->options.to = UINT64_MAX;

@@ -185,7 +185,7 @@ void proc_read_scheduler_clocks(int proc, uint32_t cpu_count, struct scheduler_c
         read_lost_times(proc, lost, cpu_count);
         clocks->count = cpu_count;
     }
-    for (uint32_t cpu = 0; cpu < clocks->count; cpu++) {
+    for (uint32_t cpu = 0; lost && cpu < clocks->count; cpu++) {
         uint64_t lag = excess(lost[cpu].interrupts, lost[own_cpu].interrupts) +
                        excess(lost[cpu].stolen, lost[own_cpu].stolen);
         clocks->least[cpu] = excess(now, (lag + rounding) * tick);

@@ -72,9 +72,9 @@ static void print_columns(struct row_printer *printer, size_t first, size_t end,
     for (const struct printed_column *column = printer->columns + first; column < printer->columns + end;
          column++) {
         struct sinsp_value value;
-        if (!column->field)
+        if (!column->field && given)
             print_value(printer, column, given++, text);
-        else if (sinsp_field_value(column->field, event, &value))
+        else if (column->field && sinsp_field_value(column->field, event, &value))
             print_value(printer, column, &value, text);
     }
 }

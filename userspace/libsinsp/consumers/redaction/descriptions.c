@@ -72,7 +72,7 @@ static bool is_empty(const cJSON *item)
 /* The lists bound the depth. NOLINTNEXTLINE(misc-no-recursion) */
 static void redact_members(struct redactor *redactor, cJSON *parent, const struct member *known)
 {
-    for (cJSON *item = parent->child, *next; item; item = next) {
+    for (cJSON *item = parent ? parent->child : NULL, *next; item; item = next) {
         next = item->next;
         const struct member *row = known;
         while (row->key && !(item->string && !strcmp(row->key, item->string)))

@@ -55,7 +55,7 @@ static struct scap_bytes comm_in(const struct scap_event *event, struct scap_byt
     if (index != SCAP_NO_PARAM || (info->flags & SCAP_TYPE_PRIVATE))
         return scap_event_param(event, index);
     struct scap_bytes last = NO_BYTES;
-    while (bytes_next_item(&command, '/', &last))
+    while (command.data && bytes_next_item(&command, '/', &last))
         continue;
     return last;
 }
