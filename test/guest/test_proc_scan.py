@@ -16,6 +16,7 @@ SCRIPT = f"""
         exec setpriv --reuid www-data --regid www-data --clear-groups env -i A=b $(which holder) "x y" z') > ready &
     until grep -qs ready ready; do kill -0 $! || exit 1; sleep 0.05; done
     holder=$(cat /proc/$!/task/$!/children); echo $holder > pid
+    export SYSDRILL_SCOPED_ONLY=1 # without it, the root of process 1 is looked at, to tell a container from the host
     strace -f -y -e trace=%file,getdents64 -o calls sysdrill --log-level info --pid $holder -w held.scap 2> err & tracer=$!
     until grep -qs 'capturing with' err; do kill -0 $tracer || exit 1; sleep 0.05; done
     kill -USR1 $holder; wait $tracer

@@ -152,13 +152,13 @@ class PushDown(GuestTest):
 
     def test_a_port_is_tested_in_the_kernel(self):
         self.guest.write("ports.pl", """use IO::Socket::INET;
-            for $port (7301, 7302) {
+            for $port (7351, 7352) {
                 $server = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1:$port", ReuseAddr => 1) or die;
                 $client = IO::Socket::INET->new("127.0.0.1:$port") or die; $peer = $server->accept;
-                for (1 .. ($port == 7301 ? 2000 : 3)) { syswrite $client, "x"; sysread $peer, $byte, 1 } }""")
-        result = self.guest.run("sysdrill -v -p '%evt.type %fd.sport' 'fd.port=7302 and evt.is_io=true and evt.dir=<' "
+                for (1 .. ($port == 7351 ? 2000 : 3)) { syswrite $client, "x"; sysread $peer, $byte, 1 } }""")
+        result = self.guest.run("sysdrill -v -p '%evt.type %fd.sport' 'fd.port=7352 and evt.is_io=true and evt.dir=<' "
                                 "--run perl ports.pl")
-        self.assertEqual(result.stdout, "write 7302\nread 7302\n" * 3)
+        self.assertEqual(result.stdout, "write 7352\nread 7352\n" * 3, result)
         self.assertLess(delivered(result.stderr), 1000)
 
     def test_planning_again_adds_the_hooks_that_it_needs(self):
