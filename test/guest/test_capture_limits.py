@@ -18,6 +18,8 @@ true < /{LONGEST_PATH}
 
 
 class Limits(GuestTest):
+    costly = True
+
     @classmethod
     def setUpClass(cls):
         """Each run copies a block that is one byte too long, then one that just fits."""

@@ -26,6 +26,7 @@ def json_lines(text):
 
 
 class PlantedCauses(GuestTest):
+    costly = True
     CHISELS = {"waits": [], "conns": [], "file_history": ["/tmp/app.conf"]}
 
     @classmethod

@@ -15,7 +15,7 @@ rm -f out err
 
 
 class Run(GuestTest):
-    costly = True
+    dearest = True
 
     def test_the_trace_goes_from_the_exec_to_the_exit(self):
         lines = self.guest.check("sysdrill -p '%evt.dir %evt.type' evt.type!=switch --run true").splitlines()
@@ -87,7 +87,7 @@ class Ending(GuestTest):
 
 
 class Reporting(GuestTest):
-    costly = True
+    dearest = True
 
     def test_a_lone_line_is_not_held_back(self):
         self.guest.check(TRACE + """

@@ -64,7 +64,7 @@ class Overload:
 
 
 class OverloadOnTwoCpus(Overload, GuestTest):
-    pass
+    costly = True
 
 
 @slow

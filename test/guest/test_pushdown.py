@@ -63,9 +63,7 @@ def delivered(stderr):
     return int(re.search(r"Driver Events:(\d+)", stderr)[1])
 
 
-class PushDown(GuestTest):
-    costly = True
-
+class Comparing(GuestTest):
     def compare(self, cases, held=60):
         """Returns how many of the cases both matched something and left something in the kernel.
 
@@ -97,11 +95,57 @@ class PushDown(GuestTest):
                      for number in range(rounds))
         self.assertGreaterEqual(useful, rounds * CAPTURES_AT_ONCE / 2)
 
+
+class PushDown(Comparing):
+    costly = True
+
     def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):
         traits = ["proc.name=changed", "proc.name=worker", "proc.name=renamed", "user.uid=1234",
                   "container.id=c0ffee123456", "proc.pid=$pid", "fd.type=ipv4"]
         self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
         self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
+
+    def test_only_slow_calls_leave_the_kernel(self):
+        self.guest.write("slow.pl", """getppid for 1..5000; pipe R, W;
+            if (!fork) { select undef, undef, undef, 1.5; syswrite W, "late"; exit } sysread R, $_, 9""")
+        result = self.guest.run("sysdrill -v -p '%evt.type %evt.latency %evt.buffer' 'evt.latency>1000000000' "
+                                "--run perl slow.pl")
+        self.assertRegex(result.stdout, r"^read \d{10} late\n$")
+        self.assertLess(delivered(result.stderr), 1000)
+        self.guest.check("sysdrill -w slow.scap 'evt.latency>1000000000' --run perl slow.pl")
+        self.assertRegex(self.guest.check("sysdrill -r slow.scap -p '%evt.type %evt.latency %evt.buffer'"),
+                         r"^read \d{10} late\n$")
+
+    def test_planning_again_adds_the_hooks_that_it_needs(self):
+        self.guest.write("more.lua", """args = {}
+            function on_init() chisel.set_filter("evt.type=getpgid and evt.dir=<") return true end
+            function on_event()
+                if evt.get_type() == "getpgid" then
+                    chisel.set_filter("evt.type in (getpgid, getppid, signaldeliver)")
+                    marks = (marks or 0) + 1
+                    if marks == 6 then io.open("seen", "w"):close() end
+                else
+                    print(evt.get_type())
+                end
+                return true
+            end""")
+        self.guest.write("more.pl", """until (-e "seen") { getpgrp 1; select undef, undef, undef, 1 }
+            $SIG{USR1} = sub {}; getppid; kill USR1, $$""")
+        self.assertEqual(self.guest.check("rm -f seen; sysdrill -c ./more.lua --run perl more.pl").split(),
+                         ["getppid", "getppid", "signaldeliver"])
+
+    def test_random_filters(self):
+        self.compare_random(seed=1, rounds=1)
+
+    @slow
+    def test_many_random_filters(self):
+        self.compare_random(seed=2, rounds=20)
+
+
+class Plans(Comparing):
+    """What the planner asks for in particular cases, which is the same for both engines."""
+
+    dearest = True
 
     def test_state_takes_only_the_calls_that_change_a_descriptor(self):
         result = self.guest.run("rm -f marked; sysdrill -v -p '*%fd.name' proc.name=marked and evt.type=lseek and "
@@ -134,17 +178,6 @@ class PushDown(GuestTest):
         self.compare([("evt.latency>0", "%evt.info"), ("evt.latency>0 and fd.type=file", "%evt.info %fd.name"),
                       ("evt.latency>0 and evt.failed=true", "%evt.info latency=%evt.latency")])
 
-    def test_only_slow_calls_leave_the_kernel(self):
-        self.guest.write("slow.pl", """getppid for 1..5000; pipe R, W;
-            if (!fork) { select undef, undef, undef, 1.5; syswrite W, "late"; exit } sysread R, $_, 9""")
-        result = self.guest.run("sysdrill -v -p '%evt.type %evt.latency %evt.buffer' 'evt.latency>1000000000' "
-                                "--run perl slow.pl")
-        self.assertRegex(result.stdout, r"^read \d{10} late\n$")
-        self.assertLess(delivered(result.stderr), 1000)
-        self.guest.check("sysdrill -w slow.scap 'evt.latency>1000000000' --run perl slow.pl")
-        self.assertRegex(self.guest.check("sysdrill -r slow.scap -p '%evt.type %evt.latency %evt.buffer'"),
-                         r"^read \d{10} late\n$")
-
     def test_a_late_enter_has_what_the_call_took_from_memory(self):
         self.guest.write("late.pl", "use IO::Poll; pipe R, W; $poll = IO::Poll->new; $poll->mask(\\*R => POLLIN); $poll->poll(0.3)")
         self.guest.check("sysdrill -w late.scap 'evt.latency>200000000' --run perl late.pl")
@@ -160,24 +193,6 @@ class PushDown(GuestTest):
                                 "--run perl ports.pl")
         self.assertEqual(result.stdout, "write 7352\nread 7352\n" * 3, result)
         self.assertLess(delivered(result.stderr), 1000)
-
-    def test_planning_again_adds_the_hooks_that_it_needs(self):
-        self.guest.write("more.lua", """args = {}
-            function on_init() chisel.set_filter("evt.type=getpgid and evt.dir=<") return true end
-            function on_event()
-                if evt.get_type() == "getpgid" then
-                    chisel.set_filter("evt.type in (getpgid, getppid, signaldeliver)")
-                    marks = (marks or 0) + 1
-                    if marks == 6 then io.open("seen", "w"):close() end
-                else
-                    print(evt.get_type())
-                end
-                return true
-            end""")
-        self.guest.write("more.pl", """until (-e "seen") { getpgrp 1; select undef, undef, undef, 1 }
-            $SIG{USR1} = sub {}; getppid; kill USR1, $$""")
-        self.assertEqual(self.guest.check("rm -f seen; sysdrill -c ./more.lua --run perl more.pl").split(),
-                         ["getppid", "getppid", "signaldeliver"])
 
     def test_a_call_keeps_its_latency_however_often_the_plan_changes(self):
         """One read begins under each of two plans, and both end several changes later."""
@@ -205,10 +220,3 @@ class PushDown(GuestTest):
                 select undef, undef, undef, 0.1 until -e "changed" . ($turn + 1) }
             syswrite W, "ab"; wait; wait""")
         self.assertEqual(self.guest.check("sysdrill -c ./changing.lua --run perl changing.pl").split(), ["read", "read"])
-
-    def test_random_filters(self):
-        self.compare_random(seed=1, rounds=1)
-
-    @slow
-    def test_many_random_filters(self):
-        self.compare_random(seed=2, rounds=20)

@@ -119,6 +119,8 @@ class Tables(GuestTest):
 
 
 class Storm(Tables):
+    costly = True
+
     def test_tables_built_from_events_alone_equal_proc(self):
         self.check_storm(1, 2500)
 

@@ -15,9 +15,7 @@ def bytes_by_name(tables):
     return totals
 
 
-class Sums(GuestTest):
-    costly = True
-
+class Counting(GuestTest):
     def count(self, arguments, program):
         """Returns the program's own totals, those of the last table, and the number of events."""
         result = self.guest.run(f"sysdrill -v -j {arguments} --run {program}", timeout=120)
@@ -29,12 +27,40 @@ class Sums(GuestTest):
             self.assertLessEqual(size, moved[name])
         return moved, dict(bytes_by_name([total])), int(re.search(r"Driver Events:(\d+)", result.stderr)[1])
 
+
+class Sums(Counting):
+    costly = True
+
     def test_random_calls(self):
         moved, plain, all_events = self.count("--no-pushdown -c topprocs_net", "net_mix 1")
         _, summed, events = self.count("-c topprocs_net", "net_mix 1")
         self.assertEqual(plain, moved)
         self.assertEqual(summed, moved)
         self.assertLess(events, all_events / 4)
+
+    def test_each_call_that_a_full_ring_leaves_out_is_counted(self):
+        """Each turn outlasts a sum, and so starts one for each process. Every call moves one byte."""
+        turns = 2500
+        self.guest.write("turns.pl", f"""use IO::Socket::INET;
+            $one = IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1") or die;
+            $other = IO::Socket::INET->new(Proto => "udp", PeerAddr => "127.0.0.1:" . $one->sockport) or die;
+            $one->connect($other->sockname) or die;
+            kill "STOP", getppid;
+            unless (fork) {{ for (1 .. {turns}) {{ sysread $other, $byte, 1; syswrite $other, "x" }} exit }}
+            for (1 .. {turns}) {{ syswrite $one, "x"; sysread $one, $byte, 1; select undef, undef, undef, 0.001 }}
+            wait; kill "CONT", getppid""")
+        result = self.guest.run("sysdrill -v -j --buffer-size 256K -c topprocs_net --run taskset 1 perl turns.pl",
+                                timeout=120)
+        counted = bytes_by_name([json.loads(result.stdout.splitlines()[-1])])["perl"]
+        dropped = int(re.search(r"Driver Drops:(\d+)", result.stderr)[1])
+        self.assertGreater(dropped, 0)
+        self.assertEqual(counted + dropped, 4 * turns, result)
+
+
+class Questions(Counting):
+    """Which calls are summed, which is the same for both engines."""
+
+    dearest = True
 
     def test_32_bit_calls(self):
         if self.guest.architecture != "amd64":
@@ -56,21 +82,3 @@ class Sums(GuestTest):
     def test_nothing_counts_twice_beside_a_table_that_takes_the_calls(self):
         moved, summed, _ = self.count("-c topfiles_bytes -c topprocs_net", "net_mix 4")
         self.assertEqual(summed, moved)
-
-    def test_each_call_that_a_full_ring_leaves_out_is_counted(self):
-        """Each turn outlasts a sum, and so starts one for each process. Every call moves one byte."""
-        turns = 2500
-        self.guest.write("turns.pl", f"""use IO::Socket::INET;
-            $one = IO::Socket::INET->new(Proto => "udp", LocalAddr => "127.0.0.1") or die;
-            $other = IO::Socket::INET->new(Proto => "udp", PeerAddr => "127.0.0.1:" . $one->sockport) or die;
-            $one->connect($other->sockname) or die;
-            kill "STOP", getppid;
-            unless (fork) {{ for (1 .. {turns}) {{ sysread $other, $byte, 1; syswrite $other, "x" }} exit }}
-            for (1 .. {turns}) {{ syswrite $one, "x"; sysread $one, $byte, 1; select undef, undef, undef, 0.001 }}
-            wait; kill "CONT", getppid""")
-        result = self.guest.run("sysdrill -v -j --buffer-size 256K -c topprocs_net --run taskset 1 perl turns.pl",
-                                timeout=120)
-        counted = bytes_by_name([json.loads(result.stdout.splitlines()[-1])])["perl"]
-        dropped = int(re.search(r"Driver Drops:(\d+)", result.stderr)[1])
-        self.assertGreater(dropped, 0)
-        self.assertEqual(counted + dropped, 4 * turns, result)
