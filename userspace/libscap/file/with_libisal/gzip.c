@@ -52,12 +52,12 @@ enum gzip_status gzip_pack(struct gzip_packer *packer, struct gzip_flow *flow, b
 
 struct gzip_unpacker *gzip_unpacker_new(void)
 {
-    struct gzip_unpacker *unpacker = malloc(sizeof *unpacker);
+    /* Zeroed, because a damaged stream can make ISA-L use parts of its state that it has not set. */
+    struct gzip_unpacker *unpacker = calloc(1, sizeof *unpacker);
     if (!unpacker)
         return NULL;
     isal_inflate_init(&unpacker->body);
     unpacker->body.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    unpacker->header = (z_stream){0};
     if (inflateInit2(&unpacker->header, GZIP_WRAPPER) == Z_OK)
         return unpacker;
     free(unpacker);
