@@ -190,8 +190,9 @@ class PeersChiselsOnOurHost(ChiselComparison):
                  "spy_ip": ["127.0.0.1"], "spy_port": ["80"],
                  "table_generator": ["proc.name Name evt.count Calls evt.dir=< 5 none"]}
     NEED_A_TERMINAL = {"spectrogram", "subsecoffset"}
-    # Ties at the foot of a table, tabs in text, and the names of users in containers.
-    DIFFER_IN_DETAIL = {"topfiles_bytes", "topscalls", "topscalls_time", "topprocs_cpu", "spy_file", "ps", "lsof"}
+    # Ties at the foot of a table, tabs in text, the names of users in containers, and progress through the file.
+    DIFFER_IN_DETAIL = {"topfiles_bytes", "topscalls", "topscalls_time", "topprocs_cpu", "spy_file", "ps", "lsof",
+                        "wsysdig_summary"}
 
     def test_each_gives_what_it_gives_under_sysdig(self):
         capture = self.shared("captures/sysflow-nginx.scap")

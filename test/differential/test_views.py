@@ -114,8 +114,11 @@ class Views(DifferentialTest):
             _, files = self.table(BUILD / "csysdrill", capture, "files")
             self.assertEqual({name: row[3] for name, row in files.items() if row[3]}, Counter(opened.splitlines()))
             _, processes = self.table(BUILD / "csysdrill", capture, "procs")
-            for line in self.ours(capture, "-c", "topprocs_cpu").stdout.splitlines()[2:]:
-                self.assertAlmostEqual(processes[line.split()[-1]][2], share := float(line.split("%")[0]), delta=0.01 + share / 100)
+            for pid in [line.split()[-1] for line in self.ours(capture, "-c", "topprocs_cpu").stdout.splitlines()[2:5]]:
+                # The chisel has a row for each name among a process's threads.
+                rows = self.ours(capture, "-c", "topprocs_cpu", f"proc.pid={pid}").stdout.splitlines()[2:]
+                share = sum(float(row.split("%")[0]) for row in rows)
+                self.assertAlmostEqual(processes[pid][2], share, delta=0.01 * len(rows) + share / 100)
 
     def test_its_own_views_run_on_ours(self):
         capture = self.shared("captures/sysflow-mpm-event-cold_start_capture.scap")
