@@ -99,12 +99,6 @@ class Comparing(GuestTest):
 class PushDown(Comparing):
     costly = True
 
-    def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):
-        traits = ["proc.name=changed", "proc.name=worker", "proc.name=renamed", "user.uid=1234",
-                  "container.id=c0ffee123456", "proc.pid=$pid", "fd.type=ipv4"]
-        self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
-        self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
-
     def test_only_slow_calls_leave_the_kernel(self):
         self.guest.write("slow.pl", """getppid for 1..5000; pipe R, W;
             if (!fork) { select undef, undef, undef, 1.5; syswrite W, "late"; exit } sysread R, $_, 9""")
@@ -146,6 +140,12 @@ class Plans(Comparing):
     """What the planner asks for in particular cases, which is the same for both engines."""
 
     dearest = True
+
+    def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):
+        traits = ["proc.name=changed", "proc.name=worker", "proc.name=renamed", "user.uid=1234",
+                  "container.id=c0ffee123456", "proc.pid=$pid", "fd.type=ipv4"]
+        self.assertEqual(self.compare([(trait, "%evt.info latency=%evt.latency") for trait in traits]), len(traits))
+        self.assertIn("changed > pwrite fd=20(<f>/tmp/shapes/data) size=9 pos=0", self.guest.read("/tmp/round/0.out").decode())
 
     def test_state_takes_only_the_calls_that_change_a_descriptor(self):
         result = self.guest.run("rm -f marked; sysdrill -v -p '*%fd.name' proc.name=marked and evt.type=lseek and "
