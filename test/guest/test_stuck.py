@@ -99,7 +99,10 @@ class Stuck(StuckTest):
                          [["awaits-child", "fills-pipe"], ["left", "right"], ["takes-a", "takes-b"]])
         reader, = (row for row in rows if row["proc.name"] == "reads-pipe")
         self.assertEqual(reader["state"], "sleeping")
-        self.assertIn("pipe_read", reader["wchan"])
+        if self.guest.kernel == "5.10":  # its /proc/PID/wchan is 0 even for a sleeping thread
+            self.assertNotIn("wchan", reader)
+        else:
+            self.assertIn("pipe_read", reader["wchan"])
 
     def test_from_recordings(self):
         for capture in "early", "late":
