@@ -57,8 +57,9 @@ class PlantedCauses(GuestTest):
 
     def test_waits_shows_the_servers_asleep_and_the_mutex_contended(self):
         stalls = [row for row in self.having("causes") if row["proc.name"] == "stall"]
-        self.assertEqual(sum(row["sleep"] >= 200 * MILLISECOND for row in stalls), len(WAYS) + 1)
-        self.assertEqual(sum(row["locks"] > 100 * MILLISECOND for row in stalls), 1)
+        # A timer starts while its thread is still on a CPU, so a sleep of 200 ms can be asleep for less.
+        self.assertEqual(sum(row["sleep"] > 100 * MILLISECOND for row in stalls), len(WAYS) + 1, stalls)
+        self.assertEqual(sum(row["locks"] > 100 * MILLISECOND for row in stalls), 1, stalls)
 
     def test_conns_finds_the_refused_connects(self):
         refused = [row for row in self.having("outcome") if row["server"] == "127.0.0.1:4999"]

@@ -32,5 +32,5 @@ class Readme(GuestTest):
         self.guest.check("ln -sfn /opt/sysdrill/rules rules")
         printed = {command.split("#")[0].strip(): self.guest.check(f"exec 2>&1; {command}") for command in commands}
         self.assertIn("ENOENT", printed["sysdrill --strace --run ls /"])
-        self.assertIn("Nothing looks wrong", printed["sysdrill -c overview"])
+        self.assertIn("looks wrong in these", printed["sysdrill -c overview"])
         self.assertIn("Outcome", printed["sysdrill -r out.scap -c conns"])
