@@ -39,10 +39,8 @@ class Answers(HostTest):
         printed = self.run_well("-r", capture, "-c", chisel, *arguments, "--", condition, cwd=folder)
         if chisel == "bottlenecks":  # events are numbered afresh in each capture
             printed = re.sub(r"(?m)^\d+\)", "", printed)
-        if chisel == "wsysdig_summary":
-            # Progress is through the file's bytes. A level is a count of the whole tables, which no filter narrows.
-            metrics = json.loads(printed)["slices"][-1]["data"]["metrics"]
-            printed = [metric for metric in metrics if not condition or metric["data"]["aggregation"] == "sum"]
+        if chisel == "wsysdig_summary":  # the earlier slices tell the progress through the file's bytes
+            printed = json.loads(printed)["slices"][-1]["data"]["metrics"]
         return printed, {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     def assert_same_answers(self, source, recording, condition, chisels):

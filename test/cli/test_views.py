@@ -95,7 +95,8 @@ class Printed(ChiselTest):
         data = json.loads(result.stdout)["slices"][-1]["data"]
         metrics = {metric["name"]: metric["data"] for metric in data["metrics"]}
         self.assertEqual(data["info"]["startTs"], "1700000000000000000")
-        self.assertEqual(data["info"]["containers"], {"a" * 12: "noisy", "b" * 12: "quiet"})
+        self.assertEqual(data["info"]["containers"], {"a" * 12: "noisy"})
+        self.assertEqual(metrics["Running Containers"]["tot"], 1)
         self.assertEqual([point["v"] for point in metrics["System Calls"]["timeLine"]], [16, 35, 55])
         self.assertEqual((metrics["Accessed Files"]["tot"], metrics["Modified Files"]["tot"]), (2, 1))
         views = {view["id"] for view in json.loads(self.csysdrill("--list-views", "-j").stdout)} | {"echo", "dig"}

@@ -68,8 +68,9 @@ class Operations(GuestTest):
         self.assertEqual(["/etc/shadow" in alert for alert in alerts], [True])
 
 
-# Each way of serving is there twice: from before the captures, and from during them.
-ECHO_SERVERS = CAPTURING + """
+# Each way of serving is there twice: from before the captures, and from during them. An echoed Redis command is a
+# valid reply.
+ECHO_SERVERS = CAPTURING + r"""
 start() {
     local port=$1 way
     for way in '' multishot 'multishot direct' 'direct sqpoll' message; do
@@ -82,14 +83,18 @@ start() {
 start 7000
 capture summed -j -c topprocs_net
 capture filtered -j -c topprocs_net 'fd.sport>=7000 and proc.name startswith echo'
+capture requests -p '%proc.name %req.target %req.status' req.side=server
 capture recorded -w all.scap
-ready summed filtered recorded
+ready summed filtered requests recorded
 start 7100
 for port in 7{0,1}0{0..4}; do
-    for word in a longer longest; do exec 7<> /dev/tcp/127.0.0.1/$port; echo $word >&7; read -r line <&7; exec 7>&-; done
+    for key in a longer longest; do
+        printf -v command '*2\r\n$3\r\nGET\r\n$%d\r\n%s\r\n' ${#key} $key
+        exec 7<> /dev/tcp/127.0.0.1/$port; perl -e 'print @ARGV' "$command" >&7; read -rN ${#command} reply <&7; exec 7>&-
+    done
     until [ -s echo$port.count ]; do sleep 0.05; done
 done
-finish summed filtered recorded
+finish summed filtered requests recorded
 sysdrill -r all.scap -j -c topprocs_net > recorded.out
 """
 
@@ -98,8 +103,16 @@ class Servers(GuestTest):
     kernels = FOLLOWING
     dearest = True
 
+    @classmethod
+    def setUpClass(cls):
+        cls.guest.check(ECHO_SERVERS, timeout=300)
+
+    def test_requests_are_read_unless_the_ring_chooses_the_buffers(self):
+        self.assertCountEqual(self.guest.check("cat requests.out").splitlines(), [
+            f"echo{port} {key} OK" for port in (7000, 7003, 7100, 7103) for key in ("a", "longer", "longest")])
+        self.assertIn("choose", self.guest.check("cat requests.err"))
+
     def test_bytes_equal_the_servers_own_counts(self):
-        self.guest.check(ECHO_SERVERS, timeout=300)
         counts = {name: int(count) for name, count in
                   (line.split(".count:") for line in self.guest.check("grep . echo*.count").split())}
         self.assertEqual(len(counts), 10)

@@ -8,7 +8,7 @@ from . import cache, checkout, debian, images, kernels
 
 COMMON = ["make", "python3", "pkg-config", "libelf1", "kmod"]
 LIBRARIES = ["libluajit-5.1-dev", "zlib1g-dev", "libzstd-dev", "libcjson-dev", "libpcre2-dev", "libyaml-dev",
-             "libbpf-dev", "liburing-dev", "libc6-dev"]
+             "libbpf-dev", "libdw-dev", "liburing-dev", "libc6-dev"]
 CROSS_ARGUMENTS = ["ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-", "CC=aarch64-linux-gnu-gcc",
                    "AR=aarch64-linux-gnu-gcc-ar", "PKG_CONFIG=aarch64-linux-gnu-pkg-config"]
 

@@ -188,23 +188,25 @@ function metrics.count(event, name)
     end
 end
 
--- The levels at this moment. It also notes each container's name by its id.
+-- The levels at this moment, of what the filter selects. It also notes each container's name by its id.
 function metrics.census(container_names)
     local levels, known = {processes = 0, containers = 0, ports = 0}, {}
     local function count(level, key)
         levels[level] = levels[level] + (known[level .. key] and 0 or 1)
         known[level .. key] = true
     end
-    for _, thread in pairs(sysdrill.get_threads(nil, true)) do
+    local filter = sysdig.get_filter() ~= "" and sysdig.get_filter() or nil
+    for _, thread in pairs(sysdrill.get_threads(filter)) do
         count("processes", thread.pid)
-        local container = thread.container_id or "host"
-        if container ~= "host" then
-            count("containers", container)
-            container_names[container] = thread.container_name or ""
+        if (thread.container_id or "host") ~= "host" then
+            count("containers", thread.container_id)
+            container_names[thread.container_id] = thread.container_name or ""
         end
+    end
+    for _, thread in pairs(sysdrill.get_threads(filter, true)) do
         for _, fd in pairs(thread.fdtable or {}) do
             if fd.sport and not fd.cip and fd.l4proto == "tcp" then
-                count("ports", container .. ":" .. fd.sport)
+                count("ports", (thread.container_id or "host") .. ":" .. fd.sport)
             end
         end
     end
