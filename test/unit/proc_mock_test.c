@@ -184,6 +184,7 @@ static void sockets_come_from_one_reading_of_each_namespace(void **state)
     scratch_write(task_path(1, 1, "net/unix"),
                   "Num RefCount Protocol Flags Type St Inode Path\n"
                   "0000000000000000: 00000002 00000000 00010000 0001 01     6 /run/a b\nc\n"
+                  "0000000000000000: 00000003 00000000 00000000 0001 02     0 /run/a b\nc\n"
                   "0000000000000000: 00000003 00000000 00000000 0001 03     7\n");
     scratch_write(task_path(1, 1, "net/netlink"),
                   "sk Eth Pid Groups Rmem Wmem Dump Locks Drops Inode\n0 0 0 0 0 0 0 2 0 8\n");

@@ -4,6 +4,7 @@
 #include "unix_peers.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,7 @@ struct listing {
     struct socket_table *table;
     const struct table_file *file;
     uint8_t listening[PORT_COUNT / CHAR_BIT]; /* the kernel lists listeners before connections */
+    bool is_in_unix_path;                     /* the last row was kept, and ended with a path */
 };
 
 void socket_table_free(struct socket_table *table)
@@ -169,6 +171,11 @@ static void add_sctp_association_line(struct listing *listing, const char *line)
     add_ip_socket(listing, socket, is_ipv6, TCP_STATE_ESTABLISHED);
 }
 
+static bool starts_unix_row(const char *line)
+{
+    return line[strspn(line, "0123456789abcdef")] == ':' && isdigit((unsigned char)*proc_skip_words(line, 6));
+}
+
 /* address: references protocol flags type state inode path */
 static void add_unix_line(struct listing *listing, const char *line)
 {
@@ -181,21 +188,25 @@ static void add_unix_line(struct listing *listing, const char *line)
         .is_unix_listener = number_at(line, 3, 16) & UNIX_ACCEPTS_CONNECTIONS,
         .is_unix_datagram = number_at(line, 4, 16) == SOCK_DGRAM,
     };
-    if (!socket.inode || line[strspn(line, "0123456789abcdef")] != ':') {
+    if (!starts_unix_row(line)) {
         /* The kernel prints a newline in a path as it is. */
-        struct known_socket *last = count ? &sockets_of(table)[count - 1] : NULL;
-        if (last && last->name_size && last->name_at + last->name_size == table->names.size) {
+        if (listing->is_in_unix_path && count) {
+            struct known_socket *last = &sockets_of(table)[count - 1];
             file_buffer_put8(&table->names, '\n');
             file_buffer_put(&table->names, line, strcspn(line, "\n"));
             last->name_size = table->names.size - last->name_at;
         }
         return;
     }
+    listing->is_in_unix_path = false;
+    if (!socket.inode) /* a connection that waits to be accepted */
+        return;
     const char *path = proc_skip_words(line, 6);
     path += strspn(path, "0123456789");
     path += *path == ' ';
     socket.name_at = table->names.size;
     socket.name_size = strcspn(path, "\n");
+    listing->is_in_unix_path = socket.name_size > 0;
     file_buffer_put(&table->names, path, socket.name_size);
     file_buffer_put(&table->sockets, &socket, sizeof socket);
 }
