@@ -121,8 +121,7 @@ static void read_cpu_times(struct live *live)
     live->is_sampling = live->wants_cpu_times;
     live->cpu_times_left = live->wants_cpu_times ? live->cpu_times.count : 0;
     if (live->wants_survey)
-        survey_take(&live->survey, &live->cpu_times, &view,
-                    host_clock_now(&live->clock) + live->clock.wall_offset);
+        survey_take(&live->survey, &live->cpu_times, &view, &live->clock);
 }
 
 static void begin_round(struct live *live)

@@ -1,7 +1,6 @@
 #include "survey.h"
 
 #include "futexes.h"
-#include "host.h"
 #include "linux/decode/decode.h"
 #include "linux/decode/params.h"
 #include "linux/proc/locks.h"
@@ -240,7 +239,7 @@ static void tell(struct survey *survey, struct sighting *sightings, size_t count
 }
 
 void survey_take(struct survey *survey, const struct cpu_times *times, const struct proc_scope *scope,
-                 uint64_t now)
+                 const struct host_clock *clock)
 {
     struct lock_table locks = {.proc = proc_open_top_folder(scope->root, "proc"), .scope = scope};
     struct scheduler_clocks clocks = {0};
@@ -249,6 +248,8 @@ void survey_take(struct survey *survey, const struct cpu_times *times, const str
         return;
     if (survey->round == 0)
         proc_read_scheduler_clocks(locks.proc, host_cpu_limit(), &clocks);
+    /* After the scheduler's clocks, or a delay between the two would add to every sleep. */
+    uint64_t now = host_clock_now(clock) + clock->wall_offset;
     if (follow_runtimes(survey, times, now))
         look(survey, locks.proc, now, &sightings);
     if (sightings.size) {

@@ -7,6 +7,7 @@
 
 #include "cpu_times.h"
 #include "event_queue.h"
+#include "host.h"
 
 /* All zero is a survey that has not begun. */
 struct survey {
@@ -16,9 +17,9 @@ struct survey {
     struct event_queue events;
 };
 
-/* `times` have just been read, and `now` is on the wall clock. Nothing changes if memory runs out. */
+/* `times` have just been read. Nothing changes if memory runs out. */
 void survey_take(struct survey *survey, const struct cpu_times *times, const struct proc_scope *scope,
-                 uint64_t now);
+                 const struct host_clock *clock);
 /* Takes back what it has said, since that will not be kept up. It can begin again. */
 void survey_end(struct survey *survey);
 void survey_free(struct survey *survey);
