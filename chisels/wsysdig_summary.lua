@@ -111,10 +111,12 @@ end
 
 -- Each is {time, values}, and holds until the next.
 local censuses = {}
+local has_levels
 
 local function take_census(time)
     local values = metrics.census(containers)
-    table.insert(censuses, {time, values})
+    has_levels = values ~= nil
+    table.insert(censuses, {time, values or {}})
 end
 
 function on_capture_start()
@@ -184,7 +186,7 @@ function on_capture_end(seconds, nanoseconds)
     local described = {}
     for _, metric in ipairs(metrics.LIST) do
         local entry = describe(metric, start, span)
-        if metric.always or entry.data.tot > 0 then
+        if entry.data.tot > 0 or metric.always and (has_levels or not metric.is_level) then
             table.insert(described, entry)
         end
     end

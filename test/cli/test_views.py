@@ -102,6 +102,11 @@ class Printed(ChiselTest):
         views = {view["id"] for view in json.loads(self.csysdrill("--list-views", "-j").stdout)} | {"echo", "dig"}
         self.assertLessEqual({metric["targetView"] for metric in data["metrics"]}, views)
 
+    def test_the_summary_has_no_levels_under_a_filter_about_events(self):
+        result = self.sysdrill("-r", self.save(noisy_story()), "-c", "wsysdig_summary", "3", "evt.is_io=true")
+        names = {metric["name"] for metric in json.loads(result.stdout)["slices"][-1]["data"]["metrics"]}
+        self.assertEqual(names & {"System Calls", "Running Processes", "Running Containers"}, {"System Calls"})
+
     def test_a_users_view(self):
         (self.scratch / "any_name.lua").write_bytes(b"\xef\xbb\xbf" + OWN_VIEW.replace("\n", "\r\n").encode())
         (self.scratch / "a_chisel.lua").write_text("error('a chisel was run')")

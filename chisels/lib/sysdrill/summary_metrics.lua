@@ -188,15 +188,20 @@ function metrics.count(event, name)
     end
 end
 
--- The levels at this moment, of what the filter selects. It also notes each container's name by its id.
+-- The levels at this moment, of what the filter selects; nil under a filter about events, which no table can answer.
+-- It also notes each container's name by its id.
 function metrics.census(container_names)
+    local filter = sysdig.get_filter()
+    local fits_tables, threads = pcall(sysdrill.get_threads, filter)
+    if not fits_tables then
+        return nil
+    end
     local levels, known = {processes = 0, containers = 0, ports = 0}, {}
     local function count(level, key)
         levels[level] = levels[level] + (known[level .. key] and 0 or 1)
         known[level .. key] = true
     end
-    local filter = sysdig.get_filter() ~= "" and sysdig.get_filter() or nil
-    for _, thread in pairs(sysdrill.get_threads(filter)) do
+    for _, thread in pairs(threads) do
         count("processes", thread.pid)
         if (thread.container_id or "host") ~= "host" then
             count("containers", thread.container_id)
