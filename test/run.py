@@ -44,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--kernel", default="6.1", help=f"comma-separated, of {', '.join(kernels.SOURCES)}; or all (default 6.1)")
     add("--engine", default="kmod", help="kmod, bpf or all (default kmod)")
     add("--slow", action="store_true", help="also the tests marked slow")
+    add("--brief", action="store_true", help="not the fuzzers, nor the tests marked lengthy")
     add("--files", default="all", help="tests on our own files, on those in ../shared, or all (default all)")
     add("--unit", default="plain", help="plain, sanitized or all (default plain)")
     add("--fuzz-seconds", type=int, default=5, help="for each fuzzer (default 5)")
@@ -74,7 +75,7 @@ def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, st
     engines = [engine for engine in arguments.engine if engine in case.engines]
     if case.dearest and not arguments.slow:
         pairs = list(zip(chosen_kernels, engines))[:1]
-    elif case.costly and not arguments.slow and len(chosen_kernels) >= len(engines):
+    elif case.costly and not arguments.slow and (arguments.brief or len(chosen_kernels) >= len(engines)):
         pairs = list(zip(chosen_kernels, itertools.cycle(engines)))
     else:
         pairs = list(itertools.product(chosen_kernels, engines))
@@ -84,9 +85,10 @@ def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, st
 def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
     """The guests come first, because they take longest."""
     host_jobs = []
+    left_out = [] if arguments.slow else ["is_slow", "is_lengthy"] if arguments.brief else ["is_slow"]
     by_guest: dict[tuple[Setup, str], list[python_tests.Group]] = defaultdict(list)
     for path in files_named("test_*.py", arguments.paths):
-        groups = [group for group in python_tests.load_or_report(path, arguments.patterns, arguments.slow, tally)
+        groups = [group for group in python_tests.load_or_report(path, arguments.patterns, left_out, tally)
                   if ("shared" if python_tests.reads_shared(group[0]) else "own") in arguments.files]
         on_host = [group for group in groups if not isinstance(group[0], GuestTest)]
         if on_host:
@@ -139,7 +141,7 @@ def main() -> int:
     os.environ["SYSDRILL_SCOPED_ONLY"] = "1"
     sys.addaudithook(shared.refuse_unmarked_use)
     loading = Tally()
-    units, fuzzers = files_named("*_test.c", arguments.paths), files_named("*_fuzz.c", arguments.paths)
+    units, fuzzers = files_named("*_test.c", arguments.paths), [] if arguments.brief else files_named("*_fuzz.c", arguments.paths)
     if "own" not in arguments.files:
         units, fuzzers = list(filter(c_tests.reads_shared, units)), []
     jobs.extend(python_jobs(arguments, loading))

@@ -82,34 +82,39 @@ fuzz: fuzz-programs
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 MAKE_IN_PARALLEL = $(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 PREPARE := SYSDRILL_BUILD=$(BUILD) $(PYTHON) test/prepare.py
-TEST_KERNELS := 6.1 6.12
-EVERY_WAY := --jobs $(JOBS) --engine all --unit all
 comma := ,
+commas = $(subst $() ,$(comma),$(strip $(1)))
+WIDE_KERNELS := 6.1 6.12
 
-.PHONY: setup test test-shared chosen-tests test-all test-build guest-image $(TEST_KERNELS:%=module-%)
+.PHONY: setup test test-wide test-shared chosen-tests test-all brief-build wide-build guest-image \
+    $(WIDE_KERNELS:%=module-%)
 setup:
 	@test/setup.sh build guest test lint
 
 guest-image:
 	@$(PREPARE) image
-$(TEST_KERNELS:%=module-%): module-%:
+$(WIDE_KERNELS:%=module-%): module-%:
 	+@$(PREPARE) module $*
-test-build: guest-image all libraries $(TEST_KERNELS:%=module-%) unit-programs guest-programs demo-programs
+brief-build: guest-image all libraries module-6.1 unit-programs guest-programs demo-programs
+wide-build: brief-build $(WIDE_KERNELS:%=module-%)
 	+@$(MAKE_SANITIZED) $(addprefix $(SANITIZED)/,$(UNIT_TESTS) $(FUZZERS))
 
-# `make test test-shared` is one run, with one total.
+# Several of these goals are one run, with one total.
 files_of_test := own
+files_of_test-wide := own
 files_of_test-shared := shared
-commas = $(subst $() ,$(comma),$(strip $(1)))
-test test-shared: chosen-tests
+BREADTH := $(if $(filter test-wide test-shared,$(MAKECMDGOALS)),wide,brief)
+options_when_brief := --brief --kernel 6.1
+options_when_wide := --unit all --kernel $(call commas,$(WIDE_KERNELS))
+test test-wide test-shared: chosen-tests
 	@:
 chosen-tests:
 	@test/setup.sh build guest test
-	+@$(MAKE_IN_PARALLEL) test-build
-	@$(RUN_TESTS) $(EVERY_WAY) --no-build --kernel $(call commas,$(TEST_KERNELS)) \
+	+@$(MAKE_IN_PARALLEL) $(BREADTH)-build
+	@$(RUN_TESTS) --jobs $(JOBS) --no-build --engine all $(options_when_$(BREADTH)) \
 	    --files $(call commas,$(foreach goal,$(MAKECMDGOALS),$(files_of_$(goal))))
 
 test-all:
 	@test/setup.sh build guest test test-all
-	+@$(MAKE_IN_PARALLEL) test-build
-	@$(RUN_TESTS) $(EVERY_WAY) --kernel all --slow --fuzz-seconds 60
+	+@$(MAKE_IN_PARALLEL) wide-build
+	@$(RUN_TESTS) --jobs $(JOBS) --engine all --unit all --kernel all --slow --fuzz-seconds 60

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import GuestTest
+from harness import GuestTest, lengthy
 
 # Starts sysdrill in the background as $tracer, and returns once it is capturing.
 TRACE = """
@@ -105,6 +105,7 @@ class Reporting(GuestTest):
         self.assertIn(f"Driver Events:{sum(totals.values())}\n", stderr)
 
 
+@lengthy
 class Stalls(GuestTest):
     dearest = True
     WRITES = "dd if=/dev/zero of=written bs=80 count=60000 status=none"

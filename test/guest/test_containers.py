@@ -3,7 +3,7 @@
 import json
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import GuestTest, lengthy, slow
 from test_pushdown import delivered
 
 FIELDS = ("*%proc.args %container.id %container.name %container.image %container.image.id %container.image.tag "
@@ -69,6 +69,7 @@ visit() {{ (enter "$1"; exec perl -e 'syscall(74, -1); syscall(75, -1) for 1..sh
 """
 
 
+@lengthy
 class Cgroups(GuestTest):
     dearest = True
     architectures = ("amd64",)  # for the numbers of fsync and fdatasync

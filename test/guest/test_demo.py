@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT, GuestTest, checkout
+from harness import BUILD, ROOT, GuestTest, checkout, lengthy
 
 
 class Demo(GuestTest):
@@ -23,6 +23,7 @@ class Demo(GuestTest):
             self.assertNotEqual(self.guest.check(f"cd /opt/sysdrill; {command.removesuffix('| less')}"), "", command)
 
 
+@lengthy
 class Readme(GuestTest):
     engines = ("kmod",)
     dearest = True

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from harness import GuestTest, servers, slow
+from harness import GuestTest, lengthy, servers, slow
 from harness.terminal import Terminal
 
 ID = "f100d" * 12 + "0000"
@@ -44,6 +44,7 @@ class OnTheScreen(GuestTest):
         self.guest.check(f"cd /tmp; rm -f grow; {NOISY}")
 
 
+@lengthy
 class DrillingDown(OnTheScreen):
     dearest = True
 

@@ -3,7 +3,7 @@
 import json
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import GuestTest, lengthy, slow
 
 FOLLOWING = ("6.1", "6.12", "6.12-rt", "6.12-debug", "7.x", "arm64")
 
@@ -99,6 +99,7 @@ sysdrill -r all.scap -j -c topprocs_net > recorded.out
 """
 
 
+@lengthy
 class Servers(GuestTest):
     kernels = FOLLOWING
     dearest = True

@@ -1,9 +1,9 @@
 """What tests import. docs/testing.md describes it."""
 
-from .cases import GuestTest, HostTest, slow
+from .cases import GuestTest, HostTest, lengthy, slow
 from .checkout import BUILD, FIXTURES, ROOT, SHARED, SYSDRILL
 from .guest import Guest, Result
 from .shared import reads_shared
 
 __all__ = ["BUILD", "FIXTURES", "ROOT", "SHARED", "SYSDRILL", "Guest", "GuestTest", "HostTest", "Result",
-           "reads_shared", "slow"]
+           "lengthy", "reads_shared", "slow"]

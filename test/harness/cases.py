@@ -22,6 +22,12 @@ def slow(test: Marked) -> Marked:
     return test
 
 
+def lengthy(test: Marked) -> Marked:
+    """Marks a test or a class that `make test` leaves to `make test-wide`."""
+    setattr(test, "is_lengthy", True)
+    return test
+
+
 class HostTest(unittest.TestCase):
     """Runs on the host, where sysdrill only reads files."""
 
@@ -79,8 +85,8 @@ class GuestTest(HostTest):
     image = Setup.image
     icount = Setup.icount
     spoils_guest = False  # the next class gets a new one
-    costly = False  # `make test` runs it on each kernel and with each engine, but not on every pair of them
-    dearest = False  # `make test` runs it once: on the first kernel, with the first engine
+    costly = False  # `make test-wide` runs it on each kernel and with each engine, but not on every pair of them
+    dearest = False  # `make test-wide` runs it once: on the first kernel, with the first engine
 
     # Where the class has a meaning. It is not counted anywhere else.
     engines: Sequence[str] = ENGINES

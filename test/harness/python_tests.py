@@ -25,8 +25,8 @@ def reads_shared(test: unittest.TestCase) -> bool:
     return is_marked(test, "reads_shared")
 
 
-def load(path: Path, patterns: Sequence[str], with_slow: bool) -> list[Group]:
-    """A test file can import the helpers that lie beside it."""
+def load(path: Path, patterns: Sequence[str], left_out: Sequence[str]) -> list[Group]:
+    """`left_out` are marks. A test file can import the helpers that lie beside it."""
     name = f"{path.parent.name}.{path.stem}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
@@ -35,8 +35,8 @@ def load(path: Path, patterns: Sequence[str], with_slow: bool) -> list[Group]:
     spec.loader.exec_module(module)
 
     def chosen(test: unittest.TestCase) -> bool:
-        is_slow = is_marked(test, "is_slow")
-        return (with_slow or not is_slow) and (not patterns or any(pattern in test.id() for pattern in patterns))
+        return (not any(is_marked(test, mark) for mark in left_out) and
+                (not patterns or any(pattern in test.id() for pattern in patterns)))
 
     classes = [value for value in vars(module).values()
                if isinstance(value, type) and issubclass(value, unittest.TestCase) and value.__module__ == name]
@@ -147,10 +147,10 @@ def run_in_guest(groups: Sequence[Group], setup: Setup, engine: str, tally: Tall
         keeper.stop()
 
 
-def load_or_report(path: Path, patterns: Sequence[str], with_slow: bool, tally: Tally) -> list[Group]:
+def load_or_report(path: Path, patterns: Sequence[str], left_out: Sequence[str], tally: Tally) -> list[Group]:
     name = str(path.relative_to(checkout.ROOT))
     try:
-        return load(path, patterns, with_slow)
+        return load(path, patterns, left_out)
     except unittest.SkipTest as reason:
         tally.add_skip(name, str(reason))
     except Exception:
