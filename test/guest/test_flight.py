@@ -77,13 +77,17 @@ class Busy(GuestTest):
         self.assertTrue(save["shortened"])
         path, plain = self.guest.fetch(save["file"]), self.guest.fetch("plain.scap")
         loaded = "proc.name in (ab, nginx, redis-benchmark, redis-server) and syscall.type exists"
-        got, expected = (lines_by_thread(self.sysdrill("-r", each, "-p", self.fields, f"{loaded} and {span}").stdout)
-                         for each, span in [(path, "evt.num>0"), (plain, f"evt.rawtime>={save['start']} and evt.rawtime<={save['end']}")])
+
+        def lines(capture, margin):
+            span = f"evt.rawtime>={save['start'] - margin} and evt.rawtime<={save['end'] + margin}"
+            return lines_by_thread(self.sysdrill("-r", capture, "-p", self.fields, f"{loaded} and {span}").stdout)
+
+        # Each capture stamps a call, and reads the wall clock, for itself.
+        least, got, most = lines(plain, -10**6), lines(path, 10**12), lines(plain, 10**6)
         self.assertGreater(sum(map(len, got.values())), 4000)
-        for tid in {*got, *expected}:
-            # Each capture stamps a call for itself, so they may part one differently at either end.
-            self.assertIn("\n".join(expected[tid][2:-2]), "\n".join(got[tid]))
-            self.assertAlmostEqual(len(got[tid]), len(expected[tid]), delta=4)
+        for tid in {*least, *got}:
+            self.assertIn("\n".join(least.get(tid, [])[1:-1]), "\n".join(got.get(tid, [])))
+            self.assertIn("\n".join(got.get(tid, [])[1:-1]), "\n".join(most.get(tid, [])))
         times = list(map(int, self.sysdrill("-r", path, "-p", "%evt.rawtime").stdout.split()))
         self.assertEqual(times, sorted(times))
 
@@ -179,6 +183,7 @@ class Service(GuestTest):
         seen, expected = (sorted(self.run_well(f"sysdrill {source} -c lsof proc.name=socat").splitlines()) for source in ("-r $saves", ""))
         self.assertEqual(seen, expected)
         self.assertRegex(str(seen), "/tmp/private/log.*:7000|:7000.*/tmp/private/log")
+        self.assertIn("set RestrictSUIDSGID=no", self.run_well("systemd-run -qP -p RestrictSUIDSGID=yes sysdrill -n 1 2>&1"))
 
         self.assertEqual(self.run_well("""
             before=$(pid); cat /etc/debian_version > /dev/null

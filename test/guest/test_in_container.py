@@ -118,14 +118,17 @@ class Namespaces(WithHost):
                                    "while kill -0 $!; do sleep 0.2; done 2> /dev/null")
         self.assertIn(bytes([192, 0, 2, 7]), recording.stdout_bytes, recording.stderr)
 
+    def mapped_under(self, limit):
+        lines = self.guest.check(CAPTURING + f"""
+            echo {limit} > /sys/fs/cgroup/pods/memory.max
+            : > it.err; ./contained +all --log-level info evt.type=sync 2>> it.err & echo $! > it.pid; ready it
+            grep -E 'bpf-map|/dev/sysdrill' /proc/$!/maps; kill $!; wait $!""", timeout=600).splitlines()
+        return sum(int(end, 16) - int(start, 16) for start, end in (line.split()[0].split("-") for line in lines))
+
     def test_the_rings_follow_the_memory_limit_of_a_cgroup_above(self):
         self.addCleanup(self.guest.check, "echo max > /sys/fs/cgroup/pods/memory.max")
-        mapped = self.guest.check(CAPTURING + f"""
-            echo {64 * MIB} > /sys/fs/cgroup/pods/memory.max
-            : > it.err; ./contained +all --log-level info evt.type=sync 2>> it.err & echo $! > it.pid; ready it
-            grep -E 'bpf-map|/dev/sysdrill' /proc/$!/maps; kill $!; wait""", timeout=600)
-        spans = [line.split()[0].split("-") for line in mapped.splitlines()]
-        self.assertEqual(max(int(end, 16) - int(start, 16) for start, end in spans) // (2 * MIB), self.cpus)
+        # Each CPU's ring goes from 8 MiB to its share of a sixteenth of the limit.
+        self.assertEqual(self.mapped_under("max") - self.mapped_under(64 * MIB), self.cpus * 8 * MIB - 4 * MIB)
         result = self.guest.run("./contained +all --engine bpf --buffer-size 32M")
         self.assertEqual(result.status, 1)
         self.assertIn("more than half of this cgroup's 64 MiB", result.stderr)

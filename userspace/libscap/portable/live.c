@@ -19,3 +19,9 @@ const char *scap_host_root(void)
 {
     return "/";
 }
+
+int scap_open_in_root(const char *root, const char *path, int flags)
+{
+    (void)root, (void)path, (void)flags;
+    return -1;
+}

@@ -60,6 +60,8 @@ SCAP_API bool scap_files_span(const char *const *paths, uint64_t *start, uint64_
  * otherwise "/". Absolute links below it lead from it.
  */
 SCAP_API const char *scap_host_root(void);
+/* As open(), but links are followed as a process with that root would follow them, and never out of it. */
+SCAP_API int scap_open_in_root(const char *root, const char *path, int flags);
 /* Prepares the rings. Nothing is captured before scap_start(). */
 SCAP_API struct scap *scap_open_live(const struct scap_live_options *options, struct scap_error *error);
 SCAP_API void scap_close(struct scap *scap);

@@ -76,14 +76,21 @@ bool host_root_check(struct scap_error *error)
     return true;
 }
 
-FILE *open_lines_in_root(const char *root, const char *path)
+int scap_open_in_root(const char *root, const char *path, int flags)
 {
     int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return NULL;
-    struct open_how how = {.flags = O_RDONLY | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+        return -1;
+    struct open_how how = {.flags = (uint64_t)flags | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
     close(folder);
+    return fd;
+}
+
+FILE *open_lines_in_root(const char *root, const char *path)
+{
+    int fd = scap_open_in_root(root, path, O_RDONLY);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file && fd >= 0)
         close(fd);

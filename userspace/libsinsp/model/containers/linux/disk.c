@@ -1,15 +1,15 @@
 #include "disk.h"
 
+#include <scap/scap.h>
+
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct disk_path disk_path(const char *format, ...)
@@ -24,22 +24,10 @@ struct disk_path disk_path(const char *format, ...)
     return path;
 }
 
-int disk_find(const char *root, const char *path, int flags)
-{
-    int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    struct open_how how = {.flags = (uint64_t)flags | O_CLOEXEC,
-                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-    close(folder);
-    return fd;
-}
-
 int disk_open(const struct disk *disk, const char *path)
 {
     /* O_PATH finds out what the file is without opening it. */
-    int place = path[0] == '/' ? disk_find(disk->root, path, O_PATH) : -1;
+    int place = path[0] == '/' ? scap_open_in_root(disk->root, path, O_PATH) : -1;
     if (place < 0)
         return -1;
     struct stat status;
@@ -100,7 +88,7 @@ struct disk_path disk_toml_value(const struct disk *disk, const char *path, cons
 struct disk_path disk_folder_with(const struct disk *disk, const char *parent, const char *rest)
 {
     struct disk_path found = {""};
-    int folder = parent[0] == '/' ? disk_find(disk->root, parent, O_RDONLY | O_DIRECTORY) : -1;
+    int folder = parent[0] == '/' ? scap_open_in_root(disk->root, parent, O_RDONLY | O_DIRECTORY) : -1;
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     if (!listing) {
         if (folder >= 0)

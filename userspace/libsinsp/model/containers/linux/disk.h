@@ -25,8 +25,6 @@ struct disk_path {
 /* Empty, and so not found, if it is too long. */
 struct disk_path disk_path(const char *format, ...) SCAP_PRINTF(1, 2);
 
-/* As open(), but links are followed as a process with that root would follow them, and never out of it. */
-int disk_find(const char *root, const char *path, int flags);
 /* A regular file, or -1. Never blocks on a pipe or opens a device. */
 int disk_open(const struct disk *disk, const char *path);
 /* NULL if it is missing or is no JSON, as it may not be while it is written. */

@@ -49,7 +49,7 @@ int open_in_root(int64_t tid, const char *path, struct stat *status)
 {
     struct disk_path root =
         tid == ROOT_OF_HOST ? disk_path("%s", scap_host_root()) : disk_path("/proc/%" PRId64 "/root", tid);
-    return open_if_regular(disk_find(root.text, path, O_PATH), status);
+    return open_if_regular(scap_open_in_root(root.text, path, O_PATH), status);
 }
 
 int open_mapped_file(int64_t tid, uint64_t start, uint64_t end, struct stat *status)
