@@ -120,6 +120,12 @@ class Protocols(ChiselTest):
             ("read", "1\r\nx\r\n0\r\n\r\n"), ("read", "stray"),
         ), [("GET", "h/a", 200, 2, 1300), ("GET", "/b", 200, 2, 11)])
 
+    def test_http_replies_with_no_body_have_no_size_though_their_head_is_cut(self):
+        self.assertEqual(self.exchanges(
+            ("write", "GET /a HTTP/1.1\r\n\r\n"), ("read", "HTTP/1.1 304 Not Modified\r\nSer", 180),
+            ("write", "HEAD /b HTTP/1.1\r\n\r\n"), ("read", "HTTP/1.1 200 OK\r\nSer", 270),
+        ), [("GET", "/a", 304, 1, 0), ("HEAD", "/b", 200, 1, 0)])
+
     def test_http_continue_is_not_the_answer(self):
         self.assertEqual(self.exchanges(
             ("write", "PUT /a HTTP/1.1\r\n\r\n"), ("read", "HTTP/1.1 100 Continue\r\n\r\n"), ("write", "body"),

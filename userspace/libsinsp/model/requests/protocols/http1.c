@@ -97,6 +97,13 @@ static uint64_t read_request_line(struct conversation *conversation, const struc
     return past_line(flow, piece, size);
 }
 
+static bool reply_has_no_body(const struct request *request)
+{
+    struct scap_bytes status = word_text(&request->status);
+    return bytes_equal(word_text(&request->method), LITERAL("HEAD")) || bytes_equal(status, LITERAL("101")) ||
+           bytes_equal(status, LITERAL("204")) || bytes_equal(status, LITERAL("304"));
+}
+
 static uint64_t read_status_line(struct conversation *conversation, const struct piece *piece)
 {
     struct flow *flow = conversation->answering;
@@ -116,6 +123,8 @@ static uint64_t read_status_line(struct conversation *conversation, const struct
     bool is_final = code >= 200 || code == 101; /* the others only come before the real one */
     word_set(&request->status, is_final ? digits : NO_BYTES);
     request->has_failed = code >= 400;
+    request->has_content_length = reply_has_no_body(request); /* even if the rest of the head is cut off */
+    request->content_length = 0;
     request->answered_at = is_final ? conversation->tracker->piece_time : 0;
     flow->step = HEADER;
     return past_line(flow, piece, size);
@@ -192,8 +201,7 @@ static uint64_t end_reply_head(struct conversation *conversation, uint64_t size)
     request->head_bytes = request->reply_bytes + size;
     if (status.data[0] == '1' || (status.data[0] == '2' && bytes_equal(method, LITERAL("CONNECT"))))
         conversation_switch(conversation, flow->flags & UPGRADES_TO_HTTP2 ? &HTTP2 : NULL);
-    if (conversation->is_switching || bytes_equal(method, LITERAL("HEAD")) ||
-        bytes_equal(status, LITERAL("204")) || bytes_equal(status, LITERAL("304")))
+    if (conversation->is_switching || reply_has_no_body(request))
         return last_of_message(flow, size);
     return with_body(flow, size, ALL_THE_REST);
 }
