@@ -55,7 +55,7 @@ SEC("tp_btf/sys_enter") int on_enter(__u64 *arguments)
 SEC("tp_btf/signal_generate") int on_signal_sent(__u64 *arguments)
 {
     sd_on_signal_sent(capture, arguments[0], (struct kernel_siginfo *)arguments[1],
-                      (struct task_struct *)arguments[2], arguments[4]);
+                      (struct task_struct *)arguments[2], (int)arguments[3], arguments[4]);
     return 0;
 }
 

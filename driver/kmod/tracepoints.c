@@ -50,7 +50,7 @@ static void probe_sched_switch(void *capture, bool preempted, struct task_struct
 static void probe_signal_generate(void *capture, int signal, struct kernel_siginfo *info,
                                   struct task_struct *task, int is_for_group, int outcome)
 {
-    sd_on_signal_sent(capture, signal, info, task, outcome);
+    sd_on_signal_sent(capture, signal, info, task, is_for_group, outcome);
 }
 
 static void probe_sched_waking(void *capture, struct task_struct *task)

@@ -97,7 +97,7 @@ SD_INLINE void sd_find_full_cgroup(struct sd_deaths *deaths, struct sd_signal_so
 
 /* `info_address` is that of a siginfo, or SEND_SIG_NOINFO or SEND_SIG_PRIV, which are 0 and 1. */
 SD_INLINE void sd_note_signal(struct sd_capture *capture, int signal, __u64 info_address,
-                              struct task_struct *task)
+                              struct task_struct *task, bool is_for_group)
 {
     struct kernel_siginfo *info = (struct kernel_siginfo *)info_address;
     struct sd_sent_signal *sent = sd_sent_signal_of(capture, task, signal);
@@ -105,10 +105,13 @@ SD_INLINE void sd_note_signal(struct sd_capture *capture, int signal, __u64 info
     __u64 key = sd_signal_key(task, signal);
     int code = SI_KERNEL;
 
-    /* With no siginfo, the kernel acts for the current process: on another, as cgroup.kill, or as SIGPIPE. */
+    /*
+     * With no siginfo, the kernel acts for the current process, as in cgroup.kill and in later kernels'
+     * kill(). But one that is for the current thread alone, such as SIGPIPE, was not asked for.
+     */
     if (info_address > 1)
         code = SD_READ(info, si_code);
-    else if (!info_address && !is_own)
+    else if (!info_address && (!is_own || is_for_group))
         code = SI_USER;
     is_from_process = code == SI_USER || code == SI_QUEUE || code == SI_TKILL;
     /* A handler that cleans up and raises its signal again is not the cause. */
@@ -119,8 +122,11 @@ SD_INLINE void sd_note_signal(struct sd_capture *capture, int signal, __u64 info
     __builtin_memset(&sent->source, 0, sizeof sent->source);
     sent->source.origin = SD_FROM_KERNEL;
     if (is_from_process) {
+        struct signal_struct *sender = SD_FIELD(sd_current(), signal);
+
         sd_describe_sender(capture, &sent->source);
-        sent->source.virtual_pid = info_address ? SD_READ(info, _sifields._kill._pid) : 0;
+        sent->source.virtual_pid =
+            sd_pid_number_in(SD_READ(sender, pids[PIDTYPE_TGID]), sd_pid_namespace(task));
     } else if (sd_is_among(SD_FAULT_SIGNALS, signal) && code > 0 && code != SI_KERNEL) {
         sent->source.origin = SD_FROM_FAULT;
         sent->source.tid = SD_FIELD(task, pid);
@@ -133,13 +139,13 @@ SD_INLINE void sd_note_signal(struct sd_capture *capture, int signal, __u64 info
 
 /* In the sender's context or an interrupt, under the lock that the receiver needs to take the signal. */
 SD_INLINE void sd_on_signal_sent(struct sd_capture *capture, int signal, struct kernel_siginfo *info,
-                                 struct task_struct *task, int outcome)
+                                 struct task_struct *task, bool is_for_group, int outcome)
 {
     if (sd_is_among(SD_HARMLESS_SIGNALS, signal) || outcome == TRACE_SIGNAL_IGNORED ||
         outcome == TRACE_SIGNAL_ALREADY_PENDING || !sd_sees(capture, task))
         return;
     sd_pin();
-    sd_note_signal(capture, signal, SD_ADDRESS(info), task);
+    sd_note_signal(capture, signal, SD_ADDRESS(info), task, is_for_group);
     sd_unpin();
 }
 

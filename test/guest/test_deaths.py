@@ -48,6 +48,7 @@ class Deaths(GuestTest):
                 start wait; kill -KILL $pid; reap
                 start wait; kill -SEGV $pid; reap
                 starve
+                sh -c 'kill -TERM $$' || true
             } > /dev/null
             finish live
             echo $$ $killer""").split())
@@ -68,6 +69,8 @@ class Deaths(GuestTest):
                 ("signal", f"was killed by SIGSEGV {from_shell}"),
                 ("oom", "was killed by the OOM killer: cgroup /shop reached its limit of 16 MiB")]):
             self.assertEqual((death["death.cause"], death["death.summary"][:len(summary)]), (cause, summary))
+        suicide, = (death for death in records(self.guest.check("cat live.out")) if death["proc.name"] == "sh")
+        self.assertEqual(suicide["death.sender.pid"], suicide["proc.pid"])
         self.assertEqual(live[1]["death.fault.address"], "0x1230")
         self.assertEqual((live[-1]["death.oom.cgroup"], live[-1]["death.oom.limit"]), ("/shop", 16 << 20))
 

@@ -45,13 +45,11 @@ class Planted:
         return next(cause for cause in self.victim(rows, scene)["causes"] if cause["kind"] == kind)
 
     def assert_agrees_with_kernel(self, rows, scene):
-        """The kernel counts from the fork, and before 6.18 it counts throttled time as time in run queues."""
+        """The kernel counts from the fork, and it counts throttled time as time in run queues."""
         own = [row for row in rows if row["proc.pid"] == self.victim(rows, scene)["proc.pid"]]
         *in_queues, on_cpu = self.said(scene)
         self.assertAlmostEqual(sum(row["cpu"] for row in own) / on_cpu, 1, delta=0.05)
-        version = tuple(map(int, self.guest.check("uname -r").split(".")[:2]))
-        kinds = ["runnable", "throttled"] if version < (6, 18) else ["runnable"]
-        self.assertAlmostEqual(sum(row[kind] for row in own for kind in kinds) / sum(in_queues), 1, delta=0.05)
+        self.assertAlmostEqual(sum(row["runnable"] + row["throttled"] for row in own) / sum(in_queues), 1, delta=0.05)
 
     def fields(self, names, condition):
         lines = self.replay("-p", " ".join(f"%{name}" for name in names), condition).splitlines()
