@@ -2,7 +2,6 @@
 """Builds and runs tests: all of them, or the files and folders given."""
 
 import argparse
-import itertools
 import multiprocessing
 import os
 import sys
@@ -71,15 +70,12 @@ def files_named(pattern: str, paths: Sequence[Path]) -> list[Path]:
 
 def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, str]]:
     """The pairs of a kernel and an engine on which to run a class."""
-    chosen_kernels = [kernel for kernel in arguments.kernel if case.suits(kernel)]
     engines = [engine for engine in arguments.engine if engine in case.engines]
-    if case.dearest and not arguments.slow:
-        pairs = list(zip(chosen_kernels, engines))[:1]
-    elif case.costly and not arguments.slow and (arguments.brief or len(chosen_kernels) >= len(engines)):
-        pairs = list(zip(chosen_kernels, itertools.cycle(engines)))
-    else:
-        pairs = list(itertools.product(chosen_kernels, engines))
-    return [(kernel, engine) for kernel, engine in pairs if engine != kernels.SOURCES[kernel].lacks_engine]
+    is_sparing = (case.costly or case.dearest) and len(engines) > 1 and (arguments.brief or len(arguments.kernel) > 1)
+    pairs = [(kernel, engine) for kernel in arguments.kernel if case.suits(kernel)
+             for engine in ([kernels.SOURCES[kernel].usual_engine] if is_sparing else engines)
+             if engine != kernels.SOURCES[kernel].lacks_engine]
+    return pairs[:1] if case.dearest and not arguments.slow else pairs
 
 
 def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:

@@ -1,7 +1,7 @@
 """The names of users and groups follow the files of each container and of the host, live and in a replay."""
 
 from capturing import CAPTURING
-from harness import GuestTest, lengthy
+from harness import MAIN_KERNELS, GuestTest, lengthy
 
 FORMAT = "*%proc.args %user.name %group.name"
 FILTER = "evt.type=execve and evt.dir=< and proc.name=lodger and proc.cmdnargs=1"
@@ -30,6 +30,7 @@ shown() {
 
 @lengthy
 class Accounts(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def check(self, before, during, expected):

@@ -82,6 +82,7 @@ class Scenes(GuestTest):
 
 @slow
 class Surroundings(GuestTest):
+    costly = True
     spoils_guest = True
 
     def test_a_call_that_a_debugger_cancels_is_not_taken_for_another(self):

@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 
 MILLISECOND = 10**6
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
@@ -26,6 +26,7 @@ def json_lines(text):
 
 
 class PlantedCauses(GuestTest):
+    kernels = MAIN_KERNELS
     costly = True
     CHISELS = {"waits": [], "conns": [], "file_history": ["/tmp/app.conf"]}
 
@@ -157,6 +158,7 @@ class PushedDown(GuestTest):
 
 
 class TimeOnFiles(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_the_kernel_lets_through_every_call_on_a_file(self):
@@ -188,6 +190,9 @@ class SlowClock(GuestTest):
 
 @slow
 class LiveTables(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_topprocs_cpu_finds_a_spinning_process_each_second_and_in_total(self):
         tables = json_lines(self.guest.check("""set -m; cp /bin/dash spin; : > tables
             ./spin -c 'while :; do :; done' & spinner=$!

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import GuestTest, lengthy
+from harness import MAIN_KERNELS, GuestTest, lengthy
 
 # Starts sysdrill in the background as $tracer, and returns once it is capturing.
 TRACE = """
@@ -15,6 +15,7 @@ rm -f out err
 
 
 class Run(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_the_trace_goes_from_the_exec_to_the_exit(self):
@@ -87,6 +88,7 @@ class Ending(GuestTest):
 
 
 class Reporting(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_a_lone_line_is_not_held_back(self):
@@ -107,6 +109,7 @@ class Reporting(GuestTest):
 
 @lengthy
 class Stalls(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
     WRITES = "dd if=/dev/zero of=written bs=80 count=60000 status=none"
 

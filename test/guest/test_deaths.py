@@ -91,6 +91,7 @@ class Deaths(GuestTest):
 
 @slow
 class RareDeaths(GuestTest):
+    costly = True
     memory_mib = 384
     spoils_guest = True
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT, GuestTest, checkout, lengthy
+from harness import BUILD, MAIN_KERNELS, ROOT, GuestTest, checkout, lengthy
 
 
 class Demo(GuestTest):
@@ -25,6 +25,7 @@ class Demo(GuestTest):
 
 @lengthy
 class Readme(GuestTest):
+    kernels = MAIN_KERNELS
     engines = ("kmod",)
     dearest = True
 

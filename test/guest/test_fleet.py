@@ -7,7 +7,7 @@ import shutil
 from collections import Counter
 
 from capturing import CAPTURING
-from harness import ROOT, Guest, GuestTest, conda, servers, slow
+from harness import MAIN_KERNELS, ROOT, Guest, GuestTest, conda, servers, slow
 
 # `shown` gives a sample's value, and `send` has a process named sender move a million bytes.
 SERVING = CAPTURING + """
@@ -20,6 +20,7 @@ SENT = 'sysdrill_network_bytes_total{process="sender"}'
 
 
 class Metrics(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_bytes_are_served_on_loopback_past_clients_that_never_read(self):
@@ -43,6 +44,8 @@ class Metrics(GuestTest):
 
 @slow
 class Prometheus(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
     image = "services"
 
     def test_it_scrapes_every_metric_and_accepts_the_alerts(self):

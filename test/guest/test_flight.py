@@ -5,7 +5,7 @@ import os
 import re
 
 from capturing import CAPTURING, lines_by_thread
-from harness import GuestTest, checkout, slow
+from harness import MAIN_KERNELS, GuestTest, checkout, slow
 
 FLYING = CAPTURING + """
 rm -rf saves
@@ -21,6 +21,7 @@ def saves_in(text):
 
 
 class Incidents(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def calls(self, path, save):
@@ -61,6 +62,8 @@ class Incidents(GuestTest):
 class Busy(GuestTest):
     """Most calls stay undecoded in the window, from CPUs that run at once, and the saves start at checkpoints."""
 
+    costly = True
+    kernels = MAIN_KERNELS
     cpus = 3
     fields = "*%thread.tid %proc.name %evt.dir %evt.type %evt.res %fd.name %fd.connected %evt.buflen latency=%evt.latency"
 
@@ -104,6 +107,9 @@ class Busy(GuestTest):
 
 @slow
 class Hardships(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_names_from_before_the_window_under_a_filter_and_a_full_disk(self):
         self.guest.check(FLYING + """
             mkdir -p saves; mount -t tmpfs -o size=2M small saves; trap 'umount -l saves' EXIT
@@ -207,6 +213,7 @@ class Service(GuestTest):
 class Endurance(GuestTest):
     """SYSDRILL_CHURN_SECONDS shortens it."""
 
+    costly = True
     kernels = ["6.1"]
 
     def test_memory_and_descriptors_stay_flat_over_a_hundred_saves(self):

@@ -1,7 +1,7 @@
 """sysdrill's own image, run in namespaces made by hand and by real engines, sees the host as the host does."""
 
 from capturing import CAPTURING
-from harness import BUILD, GuestTest, checkout, slow
+from harness import BUILD, MAIN_KERNELS, GuestTest, checkout, slow
 
 CAPABILITIES = ["bpf", "perfmon", "sys_ptrace", "dac_read_search"]  # the DaemonSet's
 WEB = "a" * 64
@@ -73,6 +73,9 @@ class WithHost(GuestTest):
 
 @slow
 class Namespaces(WithHost):
+    costly = True
+    kernels = MAIN_KERNELS
+
     @classmethod
     def setUpClass(cls):
         super().setUpClass()

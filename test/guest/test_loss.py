@@ -71,6 +71,7 @@ class OverloadOnTwoCpus(Overload, GuestTest):
 class OverloadOnFourCpus(Overload, GuestTest):
     """These CPUs really run at once, even under emulation."""
 
+    costly = True
     cpus = 4
 
     def test_threads_that_hop_between_wrapping_rings_keep_their_order(self):

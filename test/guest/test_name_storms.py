@@ -3,7 +3,7 @@
 import re
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 
 FIELDS = ("fd.name fd.type fd.ino fd.dev.major fd.dev.minor fd.l4proto fd.connected fd.is_server "
           "fd.lip fd.lport fd.rip fd.rport fd.sip fd.sport fd.cip").split()
@@ -67,6 +67,9 @@ class Brief(Storms):
 
 @slow
 class Long(Storms):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_files(self):
         for seed in range(10, 13):
             with self.subTest(seed):

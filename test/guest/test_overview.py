@@ -5,7 +5,7 @@ import json
 import test_deaths
 import test_stuck
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 from harness.scenes import SCENES
 
 # By scene: the kinds of finding that may name it, and words of the finding.
@@ -24,6 +24,8 @@ WAITS = {
 
 @slow
 class Overview(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
     spoils_guest = True
 
     def findings(self, during, before=""):

@@ -5,7 +5,7 @@ import re
 import shlex
 
 from capturing import lines_by_thread
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 
 PUSHED_CHECKS = [
     "proc.name=changed", "proc.name=worker", "proc.name=renamed", "proc.name in (shapeshifter, changed)",
@@ -139,6 +139,7 @@ class PushDown(Comparing):
 class Plans(Comparing):
     """What the planner asks for in particular cases, which is the same for both engines."""
 
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_a_thread_that_comes_to_match_has_all_its_descriptors(self):

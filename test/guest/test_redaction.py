@@ -3,7 +3,7 @@
 import json
 
 from capturing import CAPTURING
-from harness import GuestTest
+from harness import MAIN_KERNELS, GuestTest
 
 WORKLOAD = r"""
 mkdir /tmp/dir-pathsecret && cp /bin/sleep /tmp/dir-pathsecret/namesecret
@@ -24,6 +24,7 @@ IDENTITIES = [b"pathsecret", b"namesecret", bytes([203, 0, 113, 77])]
 
 
 class LiveRedaction(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_no_secret_is_in_the_bytes_and_sysdig_has_the_same_totals(self):

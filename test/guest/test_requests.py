@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from capturing import CAPTURING
-from harness import SYSDRILL, GuestTest, request_load, servers, slow
+from harness import MAIN_KERNELS, SYSDRILL, GuestTest, request_load, servers, slow
 
 FIELDS = ("*%proc.name %fd.sport %req.proto %req.side %req.method %req.target %req.status %req.failed %req.duration "
           "%req.request_bytes %req.reply_bytes")
@@ -23,6 +23,8 @@ def shape(statement):
 
 @slow
 class Servers(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
     image, memory_mib, kernels, spoils_guest = "services", 1024, ["6.1", "6.12"], True
 
     @classmethod
@@ -107,6 +109,7 @@ class Servers(GuestTest):
 
 
 class Live(GuestTest):
+    kernels = MAIN_KERNELS
     dearest = True
 
     @classmethod

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from harness import GuestTest, lengthy, servers, slow
+from harness import MAIN_KERNELS, GuestTest, lengthy, servers, slow
 from harness.terminal import Terminal
 
 ID = "f100d" * 12 + "0000"
@@ -46,6 +46,7 @@ class OnTheScreen(GuestTest):
 
 @lengthy
 class DrillingDown(OnTheScreen):
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_from_the_opening_view_to_a_container_its_file_and_the_data(self):
@@ -60,6 +61,9 @@ class DrillingDown(OnTheScreen):
 
 @slow
 class DrillingIntoAnalyses(OnTheScreen):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_analyses_start_in_the_middle_of_a_capture(self):
         self.guest.check(servers.start_nginx(100))
         screen = self.open("sysdrill --top", columns=120)
@@ -75,6 +79,9 @@ class DrillingIntoAnalyses(OnTheScreen):
 
 @slow
 class Live(OnTheScreen):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_memory_histories_pause_and_saving(self):
         screen = self.open("sysdrill --top --delay 500 proc.name=perl", columns=110)
         screen.wait_for(r" [▁-█]{4,} .* \dM .* perl flood.pl")

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import PurePath
 
 from capturing import CAPTURING
-from harness import ROOT, GuestTest, checkout, servers, slow
+from harness import MAIN_KERNELS, ROOT, GuestTest, checkout, servers, slow
 
 LEAKY = checkout.BUILD / "test/programs/leaky"
 SOURCE = (ROOT / "test/guest/programs/leaky.c").read_text().splitlines()
@@ -50,6 +50,8 @@ class Leaks(GuestTest):
 
 @slow
 class KnownPaths(GuestTest):
+    costly = True
+
     def marks(self, command, options=""):
         return [own_frames(line) for line in self.guest.check(f"sysdrill {options} -p %evt.stack {MARKS} --run {command}").splitlines()]
 
@@ -177,6 +179,7 @@ class KnownPaths(GuestTest):
 
 @slow
 class Overlays(GuestTest):
+    costly = True
     kernels = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel has no overlayfs
 
     def test_a_command_in_a_container_on_an_overlay_that_is_gone_before_its_stack_is_read(self):
@@ -211,8 +214,9 @@ while frame:
 
 @slow
 class DebianPrograms(GuestTest):
+    costly = True
     image = "services"
-    kernels = ("6.1", "6.12")
+    kernels = MAIN_KERNELS
 
     def beside_strace(self, calls, command, meanwhile=""):
         """Both trace the same run. Returns how many stacks they agreed on."""

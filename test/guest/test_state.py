@@ -142,6 +142,7 @@ class Storm(Tables):
 
 @slow
 class FourCpus(Tables):
+    costly = True
     cpus = 4
 
     def test_many_storms(self):

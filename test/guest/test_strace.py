@@ -1,11 +1,14 @@
 """--strace on a live capture: where its lines go, and what it asks of the kernel."""
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 
 
 @slow
 class LiveLines(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_under_run_the_lines_go_to_stderr_and_the_command_keeps_its_output(self):
         result = self.guest.run("sysdrill --strace --run sh -c 'echo hello; exit 3'")
         self.assertEqual((result.status, result.stdout), (3, "hello\n"))

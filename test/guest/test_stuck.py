@@ -4,7 +4,7 @@ import json
 import re
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 
 # `asleep NAME...` waits until every thread of those names sleeps. `plant` has a way for each scene below.
 PLANTING = CAPTURING + """
@@ -136,6 +136,9 @@ class Stuck(StuckTest):
 
 @slow
 class MoreStuck(StuckTest):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def tearDown(self):
         self.guest.run(UPROOTING)
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from harness import GuestTest
+from harness import MAIN_KERNELS, GuestTest
 
 
 def bytes_by_name(tables):
@@ -60,6 +60,7 @@ class Sums(Counting):
 class Questions(Counting):
     """Which calls are summed, which is the same for both engines."""
 
+    kernels = MAIN_KERNELS
     dearest = True
 
     def test_32_bit_calls(self):

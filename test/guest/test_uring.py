@@ -3,7 +3,7 @@
 import json
 
 from capturing import CAPTURING
-from harness import GuestTest, lengthy, slow
+from harness import MAIN_KERNELS, GuestTest, lengthy, slow
 
 FOLLOWING = ("6.1", "6.12", "6.12-rt", "6.12-debug", "7.x", "arm64")
 
@@ -101,7 +101,7 @@ sysdrill -r all.scap -j -c topprocs_net > recorded.out
 
 @lengthy
 class Servers(GuestTest):
-    kernels = FOLLOWING
+    kernels = MAIN_KERNELS
     dearest = True
 
     @classmethod
@@ -124,7 +124,8 @@ class Servers(GuestTest):
 
 @slow
 class Fio(GuestTest):
-    kernels = FOLLOWING
+    costly = True
+    kernels = MAIN_KERNELS
     image = "services"
 
     def test_bytes_equal_fios(self):

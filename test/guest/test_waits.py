@@ -3,7 +3,7 @@
 import json
 
 from capturing import CAPTURING
-from harness import GuestTest, slow
+from harness import MAIN_KERNELS, GuestTest, slow
 from harness.scenes import DELAY_MS, DISK_MS, SCENES
 
 MILLISECOND, SECOND = 10**6, 10**9
@@ -98,6 +98,7 @@ class QuotaAndLock(Planted, GuestTest):
 
 @slow
 class OtherCauses(Planted, GuestTest):
+    costly = True
     scenes = ("pool", "neighbour", "disk", "faults", "resolver", "loss", "file_lock")
     after = """cp /bin/sleep napper; cp /bin/sleep halted; ./napper 100 & ./halted 100 &
         until [ "$(cut -d' ' -f2,3 /proc/$!/stat)" = '(halted) S' ]; do sleep 0.1; done; kill -STOP $!; sleep 2"""
@@ -161,6 +162,9 @@ class OtherCauses(Planted, GuestTest):
 
 @slow
 class Alone(GuestTest):
+    costly = True
+    kernels = MAIN_KERNELS
+
     def test_processes_that_make_no_calls_lead(self):
         text = self.guest.check("sysdrill -j -c waits --run stress-ng --cpu 2 -t 3 -q")
         rows = [json.loads(line) for line in text.splitlines()]

@@ -85,8 +85,8 @@ class GuestTest(HostTest):
     image = Setup.image
     icount = Setup.icount
     spoils_guest = False  # the next class gets a new one
-    costly = False  # `make test-wide` runs it on each kernel and with each engine, but not on every pair of them
-    dearest = False  # `make test-wide` runs it once: on the first kernel, with the first engine
+    costly = False  # a run on several kernels gives it only the usual engine of each
+    dearest = False  # as costly, and but for `make test-all` only the first kernel
 
     # Where the class has a meaning. It is not counted anywhere else.
     engines: Sequence[str] = ENGINES

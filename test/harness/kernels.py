@@ -19,17 +19,19 @@ class Source:
     architecture: str = "amd64"
     arguments: str = ""
     lacks_engine: str = ""
+    usual_engine: str = "kmod"  # for the tests that are too costly to run with both
 
 
 SOURCES = {
     "5.10": Source("cloud-amd64", suite=debian.OLD_RELEASE, lacks_engine="bpf"),
     "6.1": Source("cloud-amd64"),
-    "6.12": Source("6.12-cloud-amd64"),
+    "6.12": Source("6.12-cloud-amd64", usual_engine="bpf"),
     "6.12-rt": Source("6.12-rt-amd64"),
     "6.12-debug": Source("", arguments="kasan_multi_shot"),
-    "7.x": Source("cloud-amd64", suite="trixie-backports", arguments="preempt=full"),
+    "7.x": Source("cloud-amd64", suite="trixie-backports", arguments="preempt=full", usual_engine="bpf"),
     "arm64": Source("cloud-arm64", architecture="arm64"),
 }
+MAIN_KERNELS = ("6.1", "6.12")  # enough for what is built above the driver
 
 
 @dataclass(frozen=True)
