@@ -62,7 +62,7 @@ class Changes(GuestTest):
     kernels = WITH_LOGIN_UIDS
 
     def test_a_login_uid_that_is_set_with_no_exec(self):
-        found = self.guest.check("""sysdrill -p '%evt.dir %user.loginuid %user.loginname' evt.type=mkdir --run perl -e '
+        found = self.guest.check("""sysdrill -p '%evt.dir %user.loginuid %user.loginname' 'evt.type in (mkdir, mkdirat)' --run perl -e '
             open F, ">/proc/self/loginuid"; print F 33; close F or die; mkdir "/nope/parent";
             unless (fork) { mkdir "/nope/child"; exit } wait'""")
         self.assertEqual(found.splitlines(), ["> 33 www-data", "< 33 www-data"] * 2)

@@ -25,10 +25,11 @@ class Naming(GuestTest):
 class Names(Naming):
     def test_a_working_directory_that_has_been_renamed(self):
         script = 'chdir "old"; rename "/tmp/old", "/tmp/new"; open F, "none"; mkdir "d"; open F, ">f"; syswrite F, "x"'
+        mkdir = "mkdirat" if self.guest.kernel == "arm64" else "mkdir"
         self.assertEqual(self.lines(
             "%evt.type %fs.path.name %fd.name", "(fs.path.name startswith /tmp/ or fd.name startswith /tmp/) "
-            "and evt.type in (openat,mkdir,write)", f"perl -e '{script}'", "rm -rf new; mkdir old"), [
-            "openat /tmp/new/none /tmp/new/none", "mkdir /tmp/new/d <NA>", "openat /tmp/new/f /tmp/new/f",
+            "and evt.type in (openat,mkdir,mkdirat,write)", f"perl -e '{script}'", "rm -rf new; mkdir old"), [
+            "openat /tmp/new/none /tmp/new/none", f"{mkdir} /tmp/new/d <NA>", "openat /tmp/new/f /tmp/new/f",
             "write <NA> /tmp/new/f"])
 
     def test_the_working_directory_follows_at_an_open_or_an_exec(self):

@@ -19,3 +19,7 @@ ln -sf nc.openbsd usr/bin/nc
 ln -sf which.debianutils usr/bin/which
 ln -sfn ../run var/run
 mkdir -p mnt opt srv media usr/local/bin usr/local/sbin var/lib/nginx var/log/nginx
+mkdir -p var/www/html
+ln -s ../sites-available/default etc/nginx/sites-enabled/
+cp usr/share/nginx/html/index.html var/www/html/
+install -m 640 /dev/null etc/shadow

@@ -7,8 +7,14 @@
 #include <stdlib.h>
 
 #define AT(name) SCAP_ORIGIN_ENTER_##name
-#define PARAM_COUNT (AT(follows_uring) + 1)
+#define PARAM_COUNT (AT(is_arm) + 1)
 #define BYTES_OF(number) ((struct scap_bytes){(const char *)&(number), sizeof(number)})
+
+#ifdef __aarch64__
+static const uint8_t RUNS_ON_ARM = 1;
+#else
+static const uint8_t RUNS_ON_ARM = 0;
+#endif
 
 static void read_params(const struct scap_event *raw, struct scap_bytes values[PARAM_COUNT])
 {
@@ -27,6 +33,13 @@ void parse_origin(struct sinsp_event *event)
 {
     free(event->sinsp->origin.stated);
     event->sinsp->origin.stated = origin_event_copy(event->raw);
+}
+
+bool origin_is_arm(const struct sinsp *sinsp)
+{
+    const struct built_event *stated = sinsp->origin.stated;
+    int64_t is_arm;
+    return stated && scap_event_integer(&stated->event, AT(is_arm), &is_arm) ? is_arm : RUNS_ON_ARM;
 }
 
 /* A recording of a filtered file has passed both filters. */
@@ -55,6 +68,7 @@ struct built_event *origin_event_new(struct sinsp *sinsp, const struct origin_no
         values[AT(snap_length)] = BYTES_OF(origin->snap_length);
         values[AT(scope_pid)] = BYTES_OF(origin->scope_pid);
         values[AT(follows_uring)] = (struct scap_bytes){"\1", stats.follows_uring};
+        values[AT(is_arm)] = BYTES_OF(RUNS_ON_ARM);
     }
     struct sinsp_text filters = {0};
     values[AT(writer)] = with_nul(bytes_of("sysdrill " SYSDRILL_VERSION));

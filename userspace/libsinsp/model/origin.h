@@ -23,5 +23,7 @@ struct origin_notes {
 /* The origin event of a recording of the source. NULL if memory ran out. */
 struct built_event *origin_event_new(struct sinsp *sinsp, const struct origin_notes *notes);
 struct built_event *origin_event_copy(const struct scap_event *raw);
+/* A file that does not say is taken to be from a machine like this one. */
+bool origin_is_arm(const struct sinsp *sinsp);
 
 #endif

@@ -8,13 +8,6 @@
 extern const struct name_set access_modes_names, arm_status_flags_names, descriptor_flags_names,
     file_types_names, status_flags_names;
 
-/* A capture does not say what kind of machine it is from, so it is taken to be this one's. */
-#ifdef __aarch64__
-#define STATUS_FLAGS arm_status_flags_names
-#else
-#define STATUS_FLAGS status_flags_names
-#endif
-
 FORM(signed)
 {
     text_signed(value->text, value->number);
@@ -104,7 +97,9 @@ static void render_status_flags(const struct call_value *value)
     render_names(value->text, &access_modes_names, bits & access_mode);
     if (bits & ~access_mode)
         text_char(value->text, '|');
-    render_names(value->text, &STATUS_FLAGS, bits & ~access_mode);
+    render_names(value->text,
+                 origin_is_arm(value->event->sinsp) ? &arm_status_flags_names : &status_flags_names,
+                 bits & ~access_mode);
 }
 
 FORM(fcntl_argument)
