@@ -259,6 +259,16 @@ static void counters_follow_switches_mappings_and_samples(void **state)
     assert_true(cpu.user == 25 && cpu.system == 10);
 }
 
+static void cpu_time_counts_once_where_samples_are_out_of_order(void **state)
+{
+    (void)state;
+    ENTER(SHELL, PROCINFO, "runtime=700");
+    ENTER(SHELL, PROCINFO, "runtime=500");
+    assert_int_equal(cpu_last_use(&thread_of(SHELL)->cpu), 0);
+    ENTER(SHELL, PROCINFO, "runtime=900");
+    assert_int_equal(cpu_last_use(&thread_of(SHELL)->cpu), 200);
+}
+
 static void a_scanned_child_keeps_its_descriptors_when_its_birth_arrives(void **state)
 {
     (void)state;
@@ -316,6 +326,7 @@ int main(void)
         MACHINE_TEST(a_loop_of_parents_is_cut),
         MACHINE_TEST(names_and_ids_follow_the_thread),
         MACHINE_TEST(counters_follow_switches_mappings_and_samples),
+        MACHINE_TEST(cpu_time_counts_once_where_samples_are_out_of_order),
         MACHINE_TEST(a_scanned_child_keeps_its_descriptors_when_its_birth_arrives),
         MACHINE_TEST(a_leader_that_the_scan_missed_is_stood_in_for),
     };

@@ -26,10 +26,19 @@ void cpu_note_birth(struct cpu_account *account, uint64_t time)
         *account = (struct cpu_account){.latest.time = time, .born_at = time};
 }
 
+/* A reading of /proc takes a while and has one time, so it can be out of order with a probe's. */
+static bool is_overtaken(const struct cpu_sample *sample, const struct cpu_sample *latest)
+{
+    return sample->runtime && sample->runtime < latest->runtime && sample->time >= latest->time &&
+           sample->time - latest->time < REACH;
+}
+
 void cpu_note_sample(struct cpu_account *account, const struct cpu_sample *sample)
 {
     account->previous = account->latest;
-    account->latest = *sample;
+    if (!is_overtaken(sample, &account->latest))
+        account->latest = *sample;
+    account->latest.time = sample->time;
     account->sample_count += account->sample_count < 3;
     account->switched_time = 0;
 }
