@@ -49,7 +49,10 @@ class Planted:
         own = [row for row in rows if row["proc.pid"] == self.victim(rows, scene)["proc.pid"]]
         *in_queues, on_cpu = self.said(scene)
         self.assertAlmostEqual(sum(row["cpu"] for row in own) / on_cpu, 1, delta=0.05)
-        self.assertAlmostEqual(sum(row["runnable"] + row["throttled"] for row in own) / sum(in_queues), 1, delta=0.05)
+        # The pool's threads read their counters before they end, and under KASAN that takes long.
+        excess = 0.2 if (scene, self.guest.kernel) == ("pool", "6.12-debug") else 0.05
+        share = sum(row["runnable"] + row["throttled"] for row in own) / sum(in_queues)
+        self.assertTrue(0.95 <= share <= 1 + excess, (own, in_queues))
 
     def fields(self, names, condition):
         lines = self.replay("-p", " ".join(f"%{name}" for name in names), condition).splitlines()
