@@ -14,6 +14,7 @@ CHECKS = [
     "evt.dir=<", "evt.is_io=true", "evt.failed=true", "evt.latency>200us", "evt.type in (execve, clone, procexit)",
     "evt.type!=futex", "user.uid!=0", "thread.ismain=true", "proc.env contains OLDPWD=/etc",
 ]
+READ_REQUESTS = {"httplog", "httptop", "requests", "slow_requests", "wsysdig_summary"}
 
 
 def random_filter(chance):
@@ -40,7 +41,9 @@ class Answers(HostTest):
         if chisel == "bottlenecks":  # events are numbered afresh in each capture
             printed = re.sub(r"(?m)^\d+\)", "", printed)
         if chisel == "wsysdig_summary":  # the earlier slices tell the progress through the file's bytes
-            printed = json.loads(printed)["slices"][-1]["data"]["metrics"]
+            # A level is read at the first event of each second, which a filter can leave out.
+            metrics = json.loads(printed)["slices"][-1]["data"]["metrics"]
+            printed = [metric for metric in metrics if not condition or metric["data"]["aggregation"] == "sum"]
         return printed, {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     def assert_same_answers(self, source, recording, condition, chisels):
@@ -55,7 +58,9 @@ class Answers(HostTest):
             chance = random.Random(seed)
             source, condition = self.fixture(["servers", "shell"][seed % 2]), random_filter(chance)
             self.run_well("-r", source, "-w", recording, condition)
-            self.assert_same_answers(source, recording, condition, STOCK_CHISELS)
+            # Requests are made from payloads, and those of the calls that a filter rejects must stay out.
+            chisels = [name for name in STOCK_CHISELS if "evt." not in condition or name not in READ_REQUESTS]
+            self.assert_same_answers(source, recording, condition, chisels)
 
     def test_random_filters(self):
         self.check_filters(range(2))
@@ -63,6 +68,17 @@ class Answers(HostTest):
     @slow
     def test_many_random_filters(self):
         self.check_filters(range(2, 60))
+
+    def test_the_wait_in_an_exec_that_takes_a_process_out_of_the_filter(self):
+        source, recording = self.fixture("shell"), self.scratch / "filtered.scap"
+        self.run_well("-r", source, "-w", recording, "proc.name=sh")
+        self.assert_same_answers(source, recording, "proc.name=sh", ["waits"])
+
+    def test_it_says_when_a_filter_has_left_requests_out(self):
+        recording = self.scratch / "filtered.scap"
+        for condition, is_told in ("evt.latency<200us", True), ("proc.name=nginx", False):
+            self.run_well("-r", self.fixture("servers"), "-w", recording, condition)
+            self.assertEqual("requests may be missing" in self.sysdrill("-r", recording, "-c", "requests").stderr, is_told)
 
     def test_rotated_files_that_are_joined(self):
         for scene, rotation in [("servers", ["-G", "1"]), ("shell", ["-e", "500"])]:

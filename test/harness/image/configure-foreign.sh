@@ -23,3 +23,4 @@ mkdir -p var/www/html
 ln -s ../sites-available/default etc/nginx/sites-enabled/
 cp usr/share/nginx/html/index.html var/www/html/
 install -m 640 /dev/null etc/shadow
+sed -i 's/:\*:/:x:/' etc/passwd etc/group

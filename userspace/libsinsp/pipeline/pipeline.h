@@ -49,7 +49,7 @@ struct audience {
 struct request_making {
     struct tracker *tracker;        /* NULL unless somebody reads what it makes */
     struct sinsp_consumer consumer; /* it is on no list, and comes last in each audience */
-    bool reads_encrypted;
+    bool reads_encrypted, has_lacked_calls;
     uint64_t untold_encrypted;
 };
 

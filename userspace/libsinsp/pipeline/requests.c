@@ -96,8 +96,12 @@ static bool lacks_calls(struct sinsp *sinsp)
 
 void requests_take_new_tables(struct sinsp_pipeline *pipeline)
 {
-    if (pipeline->requests.tracker)
-        tracker_take_new_tables(pipeline->requests.tracker, lacks_calls(pipeline->sinsp));
+    struct request_making *requests = &pipeline->requests;
+    if (!requests->tracker)
+        return;
+    bool is_lacking = lacks_calls(pipeline->sinsp);
+    requests->has_lacked_calls |= is_lacking;
+    tracker_take_new_tables(requests->tracker, is_lacking);
 }
 
 /* The time to report the open requests at, or 0 if the source was cut short by someone who has had enough. */
@@ -128,6 +132,9 @@ void requests_finish(struct sinsp_pipeline *pipeline)
                      "the requests on %" PRIu64 " encrypted %s cannot be read; see evt.type=encrypted",
                      requests->untold_encrypted,
                      requests->untold_encrypted == 1 ? "connection" : "connections");
+    if (requests->has_lacked_calls)
+        sinsp_notice(pipeline->sinsp,
+                     "this file was recorded under a filter on events, so requests may be missing");
     tracker_free(requests->tracker);
     *requests = (struct request_making){0};
 }

@@ -313,7 +313,9 @@ static bool on_hidden_event(void *context, struct sinsp_event *event, struct sca
         on_other_event(waits, event, false);
     } else if (event->info->effect == SCAP_EFFECT_EXEC && (event->marks & EVENT_CHANGED_STATE) &&
                find_subject(waits, event->thread, &subject)) {
-        if (!(subject.waiter->awaits_sample = waits->sinsp->has_schedule))
+        if (subject.waiter->call.type != NO_CALL) /* its enter was shown, under the old name */
+            on_exit_of_call(&subject, event);
+        else if (!(subject.waiter->awaits_sample = waits->sinsp->has_schedule))
             refresh_account(&subject);
     }
     return has_memory(waits, error);
