@@ -125,6 +125,7 @@ static bool distrust_length(const struct conversation *conversation, struct flow
     bool is_in_message = flow->skip || (!flow->owner && (flow->step || flow->count));
     if (!conversation->is_in_doubt || !is_in_message || flow->skip > INT64_MAX)
         return false;
+    tracker_release(conversation->tracker, flow->carry.data);
     *flow = (struct flow){.owner = flow->owner, .is_lost = true};
     return true;
 }
