@@ -59,7 +59,7 @@ mkdir -p "$work/lists/partial" "$work/cache" "$prefix/include/cjson" "$prefix/li
 list_sources
 
 enter zlib
-archive z adler32.c crc32.c deflate.c inf*.c trees.c zutil.c
+archive z adler32.c crc32.c deflate.c gz*.c inf*.c trees.c zutil.c
 cp zlib.h zconf.h "$prefix/include"
 describe zlib z
 

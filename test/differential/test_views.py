@@ -34,7 +34,8 @@ CORRECTED = {
 # What differs because a field does, by its row in docs/compatibility.md: the captures, and the columns or the keys.
 CORRECTED_FIELDS = {
     "Counters of a new thread": ("setns|setuid|full|preforked-cold", "VIRT|RES|MINOR|MAJOR"),
-    "Close-on-exec": ("alpine|setns", "OPEN|PCT"),
+    "Close-on-exec": ("alpine|setns", "OPEN|PCT|OPS|IOPS|ERRORS|OTHER"),
+    "A second connect": ("ipv6_client|setns", ".*->.*:(0|53)|53|IOPS|IO CALLS"),
     "CLONE_PARENT": ("full", "PPID|SHELL|10301|7539"),
     "Directory of a relative name": ("files", "|/"),
     "Doubled slashes": ("setns", "FILE"),
@@ -44,6 +45,7 @@ CORRECTED_FIELDS = {
 CORRECTED_VIEWS = {
     "A process's command, user and parent": ("full|setns|setuid|alpine|rename|objectstore", "Command|USER|PPID"),
     "Sizes from 4 GiB": ("rename", "VIRT"),
+    "Times from a minute": ("event-full", "TOT TIME"),
     "Page faults": ("sample", "MINOR"),
 }
 
