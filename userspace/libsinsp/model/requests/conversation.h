@@ -132,6 +132,8 @@ void flow_take(struct conversation *conversation, enum direction direction, stru
                uint64_t missing);
 /* After lost events. */
 void flow_lose_both(struct conversation *conversation);
+/* Forgets the message under way, and keeps its owner. */
+void flow_reset(struct conversation *conversation, struct flow *flow, bool is_lost);
 /* Frees what the protocol keeps, and makes it unrecognised again. */
 void flow_forget_protocol(struct conversation *conversation);
 

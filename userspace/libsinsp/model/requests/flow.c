@@ -36,7 +36,7 @@ static void credit_owner(struct conversation *conversation, const struct flow *f
     owner->last_reply_at = conversation->tracker->now;
 }
 
-static void reset_flow(struct conversation *conversation, struct flow *flow, bool is_lost)
+void flow_reset(struct conversation *conversation, struct flow *flow, bool is_lost)
 {
     tracker_release(conversation->tracker, flow->carry.data);
     *flow = (struct flow){.owner = flow->owner, .is_lost = is_lost};
@@ -52,7 +52,7 @@ void flow_forget_protocol(struct conversation *conversation)
     conversation->is_switching = false;
     for (unsigned direction = INCOMING; direction <= OUTGOING; direction++) {
         conversation->flows[direction].owner = NULL;
-        reset_flow(conversation, &conversation->flows[direction], false);
+        flow_reset(conversation, &conversation->flows[direction], false);
     }
 }
 
@@ -87,7 +87,7 @@ static void lose(struct conversation *conversation, struct flow *flow, uint64_t 
     uint64_t room = flow->is_lost ? UINT64_MAX : size;
     if (conversation->protocol->lose)
         conversation->protocol->lose(conversation, flow);
-    reset_flow(conversation, flow, true);
+    flow_reset(conversation, flow, true);
     if (flow == conversation->asking)
         pairing_miss_requests(conversation, room, is_between);
     else
@@ -102,7 +102,7 @@ void flow_lose_both(struct conversation *conversation)
     for (struct flow *flow = conversation->flows; flow <= &conversation->flows[OUTGOING]; flow++) {
         if (protocol && protocol->lose)
             protocol->lose(conversation, flow);
-        reset_flow(conversation, flow, protocol != NULL);
+        flow_reset(conversation, flow, protocol != NULL);
     }
 }
 
@@ -129,7 +129,7 @@ static enum guess recognise(struct conversation *conversation, enum direction di
         conversation->asking = &conversation->flows[asks];
         conversation->answering = &conversation->flows[!asks];
         conversation->is_in_doubt = !conversation->is_fresh;
-        reset_flow(conversation, &conversation->flows[!direction],
+        flow_reset(conversation, &conversation->flows[!direction],
                    !conversation->is_fresh && !protocol->speaks_first);
         adopt(conversation, protocol);
         return GUESS_YES;

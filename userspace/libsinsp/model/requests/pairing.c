@@ -120,13 +120,12 @@ static void end_turn(struct conversation *conversation)
  * In doubt, what was taken for the start of a message may have been data. Its length is then random, and
  * would swallow the messages after it. That shows when the other side moves on.
  */
-static bool distrust_length(const struct conversation *conversation, struct flow *flow)
+static bool distrust_length(struct conversation *conversation, struct flow *flow)
 {
     bool is_in_message = flow->skip || (!flow->owner && (flow->step || flow->count));
     if (!conversation->is_in_doubt || !is_in_message || flow->skip > INT64_MAX)
         return false;
-    tracker_release(conversation->tracker, flow->carry.data);
-    *flow = (struct flow){.owner = flow->owner, .is_lost = true};
+    flow_reset(conversation, flow, true);
     return true;
 }
 
