@@ -104,7 +104,7 @@ static void crowd(long ms)
     for (int i = 0; i < WORKERS; i++)
         if (pthread_create(&workers[i], NULL, work_and_nap, NULL) != 0)
             errx(1, "pthread_create");
-    /* No long sleep: Linux 6.12 leaves a sleeper in its run queue for a while, which blurs its counter. */
+    /* No long sleep: Linux 6.12 leaves a sleeper in its run queue for a while, which may blur its counter. */
     while (!is_over)
         usleep(100 * NAP_US);
     for (int i = 0; i < WORKERS; i++)
