@@ -12,13 +12,6 @@ local function has_peer(socket)
     return socket.cip ~= nil and socket.cport ~= 0
 end
 
-local function state_of(socket)
-    if socket.l4proto == "tcp" and not socket.cip then
-        return "LISTEN"
-    end
-    return has_peer(socket) and socket.connected ~= false and "ESTABLISHED" or "UNCONNECTED"
-end
-
 local function owner(name, record)
     return string.format("%d/%d/%s", record["thread.tid"], record["proc.pid"], name)
 end
@@ -39,7 +32,7 @@ snapshot.define(given, function(filter)
         end
         local anywhere = socket.type == "ipv6" and "::" or "0.0.0.0"
         local record = snapshot.record_of(thread)
-        record["fd.l4proto"], record.state = socket.l4proto, state_of(socket)
+        record["fd.l4proto"], record.state = socket.l4proto, socket.state
         record.server = string.format("%s:%d", socket.sip or anywhere, socket.sport or 0)
         record.client = has_peer(socket) and string.format("%s:%d", socket.cip, socket.cport) or anywhere .. ":*"
         report:row(record)

@@ -55,6 +55,40 @@ class Names(Naming):
             $to = getsockname $s; send $x, "a", 0, $to; recv $s, $m, 9, 0; send $y, "b", 0, $to; sysread $s, $m, 9'"""),
             ["127.0.0.1:40001->127.0.0.1:7003", "127.0.0.1:7003"])
 
+    def test_a_datagram_server_with_two_addresses_on_a_network_is_not_given_one(self):
+        self.addCleanup(self.guest.run, "ip address del 10.9.0.2/24 dev lo; ip address del 10.9.0.1/24 dev lo")
+        self.assertEqual(self.lines("%fd.name", "fd.l4proto=udp and evt.is_io_read=true", """perl -MIO::Socket::INET -e '
+            ($s, $c) = map { IO::Socket::INET->new(Proto => "udp", LocalAddr => $_) } "0.0.0.0:7003", "10.9.0.1:40001";
+            send $c, "a", 0, pack_sockaddr_in 7003, inet_aton "10.9.0.2"; recv $s, $m, 9, 0'""",
+            "ip address replace 10.9.0.1/24 dev lo; ip address replace 10.9.0.2/24 dev lo"),
+            ["10.9.0.1:40001->0.0.0.0:7003"])
+
+    def test_netstat_gives_the_kernels_states(self):
+        """Port 7014's queue is full, so its second client waits. Closing the listener then refuses that client."""
+        self.guest.write("states.pl", """use Socket;
+            sub at { pack_sockaddr_in $_[0], INADDR_LOOPBACK }
+            sub bound { socket my $s, AF_INET, SOCK_STREAM, 0; bind $s, at @_ or die $!; push @all, $s; $s }
+            sub listener { my $s = bound @_; listen $s, 0; $s }
+            $first = listener 7011; connect bound(7021), at 7011; accept $hung_up, $first; shutdown $all[-1], 1;
+            $full = listener 7014; connect bound(7022), at 7014; $late = bound 7023;
+            $SIG{USR1} = sub { bound 7012; shutdown listener(7013), 0; listener 7015; getppid; close $full };
+            connect $late, at 7014 for "interrupted", "refused"; mkdir "done"; sleep""")
+        self.guest.check(CAPTURING + """
+            perl states.pl & scene=$!
+            until ss -Htn state syn-sent | grep -q 7023; do sleep 0.05; done
+            capture states -w states.scap --pid $scene; ready states
+            kill -USR1 $scene; until [ -d done ]; do sleep 0.05; done; finish states""")
+        whole, part = self.guest.fetch("states.scap"), self.scratch / "part.scap"
+        self.sysdrill("-r", whole, "-w", part, "evt.type=getppid")
+        for capture in whole, part:
+            lines = self.sysdrill("-r", capture, "-c", "netstat", "", "evt.type=getppid").stdout.splitlines()[1:]
+            self.assertCountEqual([" ".join(line.replace("127.0.0.1:", "").split()[1:4]) for line in lines], [
+                "7011 0.0.0.0:* LISTEN", "7011 7021 CLOSE_WAIT", "7011 7021 FIN_WAIT2", "7012 0.0.0.0:* UNCONNECTED",
+                "7013 0.0.0.0:* UNCONNECTED", "7014 0.0.0.0:* LISTEN", "7014 7022 ESTABLISHED", "7014 7023 SYN_SENT",
+                "7015 0.0.0.0:* LISTEN"])
+        self.assertEqual(self.sysdrill("-r", whole, "-p", "%evt.res %fd.connected", "evt.type=connect and evt.dir=<")
+                         .stdout.splitlines()[-1], "ECONNREFUSED false")
+
 
 class OptionalParts(Naming):
     """The checking kernel is built without overlayfs, unix_diag and SCTP."""

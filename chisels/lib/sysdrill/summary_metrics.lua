@@ -192,8 +192,9 @@ end
 -- It also notes each container's name by its id.
 function metrics.census(container_names)
     local filter = sysdig.get_filter()
-    local fits_tables, threads = pcall(sysdrill.get_threads, filter)
+    local fits_tables, threads = pcall(sysdrill.get_threads, filter, true)
     if not fits_tables then
+        assert(threads:find("is about an event", 1, true), threads)
         return nil
     end
     local levels, known = {processes = 0, containers = 0, ports = 0}, {}
@@ -207,10 +208,8 @@ function metrics.census(container_names)
             count("containers", thread.container_id)
             container_names[thread.container_id] = thread.container_name or ""
         end
-    end
-    for _, thread in pairs(sysdrill.get_threads(filter, true)) do
-        for _, fd in pairs(thread.fdtable or {}) do
-            if fd.sport and not fd.cip and fd.l4proto == "tcp" then
+        for _, fd in pairs(thread.fdtable) do
+            if fd.state == "LISTEN" and fd.sport then
                 count("ports", (thread.container_id or "host") .. ":" .. fd.sport)
             end
         end

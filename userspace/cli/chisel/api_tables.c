@@ -38,6 +38,14 @@ static const struct {
     [COLUMN_CONNECTED] = {"connected", "fd.connected"},
 };
 
+static const char *const socket_states[1 << (32 - SCAP_SOCKET_STATE_SHIFT)] = {
+    [SCAP_SOCKET_ESTABLISHED] = "ESTABLISHED", [SCAP_SOCKET_SYN_SENT] = "SYN_SENT",
+    [SCAP_SOCKET_SYN_RECV] = "SYN_RECV",       [SCAP_SOCKET_FIN_WAIT1] = "FIN_WAIT1",
+    [SCAP_SOCKET_FIN_WAIT2] = "FIN_WAIT2",     [SCAP_SOCKET_TIME_WAIT] = "TIME_WAIT",
+    [SCAP_SOCKET_CLOSE_WAIT] = "CLOSE_WAIT",   [SCAP_SOCKET_LAST_ACK] = "LAST_ACK",
+    [SCAP_SOCKET_LISTEN] = "LISTEN",           [SCAP_SOCKET_CLOSING] = "CLOSING",
+};
+
 struct table_request {
     const char *call;
     const char *filter; /* or NULL */
@@ -100,6 +108,11 @@ static void push_descriptor(struct walk *walk, struct sinsp_event *row, const st
     set_column(walk, COLUMN_SERVER_PORT, row, NULL);
     set_column(walk, COLUMN_IS_SERVER, row, NULL);
     set_column(walk, COLUMN_PROTOCOL, row, "<NA>");
+    if (walk->request.extended) {
+        const char *state = socket_states[fd->marks >> SCAP_SOCKET_STATE_SHIFT];
+        lua_pushstring(walk->lua, state ? state : "UNCONNECTED");
+        lua_setfield(walk->lua, -2, "state");
+    }
     if (listens)
         return;
     set_column(walk, COLUMN_CLIENT_ADDRESS, row, NULL);

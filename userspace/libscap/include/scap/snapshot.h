@@ -116,6 +116,25 @@ enum scap_role {
     SCAP_ROLE_SERVER,
 };
 
+/* Linux's numbers, which it uses for other protocols than TCP too. */
+enum scap_socket_state {
+    SCAP_SOCKET_STATE_UNKNOWN,
+    SCAP_SOCKET_ESTABLISHED,
+    SCAP_SOCKET_SYN_SENT,
+    SCAP_SOCKET_SYN_RECV,
+    SCAP_SOCKET_FIN_WAIT1,
+    SCAP_SOCKET_FIN_WAIT2,
+    SCAP_SOCKET_TIME_WAIT,
+    SCAP_SOCKET_UNCONNECTED,
+    SCAP_SOCKET_CLOSE_WAIT,
+    SCAP_SOCKET_LAST_ACK,
+    SCAP_SOCKET_LISTEN,
+    SCAP_SOCKET_CLOSING,
+};
+
+/* The bits of an IP socket's marks from this one up hold its state. /proc gives those too. */
+#define SCAP_SOCKET_STATE_SHIFT 28
+
 struct scap_endpoint {
     uint8_t address[16]; /* network order; IPv4 uses the first four bytes */
     uint16_t port;

@@ -5,10 +5,10 @@
 
 #include "abi/uring.h"
 
+#include <scap/snapshot.h>
+
 /* No entry starts past this, which leaves room in the parameter for the longest one. */
 #define PASSED_SIZE_LIMIT 32768
-
-#define STATE_LISTENING 10
 
 /* An IP connection inherits the limit of its listener's queue. Unless that was 0, a client has none. */
 static bool was_accepted(const struct sd_socket *facts)
@@ -39,7 +39,7 @@ static uint8_t *append_descriptor(uint8_t *start, const struct file_items *file,
         .family = socket->facts->family,
         .socket_type = socket->facts->type,
         .protocol = socket->facts->protocol,
-        .is_listening = socket->facts->state == STATE_LISTENING,
+        .is_listening = socket->facts->state == SCAP_SOCKET_LISTEN,
         .tuple_size = (uint16_t)(path - tuple),
         .path_size = path_size,
     };

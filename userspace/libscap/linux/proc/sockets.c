@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TCP_STATE_ESTABLISHED 1
-#define TCP_STATE_LISTEN 0x0A
 #define UNIX_STATE_CONNECTED 3
 #define UNIX_ACCEPTS_CONNECTIONS 0x10000
 #define FIRST_EPHEMERAL_PORT 32768
@@ -21,7 +19,7 @@ struct known_socket {
     uint64_t inode, peer_inode; /* the second is for unix sockets */
     struct scap_endpoint source, destination;
     size_t name_at, name_size;
-    uint8_t kind, protocol, role;
+    uint8_t kind, protocol, role, state;
     bool is_unix_listener, is_unix_datagram;
 };
 
@@ -93,13 +91,14 @@ static bool is_server(const struct listing *listing, uint16_t local, uint16_t re
 static void add_ip_socket(struct listing *listing, struct known_socket socket, bool is_ipv6, uint64_t state)
 {
     struct scap_endpoint local = socket.source, remote = socket.destination;
-    bool has_peer = remote.port || state == TCP_STATE_ESTABLISHED;
-    if (state == TCP_STATE_LISTEN)
+    bool has_peer = remote.port || state == SCAP_SOCKET_ESTABLISHED;
+    if (state == SCAP_SOCKET_LISTEN)
         listing->listening[local.port / CHAR_BIT] |= 1 << local.port % CHAR_BIT;
+    socket.state = (uint8_t)state;
     socket.kind = is_ipv6 ? SCAP_FD_IPV6 : SCAP_FD_IPV4;
     if (!has_peer && local.port) {
         socket.kind = is_ipv6 ? SCAP_FD_IPV6_LISTENER : SCAP_FD_IPV4_LISTENER;
-    } else if (has_peer && is_server(listing, local.port, remote.port)) {
+    } else if (has_peer && state != SCAP_SOCKET_SYN_SENT && is_server(listing, local.port, remote.port)) {
         socket.role = SCAP_ROLE_SERVER;
         socket.source = remote;
         socket.destination = local;
@@ -161,14 +160,14 @@ static void add_sctp_association_line(struct listing *listing, const char *line)
     struct known_socket socket = {.inode = number_at(line, 10, 10), .protocol = SCAP_PROTOCOL_SCTP};
     const char *arrow = strstr(line, "<->");
     /* A listener's associations wait to be accepted, or are those of a socket that has many. */
-    if (!socket.inode || !arrow || number_at(line, 3, 10) == TCP_STATE_LISTEN)
+    if (!socket.inode || !arrow || number_at(line, 3, 10) == SCAP_SOCKET_LISTEN)
         return;
     socket.source.port = (uint16_t)number_at(line, 11, 10);
     socket.destination.port = (uint16_t)number_at(line, 12, 10);
     bool is_ipv6 = parse_sctp_address(proc_skip_words(arrow, 1), &socket.destination);
     if (parse_sctp_address(proc_skip_words(line, 13), &socket.source) != is_ipv6)
         memset(socket.source.address, 0, sizeof socket.source.address);
-    add_ip_socket(listing, socket, is_ipv6, TCP_STATE_ESTABLISHED);
+    add_ip_socket(listing, socket, is_ipv6, SCAP_SOCKET_ESTABLISHED);
 }
 
 static bool starts_unix_row(const char *line)
@@ -353,6 +352,7 @@ bool socket_table_describe(const struct socket_table *table, struct scap_fd *fd)
     fd->kind = socket->kind;
     fd->protocol = socket->protocol;
     fd->role = socket->role;
+    fd->marks = (uint32_t)socket->state << SCAP_SOCKET_STATE_SHIFT;
     fd->source = socket->source;
     fd->destination = socket->destination;
     if (socket->peer_inode && !socket->is_unix_datagram) { /* the kernel's own ids are not to be had */

@@ -33,7 +33,7 @@ const struct effect_row effect_rows[SCAP_EFFECT_COUNT] = {
     [SCAP_EFFECT_LISTEN] = {parse_listen, FDS, .reach = REACH_SOCKET},
     [SCAP_EFFECT_CONNECT] = {parse_connect, FDS_AND_PEERS, .reach = REACH_SOCKET, .acts_when_failed = true},
     [SCAP_EFFECT_ACCEPT] = {parse_accept, FDS, .reach = REACH_SOCKET, FORETELLS_SOCKET},
-    [SCAP_EFFECT_SHUTDOWN] = {NULL, FDS, .reach = REACH_SOCKET},
+    [SCAP_EFFECT_SHUTDOWN] = {parse_shutdown, FDS, .reach = REACH_SOCKET},
     [SCAP_EFFECT_GETSOCKOPT] = {parse_getsockopt, FDS, .reach = REACH_SOCKET},
     [SCAP_EFFECT_SEND] = {parse_message, FDS_AND_PEERS, .reach = REACH_DATAGRAM, .acts_when_failed = true},
     [SCAP_EFFECT_RECEIVE] = {parse_message, FDS_AND_PEERS, .reach = REACH_DATAGRAM_AND_PASSED},

@@ -23,9 +23,10 @@ static void take_datagram_tuple(struct sinsp_event *event, struct socket_address
         set_role(event, datagram_role(fd, ends, is_incoming));
         /* The table of interfaces is the host's. */
         if (!event->thread->container)
-            tables_complete_address(
-                event_tables(event), is_incoming ? ends->destination.address : ends->source.address,
-                is_incoming ? ends->source.address : ends->destination.address, ends->is_ipv6);
+            tables_complete_address(event_tables(event),
+                                    is_incoming ? ends->destination.address : ends->source.address,
+                                    is_incoming ? ends->source.address : ends->destination.address,
+                                    ends->is_ipv6, fd->role == SCAP_ROLE_SERVER);
     }
     bool client_is_first = is_incoming == (fd->role == SCAP_ROLE_SERVER);
     note_rename(event, socket_take_tuple(event_tables(event), fd, tuple, client_is_first));

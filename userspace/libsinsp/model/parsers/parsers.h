@@ -17,8 +17,8 @@ event_parser parse_open, parse_close, parse_close_range, parse_dup, parse_fcntl,
 /* ../uring.c */
 event_parser parse_io_uring, parse_uring_file, parse_uring_gap;
 /* sockets.c */
-event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_connect, parse_accept,
-    parse_getsockopt, parse_plain_io, parse_pack;
+event_parser parse_socket, parse_socketpair, parse_bind, parse_listen, parse_shutdown, parse_connect,
+    parse_accept, parse_getsockopt, parse_plain_io, parse_pack;
 /* messages.c */
 event_parser parse_message, parse_recvmsg;
 /* births.c, exec.c */

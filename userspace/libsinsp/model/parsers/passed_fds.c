@@ -23,6 +23,8 @@ static struct sinsp_fd *passed_socket(struct tables *tables, const struct scap_p
     } else if (fd_is_ip(fd) && ends->source.port) {
         fd_set_ends(tables, fd, ends->is_ipv6, NULL, &ends->source);
         fd_set_role(tables, fd, SCAP_ROLE_SERVER);
+        if (passed->is_listening)
+            fd_set_state(tables, fd, SCAP_SOCKET_LISTEN);
     }
     return fd;
 }

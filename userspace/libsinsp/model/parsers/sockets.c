@@ -101,16 +101,13 @@ void parse_socketpair(struct sinsp_event *event)
     }
 }
 
-/*
- * The scan of /proc may have seen the socket already connected or listening, which this older bind would
- * undo.
- */
+/* The scan of /proc may have seen the socket with a peer already, which this older bind would undo. */
 static bool may_take_own_address(struct sinsp_event *event, struct socket_address *address)
 {
     int64_t result;
     return succeeded(event, &result) &&
            socket_address_parse(event_named_param(event, SCAP_P_addr), address) && event_fd(event) &&
-           event->fd->connection != FD_CONNECTED;
+           event->fd->connection != FD_CONNECTED && event->fd->connection != FD_PENDING;
 }
 
 void parse_bind(struct sinsp_event *event)
@@ -137,6 +134,15 @@ void parse_listen(struct sinsp_event *event)
     note_change(event, !tables_port_is_served(event_tables(event), event->fd->server.port));
     tables_serve_port(event_tables(event), event->fd->server.port);
     set_role(event, SCAP_ROLE_SERVER);
+    set_state(event, SCAP_SOCKET_LISTEN);
+}
+
+void parse_shutdown(struct sinsp_event *event)
+{
+    int64_t result;
+    if (succeeded(event, &result) && event_fd(event) && event->fd->state == SCAP_SOCKET_LISTEN &&
+        integer_or(event, SCAP_P_how, SCAP_SHUTDOWN_HOW_SHUT_WR) != SCAP_SHUTDOWN_HOW_SHUT_WR)
+        set_state(event, SCAP_SOCKET_UNCONNECTED);
 }
 
 /* What a connect that gave no tuple was aimed at. The local end stays as it was. */
@@ -219,6 +225,7 @@ static void disconnect(struct sinsp_event *event, const struct socket_address *t
         note_rename(event, socket_take_tuple(tables, fd, tuple, true));
     set_role(event, fd_is_listener(fd) ? SCAP_ROLE_SERVER : SCAP_ROLE_UNKNOWN);
     set_connection(event, FD_UNCONNECTED);
+    set_state(event, SCAP_SOCKET_UNCONNECTED); /* a listener stops listening */
 }
 
 void parse_connect(struct sinsp_event *event)

@@ -35,6 +35,11 @@ static inline void set_connection(struct sinsp_event *event, enum fd_connection 
     note_change(event, fd_set_connection(event_tables(event), event->fd, connection));
 }
 
+static inline void set_state(struct sinsp_event *event, enum scap_socket_state state)
+{
+    note_change(event, fd_set_state(event_tables(event), event->fd, state));
+}
+
 /* What a getsockopt of SO_ERROR gave. False for any other. */
 bool socket_error_read(const struct sinsp_event *event, int64_t *error);
 

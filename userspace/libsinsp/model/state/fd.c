@@ -17,7 +17,11 @@ struct sinsp_fd *fd_new(struct tables *tables, enum scap_fd_kind kind, struct sc
     if (!fd)
         return NULL;
     uint64_t serial = next_serial(sinsp);
-    *fd = (struct sinsp_fd){.generation = serial, .serial = serial, .kind = kind, .references = 1};
+    *fd = (struct sinsp_fd){.generation = serial,
+                            .serial = serial,
+                            .kind = kind,
+                            .state = SCAP_SOCKET_UNCONNECTED,
+                            .references = 1};
     char *room = (char *)(fd + 1);
     fd->name = store_text(&room, name);
     if (raw_name.data)
@@ -118,7 +122,18 @@ bool fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_conne
     tables->pending_connects -= fd->connection == FD_PENDING;
     tables->pending_connects += connection == FD_PENDING;
     fd->connection = connection;
+    fd->state = connection == FD_CONNECTED ? SCAP_SOCKET_ESTABLISHED
+                : connection == FD_PENDING ? SCAP_SOCKET_SYN_SENT
+                                           : SCAP_SOCKET_UNCONNECTED;
     fd->has_passing_peer = false;
+    return changed(tables, fd);
+}
+
+bool fd_set_state(struct tables *tables, struct sinsp_fd *fd, enum scap_socket_state state)
+{
+    if (fd->state == state)
+        return false;
+    fd->state = state;
     return changed(tables, fd);
 }
 
@@ -157,6 +172,7 @@ void fd_describe(const struct sinsp_fd *fd, struct scap_fd *description)
         .identity = fd->serial,
         .marks = MARK_RESTATED | fd->connection | (fd->has_ends ? FD_MARK_HAS_ENDS : 0) |
                  (fd->scanned ? FD_MARK_SCANNED : 0) | (fd->has_passing_peer ? FD_MARK_PASSING_PEER : 0) |
-                 (fd_is_ip(fd) && !fd->has_ends && fd->name.size ? FD_MARK_BOUND : 0),
+                 (fd_is_ip(fd) && !fd->has_ends && fd->name.size ? FD_MARK_BOUND : 0) |
+                 (fd_is_ip(fd) ? (uint32_t)fd->state << SCAP_SOCKET_STATE_SHIFT : 0),
     };
 }

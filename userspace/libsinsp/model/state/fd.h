@@ -25,6 +25,7 @@ struct sinsp_fd {
     uint8_t protocol;           /* enum scap_protocol */
     uint8_t role;               /* enum scap_role: the end that this process holds */
     uint8_t connection;         /* enum fd_connection */
+    uint8_t state;              /* enum scap_socket_state, as the scan or the last call left it */
     bool has_ends;         /* an IP socket whose `client` and `server` are set; listeners have a server */
     bool has_passing_peer; /* not connected, and named after its latest datagram */
     uint32_t open_flags;   /* the format's file_flags, overlay layer included */
@@ -82,6 +83,7 @@ bool fd_set_ends(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const
 bool fd_bind(struct tables *tables, struct sinsp_fd *fd, bool is_ipv6, const struct scap_endpoint *address);
 bool fd_set_role(struct tables *tables, struct sinsp_fd *fd, enum scap_role role);
 bool fd_set_connection(struct tables *tables, struct sinsp_fd *fd, enum fd_connection connection);
+bool fd_set_state(struct tables *tables, struct sinsp_fd *fd, enum scap_socket_state state);
 
 /* As an item of a snapshot, less the members that belong to a table. */
 void fd_describe(const struct sinsp_fd *fd, struct scap_fd *description);

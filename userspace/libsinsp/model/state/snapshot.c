@@ -218,6 +218,17 @@ static void fill_socket(struct tables *tables, struct sinsp_fd *fd, const struct
     fd_set_connection(tables, fd, ends.destination.port || item->role ? FD_CONNECTED : FD_UNCONNECTED);
 }
 
+/* Snapshots that give no state count a socket that is only bound among the listeners. */
+static void fill_state(struct tables *tables, struct sinsp_fd *fd, enum scap_socket_state state)
+{
+    if (state == SCAP_SOCKET_SYN_SENT && fd->connection == FD_CONNECTED)
+        fd_set_connection(tables, fd, FD_PENDING);
+    else if (state)
+        fd_set_state(tables, fd, state);
+    else if (fd_is_listener(fd) && fd->protocol == SCAP_PROTOCOL_TCP)
+        fd_set_state(tables, fd, SCAP_SOCKET_LISTEN);
+}
+
 static struct sinsp_fd *make_fd(struct loader *loader, const struct scap_fd *item)
 {
     struct scap_bytes name = item->name;
@@ -241,6 +252,8 @@ static struct sinsp_fd *make_fd(struct loader *loader, const struct scap_fd *ite
         fd_set_connection(loader->tables, fd, FD_CONNECTED);
     if ((item->marks & MARK_RESTATED) && (item->marks & MARK_STATE) <= FD_REFUSED)
         fd_set_connection(loader->tables, fd, item->marks & MARK_STATE);
+    if (fd_is_ip(fd))
+        fill_state(loader->tables, fd, item->marks >> SCAP_SOCKET_STATE_SHIFT);
     fd->has_passing_peer = item->marks & FD_MARK_PASSING_PEER;
     return fd;
 }

@@ -88,17 +88,23 @@ static bool is_on_network(const struct scap_interface *interface, const uint8_t 
     return interface->netmask[0];
 }
 
-void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6)
+void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6,
+                             bool is_server)
 {
     static const uint8_t wildcard[16];
     size_t size = is_ipv6 ? 16 : 4;
     if (memcmp(own, wildcard, size) != 0)
         return;
+    const uint8_t *found = NULL;
     for (size_t i = 0; i < tables->interface_count; i++) {
         const struct scap_interface *interface = &tables->interfaces[i];
-        if (interface->is_ipv6 == is_ipv6 && is_on_network(interface, peer, size)) {
-            memcpy(own, interface->address, size);
+        if (interface->is_ipv6 != is_ipv6 || !is_on_network(interface, peer, size))
+            continue;
+        if (!found)
+            found = interface->address;
+        else if (is_server && memcmp(found, interface->address, size) != 0)
             return;
-        }
     }
+    if (found)
+        memcpy(own, found, size);
 }

@@ -55,9 +55,13 @@ static inline bool fd_holds_server(const struct tables *tables, const struct sin
     return tables_address_is_local(tables, fd->server.address, fd_is_ipv6(fd));
 }
 
-/* If `own` is the wildcard and `peer` is on the network of an interface, sets it to that interface's address.
+/*
+ * If `own` is the wildcard and `peer` is on the network of an interface, sets it to that interface's address.
+ * With several addresses there, a client sends from the first. A server may have been reached at any, and so
+ * keeps the wildcard.
  */
-void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6);
+void tables_complete_address(const struct tables *tables, uint8_t *own, const uint8_t *peer, bool is_ipv6,
+                             bool is_server);
 
 /* NULL if memory ran out. */
 struct tables *tables_new(struct sinsp *sinsp);
