@@ -182,10 +182,11 @@ class StraceLines(GuestTest):
         return self.difference_of_texts(mine, wanted) or self.difference_of_files(mine, wanted)
 
     def difference_of_texts(self, mine, wanted):
-        """strace cuts data at 32 bytes, and we at 80."""
+        """strace cuts data at 32 bytes, and we at 80. An octal escape grows to three digits where a digit follows."""
         if mine.name in DATA_NOT_RECORDED:
             return None
-        lacking = [text for text in wanted.texts if not any(ours.startswith(text[:-1].rstrip("0")) for ours in mine.texts)]
+        starts = [re.sub(r"\\[0-7]{1,2}$", "", text[:-1]) for text in wanted.texts]
+        lacking = [start for start in starts if not any(ours.startswith(start) for ours in mine.texts)]
         return "a path or the data" if lacking else None
 
     def difference_of_files(self, mine, wanted):

@@ -37,7 +37,15 @@ def records(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-class Leaks(GuestTest):
+class WithRandomAddresses(GuestTest):
+    """As on a real host, and unlike an emulated guest, each program is loaded at another address."""
+
+    def setUp(self):
+        self.addCleanup(self.guest.run, "sysctl " + self.guest.check("sysctl kernel.randomize_va_space").replace(" ", ""))
+        self.guest.check("sysctl kernel.randomize_va_space=2")
+
+
+class Leaks(WithRandomAddresses):
     dearest = True
 
     def test_a_leak_without_frame_pointers(self):
@@ -49,7 +57,7 @@ class Leaks(GuestTest):
 
 
 @slow
-class KnownPaths(GuestTest):
+class KnownPaths(WithRandomAddresses):
     costly = True
 
     def marks(self, command, options=""):
@@ -178,7 +186,7 @@ class KnownPaths(GuestTest):
 
 
 @slow
-class Overlays(GuestTest):
+class Overlays(WithRandomAddresses):
     costly = True
     kernels = ("5.10", "6.1", "6.12", "6.12-rt", "7.x", "arm64")  # the checking kernel has no overlayfs
 
@@ -213,7 +221,7 @@ while frame:
 
 
 @slow
-class DebianPrograms(GuestTest):
+class DebianPrograms(WithRandomAddresses):
     costly = True
     image = "services"
     kernels = MAIN_KERNELS

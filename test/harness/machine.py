@@ -18,6 +18,8 @@ BOOT_SECONDS = 600
 KVM_PROBE_SECONDS = 10
 KERNEL_ARGUMENTS = "loglevel=5 panic=-1 oops=panic mitigations=off cryptomgr.notests random.trust_cpu=on"
 X86_ARGUMENTS = "console=ttyS0 tsc=reliable clocksource=tsc no_timer_check i8042.noaux i8042.nokbd"
+# The emulator translates a program again for each address that it is loaded at, which makes an exec four times dearer.
+EMULATED_ARGUMENTS = "norandmaps"
 # Emulating the wide vector instructions of `max` is slower than doing without them.
 EMULATED_X86 = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+rdtscp,+smep,+smap"
 BACKPORTED_QEMU = ["qemu-system-x86", "qemu-system-data", "seabios"]
@@ -75,7 +77,7 @@ def qemu_command(setup: Setup, folder: Path, kvm: bool) -> list[str]:
     kernel = kernels.get(setup.kernel)
     architecture = kernel.source.architecture
     arguments = [X86_ARGUMENTS if architecture == "amd64" else "console=ttyAMA0", KERNEL_ARGUMENTS,
-                 kernel.source.arguments, setup.kernel_arguments]
+                 "" if kvm else EMULATED_ARGUMENTS, kernel.source.arguments, setup.kernel_arguments]
     command = processor_options(setup, architecture, kvm)
     command += ["-m", str(setup.memory_mib), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
                 "-kernel", str(kernel.image), "-initrd", f"{folder}/initramfs", "-append", " ".join(arguments),
