@@ -165,8 +165,8 @@ struct sd_stopwatch {
  * which only costs more reports.
  */
 struct sd_reported {
-    __u32 fingerprint, digest, title_digest;
-    __u32 unused;
+    __u32 fingerprint, digest;
+    __u32 process_digest, title_digest; /* of the process with this pid, whichever thread reported them */
 };
 
 #define SD_NO_PID 0xffffffffU

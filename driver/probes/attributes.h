@@ -6,6 +6,9 @@
  *
  * A fingerprint, which is a sum of a few words, makes that cheap. It holds the epoch too, so that the dearer
  * digests, which also cover the title, are compared a few times a second at most.
+ *
+ * Threads share some attributes. One may report a change that is undone before another looks, so each also
+ * compares those with what its process last reported.
  */
 #ifndef SD_PROBES_ATTRIBUTES_H
 #define SD_PROBES_ATTRIBUTES_H
@@ -15,9 +18,9 @@
 
 #define SD_TITLE_PIECES 8 /* a change past these pieces of 64 bytes goes unseen */
 
-SD_INLINE struct sd_reported *sd_reported_of(struct sd_capture *capture, struct task_struct *task)
+SD_INLINE struct sd_reported *sd_reported_of(struct sd_capture *capture, __u32 tid)
 {
-    return &sd_settings_of(capture)->reported[(__u32)SD_FIELD(task, pid) % SD_REPORTED_COUNT];
+    return &sd_settings_of(capture)->reported[tid % SD_REPORTED_COUNT];
 }
 
 SD_INLINE __u32 sd_fingerprint(struct sd_capture *capture, struct task_struct *task)
@@ -63,18 +66,25 @@ SD_INLINE __u32 sd_digest_title(struct task_struct *task)
               : 0;
 }
 
-/* Of values where the fingerprint has addresses, since those change for less and are used again. */
-SD_FILLER __u32 sd_digest_attributes(__u64 task_address)
+/* These digest values where the fingerprint has addresses, since those change for less and are used again. */
+SD_FILLER __u32 sd_digest_thread(__u64 task_address)
 {
     struct task_struct *task = (struct task_struct *)task_address;
-    struct signal_struct *signal = SD_READ(task, signal);
     const struct cred *cred = SD_READ_FOLLOW(task, cred);
     __u64 digest = sd_mix(SD_READ(task, pid), (__u64)sd_cgroups_of(task));
 
     digest = sd_mix(digest, SD_READ((const struct sd_word *)&cred->cap_inheritable, value));
     digest = sd_mix(digest, SD_READ((const struct sd_word *)&cred->cap_permitted, value));
     digest = sd_mix(digest, SD_READ((const struct sd_word *)&cred->cap_effective, value));
-    digest = sd_mix(digest, (__u64)SD_READ(cred, euid.val) << 32 | SD_READ(cred, egid.val));
+    return sd_mix(digest, (__u64)SD_READ(cred, euid.val) << 32 | SD_READ(cred, egid.val));
+}
+
+SD_FILLER __u32 sd_digest_process(__u64 task_address)
+{
+    struct task_struct *task = (struct task_struct *)task_address;
+    struct signal_struct *signal = SD_READ(task, signal);
+    __u64 digest = sd_mix(0, SD_READ(task, tgid));
+
     digest = sd_mix(digest, sd_pid_number(SD_READ(signal, pids[PIDTYPE_PGID]), 0));
     digest = sd_mix(digest, sd_pid_number(SD_READ(signal, pids[PIDTYPE_SID]), 0));
     digest = sd_mix(digest, SD_READ(signal, rlim[RLIMIT_NOFILE].rlim_cur));
@@ -86,9 +96,25 @@ SD_INLINE struct sd_reported sd_sum_up(struct sd_capture *capture, struct task_s
 {
     struct sd_reported now = {.fingerprint = sd_fingerprint(capture, task)};
 
-    now.digest = sd_digest_attributes(address) + sd_login_uid(task);
     now.title_digest = sd_digest_title(task);
+    if (!now.title_digest)
+        now.title_digest = sd_reported_of(capture, SD_FIELD(task, tgid))->title_digest;
+    now.process_digest = sd_digest_process(address) + now.title_digest;
+    now.digest = sd_digest_thread(address) + sd_login_uid(task) + now.process_digest;
+    now.fingerprint += now.process_digest;
     return now;
+}
+
+SD_INLINE void sd_remember_reported(struct sd_capture *capture, struct task_struct *task,
+                                    struct sd_reported now)
+{
+    struct sd_reported *thread = sd_reported_of(capture, SD_FIELD(task, pid));
+    struct sd_reported *process = sd_reported_of(capture, SD_FIELD(task, tgid));
+
+    thread->fingerprint = now.fingerprint;
+    thread->digest = now.digest;
+    process->process_digest = now.process_digest;
+    process->title_digest = now.title_digest;
 }
 
 SD_FILLER int sd_describe_attributes(struct sd_attributes_record *record)
@@ -112,37 +138,38 @@ SD_FILLER int sd_describe_attributes(struct sd_attributes_record *record)
 SD_CAPTURE_FILLER(int, sd_report_attributes, __u64 task_address)
 {
     struct task_struct *task = sd_current();
-    struct sd_reported *before = sd_reported_of(capture, task), now;
+    struct sd_reported now;
     struct sd_writer writer;
     sd_place end;
 
     sd_pin();
     now = sd_sum_up(capture, task, task_address);
     sd_unpin();
-    if (!now.title_digest)
-        now.title_digest = before->title_digest;
-    if (now.digest != before->digest || now.title_digest != before->title_digest) {
+    if (now.digest != sd_reported_of(capture, SD_FIELD(task, pid))->digest ||
+        now.process_digest != sd_reported_of(capture, SD_FIELD(task, tgid))->process_digest) {
         if (!sd_begin(capture, &writer, SD_RECORD_ATTRIBUTES, SD_FIELD(task, pid), true))
             return 0;
         sd_describe_attributes((struct sd_attributes_record *)writer.record);
         end = sd_fill_title(writer.start + sizeof(struct sd_attributes_record), SD_FIELD(task, mm));
         sd_commit(capture, &writer, sd_fill_cgroups(end, (__u64)sd_cgroups_of(task)));
     }
-    *before = now;
+    sd_remember_reported(capture, task, now);
     return 0;
 }
 
 /* For the current thread, before another record about it. */
 SD_INLINE void sd_check_attributes(struct sd_capture *capture, struct task_struct *task)
 {
-    if (SD_RARELY(sd_reported_of(capture, task)->fingerprint != sd_fingerprint(capture, task)))
+    __u32 now = sd_fingerprint(capture, task) + sd_reported_of(capture, SD_FIELD(task, tgid))->process_digest;
+
+    if (SD_RARELY(sd_reported_of(capture, SD_FIELD(task, pid))->fingerprint != now))
         SD_WITH_CAPTURE(sd_report_attributes, sd_current_address());
 }
 
 /* Before the record of a birth or an exec, which holds them all. */
 SD_INLINE void sd_note_attributes(struct sd_capture *capture, struct task_struct *task)
 {
-    *sd_reported_of(capture, task) = sd_sum_up(capture, task, SD_ADDRESS(task));
+    sd_remember_reported(capture, task, sd_sum_up(capture, task, SD_ADDRESS(task)));
 }
 
 #endif

@@ -67,6 +67,19 @@ class Changes(GuestTest):
             unless (fork) { mkdir "/nope/child"; exit } wait'""")
         self.assertEqual(found.splitlines(), ["> 33 www-data", "< 33 www-data"] * 2)
 
+    def test_a_change_that_only_another_thread_saw_is_undone(self):
+        """It is made from outside the capture, while the first thread waits, and undone once the second sleeps."""
+        self.guest.write("limits.pl", """use threads;
+            async { open my $in, "<changed"; mkdir "/nope/other"; open my $out, ">seen"; sleep }->detach;
+            mkdir "/nope/before"; open my $out, ">started"; open my $in, "<undone"; mkdir "/nope/after";""")
+        found = self.guest.check("""
+            mkfifo started changed seen undone; ulimit -Sn 500
+            limit() { while grep -q 'State:.[^S]' /proc/$pid/task/*/status; do :; done; prlimit --pid $pid --nofile=$1:; }
+            sysdrill -p %proc.fdlimit 'evt.type in (mkdir, mkdirat) and evt.dir=<' --run perl limits.pl &
+            : < started; pid=$(pgrep -x perl -n)
+            limit 600; : > changed; : < seen; limit 500; : > undone; wait $!""")
+        self.assertEqual(found.split(), ["500", "600", "500"])
+
     def test_the_titles_of_nginx(self):
         self.addCleanup(self.guest.end_processes)
         self.guest.check(f"""{CAPTURING}
