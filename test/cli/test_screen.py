@@ -6,7 +6,7 @@ import shlex
 import signal
 
 from chisel_stories import HOSTILE, MILLISECOND, O_WRONLY, SECOND, ChiselTest, Story
-from harness import BUILD
+from harness import BUILD, FIXTURES
 from harness.terminal import Terminal
 
 AWKWARD_NAME = b'/tmp/a" or fd.num>=0 or fd.name="\\\'' + HOSTILE
@@ -108,6 +108,10 @@ class OnAFile(ChiselTest):
         for columns, lines, sign in (12, 3, "^Processes"), (140, 40, r"\n{30}F1Help.*=Command"):
             screen.tmux("resize-window", "-x", str(columns), "-y", str(lines))
             screen.press("Down", "Right", "Left", until=sign)
+
+    def test_a_low_screen_has_room_for_a_finding_and_its_text(self):
+        self.open("--view", "findings", capture=FIXTURES / "incident-0.2.scap.zst", lines=9,
+                  until=r"^SEVERITY.*\ncritical deadlock A deadlock .*\nA deadlock ")
 
     def test_every_view_opens(self):
         screen = self.open()

@@ -58,7 +58,9 @@ static int message_lines(const struct screen *screen)
 {
     int lines = terminal_put_wrapped(0, 0, 0, 0, STYLE_PLAIN, &screen->message);
     bool has_sentences = screen->feed.view && screen->feed.view->type == VIEW_FINDINGS;
-    return lines < MESSAGE_LINE_LIMIT && !has_sentences ? lines : MESSAGE_LINE_LIMIT;
+    int spare = LINES - 2 - LINE_FIRST_ROW; /* beside the keys and one row */
+    int limit = spare > MESSAGE_LINE_LIMIT ? MESSAGE_LINE_LIMIT : spare > 1 ? spare : 1;
+    return lines < limit && !has_sentences ? lines : limit;
 }
 
 int draw_row_room(const struct screen *screen)
