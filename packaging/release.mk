@@ -10,8 +10,8 @@ MAINTAINER ?= $(or $(DEBFULLNAME),The sysdrill authors) <$(or $(DEBEMAIL),sysdri
 .PHONY: dist deb
 dist:
 	@mkdir -p $(BUILD)
-	@tar -czf $(TARBALL) --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \
-	    --transform 's,^,$(RELEASE_NAME)/,S' $(RELEASED)
+	@tar -czf $(TARBALL).$$$$ --sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \
+	    --transform 's,^,$(RELEASE_NAME)/,S' $(RELEASED) && mv $(TARBALL).$$$$ $(TARBALL)
 	@echo "The source is in $(TARBALL)"
 
 deb: dist

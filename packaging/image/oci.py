@@ -107,10 +107,12 @@ def main() -> None:
     files = {entry_point: stripped(program), **libraries_of(program)}
     for source, target in (pair.rsplit(":", 1) for pair in arguments.add):
         files.update(copies_of(Path(source), target))
-    arguments.archive.write_bytes(image_of(files, arguments.name, {
+    unfinished = arguments.archive.with_suffix(".new")
+    unfinished.write_bytes(image_of(files, arguments.name, {
         "Entrypoint": [entry_point],
         "Env": [f"PATH={PurePosixPath(entry_point).parent}", f"LD_LIBRARY_PATH={LIBRARY_FOLDER}"],
         "Labels": {"org.opencontainers.image.version": arguments.version}}))
+    unfinished.replace(arguments.archive)
 
 
 if __name__ == "__main__":

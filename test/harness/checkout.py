@@ -1,5 +1,6 @@
 """Where things are in this checkout, and how to build them."""
 
+import fcntl
 import os
 import subprocess
 from pathlib import Path
@@ -18,6 +19,9 @@ def make_arguments(build: Path) -> list[str]:
 
 
 def make(*words: str, build: Path = BUILD) -> None:
-    """Make's own output goes to stderr, so that a tool's result can be piped."""
-    if subprocess.run([*make_arguments(build), *words], stdout=2, close_fds=False).returncode != 0:
-        raise SetupError(f"`make {' '.join(words)}` failed")
+    """Make's own output goes to stderr, so that a tool's result can be piped. Tests with one goal take turns."""
+    build.mkdir(parents=True, exist_ok=True)
+    with open(build / f".{Path(words[0]).name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if subprocess.run([*make_arguments(build), *words], stdout=2, close_fds=False).returncode != 0:
+            raise SetupError(f"`make {' '.join(words)}` failed")

@@ -1,32 +1,22 @@
 """The Debian packages, from lintian to a purge."""
 
-import functools
-
-from harness import BUILD, GuestTest, HostTest, cache, checkout, debian, kernels, slow
+from harness import BUILD, GuestTest, cache, checkout, debian, kernels, slow
 
 PACKAGES = ["libsysdrill-dev", "libsysdrill0", "sysdrill", "sysdrill-dkms"]
 SECOND_KERNEL = kernels.SOURCES["6.12"].flavour
 LONG = 3600
 
 
-@functools.cache
-def built_packages():
-    checkout.make("deb")
-    return [next(BUILD.glob(f"deb/{name}_*.deb")) for name in PACKAGES]
-
-
 @slow
-class Lintian(HostTest):
-    def test_there_is_no_error(self):
-        result = self.command("lintian", "--fail-on", "error", *built_packages(), timeout=LONG)
-        self.assertEqual(result.status, 0, result)
-
-
-@slow
-class Installation(GuestTest):
+class Packages(GuestTest):
     engines = ("kmod",)
     kernels = ("6.1",)
     spoils_guest = True
+
+    @classmethod
+    def setUpClass(cls):
+        checkout.make("deb")
+        cls.packages = [next(BUILD.glob(f"deb/{name}_*.deb")) for name in PACKAGES]
 
     def install(self, *wanted):
         """The guest has no network, so the host works out what it lacks and brings the packages in."""
@@ -44,12 +34,16 @@ class Installation(GuestTest):
     def our_files(self):
         return self.guest.check("find / /lib/modules/ -xdev -name '*sysdrill*'", timeout=LONG).split()
 
+    def test_lintian_finds_no_error(self):
+        result = self.command("lintian", "--fail-on", "error", *self.packages, timeout=LONG)
+        self.assertEqual(result.status, 0, result)
+
     def test_from_installing_beside_sysdig_to_purging(self):
         self.guest.check("rm -r /opt/sysdrill /usr/local/bin/sysdrill /lib/modules/*/updates/sysdrill.ko; depmod",
                          timeout=LONG)
         self.assertEqual(self.our_files(), [])
 
-        self.install(*built_packages(), "pkg-config")
+        self.install(*self.packages, "pkg-config")
         self.assertRegex(self.guest.check("dkms status sysdrill"), r"^sysdrill/[\d.]+, 6\.1\..*: installed\n$")
         table = self.guest.check("""
             sysdrill --log-level info -c topprocs_net 2>err & tracer=$!

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import tarfile
 import tempfile
 from itertools import groupby
@@ -25,8 +24,7 @@ class Installed(HostTest):
     def setUpClass(cls):
         cls.prefix = Path(tempfile.mkdtemp(prefix="sysdrill-prefix-"))
         cls.addClassCleanup(shutil.rmtree, cls.prefix)
-        subprocess.run([*checkout.make_arguments(BUILD), "install", f"PREFIX={cls.prefix}"], check=True,
-                       capture_output=True)
+        checkout.make("install", f"PREFIX={cls.prefix}")
         cls.env = {"PKG_CONFIG_PATH": f"{cls.prefix}/lib/pkgconfig", "PATH": f"{cls.prefix}/bin:{os.environ['PATH']}"}
 
     def shell(self, text):
