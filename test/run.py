@@ -29,6 +29,7 @@ class Job:
     name: str
     run: Callable[[Tally], None]
     kernel: str = ""
+    mostly_idle: bool = False
 
 
 # Workers are forked, and find their jobs here.
@@ -82,7 +83,7 @@ def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
     """The guests come first, because they take longest."""
     host_jobs = []
     left_out = [] if arguments.slow else ["is_slow", "is_lengthy"] if arguments.brief else ["is_slow"]
-    by_guest: dict[tuple[Setup, str], list[python_tests.Group]] = defaultdict(list)
+    by_guest: dict[tuple[Setup, str, bool], list[python_tests.Group]] = defaultdict(list)
     for path in files_named("test_*.py", arguments.paths):
         groups = [group for group in python_tests.load_or_report(path, arguments.patterns, left_out, tally)
                   if ("shared" if python_tests.reads_shared(group[0]) else "own") in arguments.files]
@@ -92,10 +93,10 @@ def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
         for group in groups:
             if isinstance(group[0], GuestTest):
                 for kernel, engine in places(group[0], arguments):
-                    by_guest[group[0].guest_setup(kernel), engine].append(group)
+                    by_guest[group[0].guest_setup(kernel), engine, group[0].mostly_idle].append(group)
     guest_jobs = [Job(f"guest {setup.describe()}, {engine}",
-                      partial(python_tests.run_in_guest, groups, setup, engine), setup.kernel)
-                  for (setup, engine), groups in sorted(by_guest.items(), key=lambda item: -len(item[1]))]
+                      partial(python_tests.run_in_guest, groups, setup, engine), setup.kernel, mostly_idle)
+                  for (setup, engine, mostly_idle), groups in sorted(by_guest.items(), key=lambda item: -len(item[1]))]
     return guest_jobs + host_jobs
 
 
@@ -151,8 +152,10 @@ def main() -> int:
     work = partial(run_job, arguments.verbose)
     if arguments.jobs == 1:
         return conclude([loading, *map(work, range(len(jobs)))])
-    with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
-        return conclude([loading, *pool.imap(work, range(len(jobs)))])
+    forking = multiprocessing.get_context("fork")
+    with forking.Pool(arguments.jobs) as workers, forking.Pool(1) as waiter:
+        results = [(waiter if job.mostly_idle else workers).apply_async(work, [index]) for index, job in enumerate(jobs)]
+        return conclude([loading, *(result.get() for result in results)])
 
 
 if __name__ == "__main__":

@@ -214,6 +214,7 @@ class Endurance(GuestTest):
     """SYSDRILL_CHURN_SECONDS shortens it."""
 
     costly = True
+    mostly_idle = True
     kernels = ["6.1"]
 
     def test_memory_and_descriptors_stay_flat_over_a_hundred_saves(self):

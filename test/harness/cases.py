@@ -87,6 +87,7 @@ class GuestTest(HostTest):
     spoils_guest = False  # the next class gets a new one
     costly = False  # a run on several kernels gives it only the usual engine of each
     dearest = False  # as costly, and but for `make test-all` only the first kernel
+    mostly_idle = False  # has a guest of its own, beside those that --jobs counts
 
     # Where the class has a meaning. It is not counted anywhere else.
     engines: Sequence[str] = ENGINES
