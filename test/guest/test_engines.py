@@ -156,6 +156,16 @@ class FalseVersion(Features, GuestTest):
         self.assertGreater(int(ring_size), 8 << 20)
 
 
+class LeastCapabilities(GuestTest):
+    engines = ("bpf",)
+
+    def test_two_capabilities_load_the_programs_that_root_loads(self):
+        count = "ls -l /proc/$PPID/fd | grep -c bpf-prog"
+        loaded = [self.guest.check(f"{wrapper} sysdrill -q --run sh -c '{count}'")
+                  for wrapper in ("", "setpriv --bounding-set -all,+bpf,+perfmon")]
+        self.assertEqual(*loaded)
+
+
 @slow
 class WithoutJit(Features, GuestTest):
     kernels = ("6.12",)

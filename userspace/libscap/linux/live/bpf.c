@@ -40,6 +40,7 @@ EMBED(scap_bpf_plain, "plain.o");
 EMBED(scap_bpf_casting, "casting.o");
 EMBED(scap_bpf_preemptible, "preemptible.o");
 
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 #define PROGRAM_LIMIT 64
 #define LOG_SIZE (16U << 20)
 #define LOG_EXCERPT 600
@@ -205,10 +206,9 @@ static uint64_t bpf_missed(struct driver *driver)
 
 static bool check_kernel(struct scap_error *error)
 {
-    if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
-        return scap_fail(error,
-                         "/sys/kernel/btf/vmlinux is missing: the eBPF engine needs /sys, and a kernel "
-                         "built with CONFIG_DEBUG_INFO_BTF; otherwise use the module");
+    if (access(KERNEL_TYPES, F_OK) != 0)
+        return scap_fail(error, KERNEL_TYPES " is missing: the eBPF engine needs /sys, and a kernel "
+                                             "built with CONFIG_DEBUG_INFO_BTF; otherwise use the module");
     if (host_lockdown() == LOCKDOWN_CONFIDENTIALITY)
         return scap_fail(error,
                          "kernel lockdown (confidentiality) keeps eBPF from reading the kernel's memory: "
@@ -359,6 +359,9 @@ static bool add_programs(struct bpf *bpf, uint64_t kinds, char *log, struct scap
 {
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sysdrill", .kernel_log_buf = log,
                 .kernel_log_size = LOG_SIZE);
+    /* Given no file, libbpf searches the modules for another release's types, and fails if it may not. */
+    if (!bpf->features.lists_modules)
+        options.btf_custom_path = KERNEL_TYPES;
     struct scap_bytes code = choose_object(bpf);
     struct bpf_object *object = bpf_object__open_mem(code.data, code.size, &options);
     if (libbpf_get_error(object))

@@ -103,6 +103,8 @@ bool bpf_find_features(struct bpf_features *features)
         return false;
     *features = (struct bpf_features){
         .missing = find_missing(), .has_casts = has_casts(types), .is_preemptible = is_preemptible(types)};
+    __u32 first_id;
+    features->lists_modules = bpf_btf_get_next_id(0, &first_id) == 0;
     find_uring(types, features);
     btf__free(types);
     return true;

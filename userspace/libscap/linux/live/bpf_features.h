@@ -8,6 +8,7 @@ struct bpf_features {
     const char *missing;          /* something that every one of our objects needs; NULL if nothing is */
     bool has_casts;               /* a program can call bpf_rdonly_cast() */
     bool is_preemptible;          /* a tracepoint's program can be preempted */
+    bool lists_modules;           /* their types can be read, which takes CAP_SYS_ADMIN */
     const char *uring_submission; /* the tracepoint's name; NULL if io_uring cannot be followed */
     bool completion_is_struct;
 };
