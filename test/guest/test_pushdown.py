@@ -133,7 +133,8 @@ class PushDown(Comparing):
 
     @slow
     def test_many_random_filters(self):
-        self.compare_random(seed=2, rounds=20)
+        """Both engines run the same code for a filter, and under emulation eBPF takes ten times as long to start."""
+        self.compare_random(seed=2, rounds=20 if self.guest.engine == "kmod" else 4)
 
 
 class Plans(Comparing):
