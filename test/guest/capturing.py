@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 
+# For measuring growth. With huge pages, resident memory leaps by up to 2 MiB when the kernel chooses, and hides a leak.
+SMALL_PAGES = "transparent_hugepage=never"
+
 # `capture NAME ARGUMENTS...` starts one, `ready NAME...` waits until they miss nothing, `finish NAME...` ends them.
 CAPTURING = """
 set -e

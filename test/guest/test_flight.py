@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from capturing import CAPTURING, lines_by_thread
+from capturing import CAPTURING, SMALL_PAGES, lines_by_thread
 from harness import MAIN_KERNELS, GuestTest, checkout, slow
 
 FLYING = CAPTURING + """
@@ -215,6 +215,7 @@ class Endurance(GuestTest):
 
     costly = True
     mostly_idle = True
+    kernel_arguments = SMALL_PAGES
     kernels = ["6.1"]
 
     def test_memory_and_descriptors_stay_flat_over_a_hundred_saves(self):

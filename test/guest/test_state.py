@@ -2,6 +2,7 @@
 
 import time
 
+from capturing import SMALL_PAGES
 from harness import GuestTest, slow
 from test_command_line import TRACE
 
@@ -158,11 +159,12 @@ class FourCpus(Tables):
 @slow
 class Churn(GuestTest):
     kernels = ("6.1",)
+    kernel_arguments = SMALL_PAGES
 
     def test_memory_stays_flat_across_100000_processes(self):
-        """With no filter, a recording would not follow descriptors. The first round fills the buffers."""
+        """With no filter, a recording would not follow descriptors."""
         before, after = map(int, self.guest.check(TRACE + """
             trace -w /dev/null evt.type!=switch
-            for count in 15000 100000; do churn $count; awk '/RssAnon/ {print $2}' /proc/$tracer/status; done
+            for count in 2000 100000; do churn $count; awk '/RssAnon/ {print $2}' /proc/$tracer/status; done
             """, timeout=3000).split())
         self.assertLess(after - before, 512, f"from {before} to {after} KiB")
