@@ -116,6 +116,9 @@ SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *cal
 
     if (!(amounts.network | amounts.file))
         return;
+    /* Or the verifier follows the rest sixty times, and searches the kernel's types for each pointer in it. */
+    SD_FORGET(amounts.network);
+    SD_FORGET(amounts.file);
     identity = sd_identity_of(capture, call->task);
     sd_pin();
     sd_grow_sum(capture, SD_FIELD(call->task, pid), identity, &amounts);
