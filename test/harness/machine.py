@@ -64,7 +64,9 @@ def parallel_qemu() -> list[str]:
 
 def processor_options(setup: Setup, architecture: str, kvm: bool) -> list[str]:
     if architecture == "arm64":
-        return ["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72", "-smp", str(setup.cpus)]
+        threads = "multi" if setup.cpus > 2 else "single"
+        return ["qemu-system-aarch64", "-accel", f"tcg,thread={threads}", "-machine", "virt", "-cpu", "cortex-a72",
+                "-smp", str(setup.cpus)]
     if kvm:
         return ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "host", "-smp", str(setup.cpus)]
     if setup.cpus > 2 and not setup.icount:
