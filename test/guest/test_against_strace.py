@@ -155,7 +155,8 @@ class StraceLines(GuestTest):
 
         differences, names = {}, set()
         for tid, wanted in theirs.items():
-            for mine, line in zip(self.aligned(ours[tid], wanted), wanted, strict=True):
+            self.assertEqual(len(ours[tid]), len(wanted), "\n".join(["ours:", *ours[tid][-6:], "strace:", *wanted[-6:]]))
+            for mine, line in zip(self.aligned(ours[tid], wanted), wanted):
                 names.add(Line(line).name)
                 if what := self.difference(Line(mine), Line(line)):
                     differences[Line(line).name, what] = f"{what}\n  strace {line[:400]}\n    ours {mine[:400]}"

@@ -149,6 +149,6 @@ class Storm(GuestTest):
 
     @slow
     def test_fields_equal_proc_in_many_storms(self):
-        for seed in range(2, 8):
+        for seed in range(2, 2 + self.rounds(6)):
             with self.subTest(seed):
                 self.check_storm(seed, 1500, 3)

@@ -133,8 +133,7 @@ class PushDown(Comparing):
 
     @slow
     def test_many_random_filters(self):
-        """Both engines run the same code for a filter, and under emulation eBPF takes ten times as long to start."""
-        self.compare_random(seed=2, rounds=20 if self.guest.engine == "kmod" else 4)
+        self.compare_random(seed=2, rounds=self.rounds(20))
 
 
 class Plans(Comparing):

@@ -9,7 +9,7 @@ from typing import Callable, Mapping, Optional, Sequence, TypeVar, Union
 
 from . import checkout
 from .guest import ENGINES, Guest, Result
-from .kernels import SOURCES
+from .kernels import MAIN_KERNELS, SOURCES
 from .machine import Setup
 from .shared import shared_path
 
@@ -97,6 +97,11 @@ class GuestTest(HostTest):
     @classmethod
     def suits(cls, kernel: str) -> bool:
         return (cls.kernels is None or kernel in cls.kernels) and SOURCES[kernel].architecture in cls.architectures
+
+    def rounds(self, most: int) -> int:
+        """For a test that repeats with other seeds. Emulation is cheapest with the module on the first main kernel."""
+        is_cheapest = (self.guest.setup.kernel, self.guest.engine) == (MAIN_KERNELS[0], "kmod")
+        return most if is_cheapest else max(most // 5, 2)
 
     @classmethod
     def guest_setup(cls, kernel: str) -> Setup:
