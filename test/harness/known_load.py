@@ -37,8 +37,9 @@ cp /usr/bin/tee few
 cp /usr/bin/tee many
 """
 
-# A question of its own costs the server the same bytes each time, which two in a row reveal.
-DATABASE_BYTES = """mariadb --no-defaults -N -S /run/mysqld/mysqld.sock -e "select lpad(sum(variable_value), 12, 0)
+# A question of its own costs the server the same bytes each time, which two in a row reveal. The client sends its
+# pid as text, so it is always process 1.
+DATABASE_BYTES = """unshare --pid --fork mariadb --no-defaults -N -S /run/mysqld/mysqld.sock -e "select lpad(sum(variable_value), 12, 0)
     from information_schema.global_status where variable_name in ('bytes_sent', 'bytes_received')" """
 
 LOAD = f"""
