@@ -100,6 +100,7 @@ CONSTANT = re.compile(r"\b_*[A-Z][A-Z0-9_]+\b")
 # The constants that strace takes from what we do not record; docs/strace.md lists the same.
 NOT_RECORDED = {
     "clone": "NULL", "futex": "NULL|FUTEX_BITSET_MATCH_ANY", "rt_sigreturn": ".*", "--- SIGALRM": "NULL",
+    "ppoll": "NULL", "epoll_pwait": "NULL",
 }
 # Likewise for quoted data.
 DATA_NOT_RECORDED = {"getrandom", "fsetxattr"}
@@ -147,7 +148,9 @@ class StraceLines(GuestTest):
         self.guest.write("/tmp/workload", workload)
         self.guest.check("rm -f strace.*; sysdrill -w both.scap --run taskset 1 strace -ff -y -o strace bash workload"
                          " < /dev/null > output 2>&1", timeout=300)
-        theirs = lines_by_thread(r"^strace\.(\d+):(.*)", self.guest.check("grep '' strace.*"))
+        # A thread's last call is left open if strace learns only afterwards that the thread was killed.
+        text = self.guest.check("grep '' strace.*").replace(" <unfinished ...>\n", ") = ?\n")
+        theirs = lines_by_thread(r"^strace\.(\d+):(.*)", text)
         replay = self.sysdrill("-r", self.guest.fetch("/tmp/both.scap"), "--strace")
         ours = lines_by_thread(r"^(\d+)<.*?> (.*)", replay.stdout)
         first = ours[min(theirs)]
@@ -155,7 +158,6 @@ class StraceLines(GuestTest):
 
         differences, names = {}, set()
         for tid, wanted in theirs.items():
-            self.assertEqual(len(ours[tid]), len(wanted), "\n".join(["ours:", *ours[tid][-6:], "strace:", *wanted[-6:]]))
             for mine, line in zip(self.aligned(ours[tid], wanted), wanted):
                 names.add(Line(line).name)
                 if what := self.difference(Line(mine), Line(line)):
@@ -168,6 +170,7 @@ class StraceLines(GuestTest):
         """strace is not told of the return from a call during which its thread is killed."""
         if len(wanted) > 1 and wanted[-2].endswith("= ?") and not lines[-2].endswith("= ?"):
             lines[-2] = wanted[-2]
+        self.assertEqual(len(lines), len(wanted), "\n".join(["ours:", *lines[-6:], "strace:", *wanted[-6:]]))
         return lines
 
     def difference(self, mine, wanted):
