@@ -7,9 +7,8 @@ from collections import defaultdict
 from pathlib import PurePath
 
 from capturing import CAPTURING
-from harness import MAIN_KERNELS, ROOT, GuestTest, checkout, servers, slow
+from harness import MAIN_KERNELS, ROOT, GuestTest, payload, servers, slow
 
-LEAKY = checkout.BUILD / "test/programs/leaky"
 SOURCE = (ROOT / "test/guest/programs/leaky.c").read_text().splitlines()
 MARKS = "evt.type=getppid and evt.dir='<'"
 # `hold COMMAND...` starts a leaky that waits in its scene `hold`, with its pid in $pid. `go` lets it go on.
@@ -18,7 +17,7 @@ hold() {
     rm -f gate; mkfifo gate
     "$@" < gate & pid=$!
     exec 7> gate
-    until pgrep -x leaky > /dev/null && grep -qs pipe_read /proc/$(pgrep -nx leaky)/wchan; do sleep 0.05; done
+    until pgrep -x leaky > /dev/null && grep -qs pipe_read /proc/$(pgrep -nx leaky)/stack; do sleep 0.05; done
 }
 go() { echo >&7; }
 """
@@ -121,7 +120,7 @@ class KnownPaths(WithRandomAddresses):
             hold leaky hold leak hold
             capture live -j -c fd_leaks --stacks 'evt.dir=<' -w leak.scap proc.name=leaky
             ready live; go
-            until [ $(ls /proc/$pid/fd | wc -l) -ge 37 ] && grep -q pipe_read /proc/$pid/wchan; do sleep 0.05; done
+            until [ $(ls /proc/$pid/fd | wc -l) -ge 37 ] && grep -q pipe_read /proc/$pid/stack; do sleep 0.05; done
             finish live; go; cat live.out; echo =====; sysdrill -r leak.scap -j -c fd_leaks""").split("=====\n"))
         self.assertEqual((live["most"], live["has_ended"], own_frames(live["evt.stack"])),
                          (30, False, "open_template;render_page;leak;main"))
@@ -143,11 +142,12 @@ class KnownPaths(WithRandomAddresses):
 
     def strip(self):
         """Gives the guest a stripped leaky and its debug file. Returns the debug file's path by build id."""
-        for words in (["--only-keep-debug", "--compress-debug-sections", LEAKY, "leaky.debug"],
-                      ["--strip-all", "--add-gnu-debuglink=leaky.debug", LEAKY, "leaky"]):
-            subprocess.run(["objcopy", *words], cwd=self.scratch, check=True)
+        leaky = payload.programs_folder(self.guest.kernel) / "test/programs/leaky"
+        for words in (["--only-keep-debug", "--compress-debug-sections", leaky, "leaky.debug"],
+                      ["--strip-all", "--add-gnu-debuglink=leaky.debug", leaky, "leaky"]):
+            subprocess.run(["llvm-objcopy", *words], cwd=self.scratch, check=True)
             self.guest.put(self.scratch / words[-1], words[-1])
-        build_id = re.search(r"Build ID: (\w+)", self.command("readelf", "-n", LEAKY).stdout)[1]
+        build_id = re.search(r"Build ID: (\w+)", self.command("readelf", "-n", leaky).stdout)[1]
         self.guest.check("rm -rf box; mkdir -p box/{bin,tmp}; install leaky box/bin/leaky")
         return f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
 

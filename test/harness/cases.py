@@ -100,7 +100,7 @@ class GuestTest(HostTest):
 
     def rounds(self, most: int) -> int:
         """For a test that repeats with other seeds. Emulation is cheapest with the module on the first main kernel."""
-        is_cheapest = (self.guest.setup.kernel, self.guest.engine) == (MAIN_KERNELS[0], "kmod")
+        is_cheapest = (self.guest.kernel, self.guest.engine) == (MAIN_KERNELS[0], "kmod")
         return most if is_cheapest else max(most // 5, 2)
 
     @classmethod
