@@ -41,14 +41,6 @@ SD_INLINE void sd_identify(struct sd_capture *capture, struct sd_call *call, boo
         index -= SD_X32_BIT;
     }
     call->slot = SD_SLOT(call->abi, index < SD_NUMBER_LIMIT ? index : SD_UNKNOWN_SLOT);
-    /* rt_sigreturn exits with the number -1. A call that was really given that number fails with ENOSYS. */
-    if (call->is_exit && index == ~0U && call->result != (__u64)-ENOSYS) {
-        const struct sd_settings *settings = sd_settings_of(capture);
-
-        call->slot = compat ? settings->role_slots[SD_ABI_COMPAT][SD_ROLE_SIGRETURN]
-                            : settings->role_slots[SD_ABI_NATIVE][SD_ROLE_SIGRETURN];
-        call->number = call->slot - SD_SLOT(call->abi, 0);
-    }
 }
 
 /* An argument of the current thread's call, by any ABI. */
@@ -67,8 +59,9 @@ SD_INLINE __u64 sd_argument(const struct sd_call *call, __u32 index)
     return sd_fetch_argument(call->abi, call->arguments_at, index);
 }
 
-/* What the enter of an execveat stashes. It differs from every set of classes, which a close stashes. */
+/* What some enters stash. These differ from every set of classes, which a close stashes. */
 #define SD_STASHED_EXECVEAT 0x100U
+#define SD_STASHED_NO_CALL 0x200U
 
 /* Keeps a value from the enter of a thread's call until its exit. */
 SD_INLINE void sd_stash(struct sd_capture *capture, __u32 tid, __u32 value)

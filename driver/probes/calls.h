@@ -68,6 +68,24 @@ SD_INLINE __u64 sd_handle_role(struct sd_capture *capture, struct sd_call *call,
     }
 }
 
+/*
+ * Of a call with the number -1. rt_sigreturn has that only at its exit. A call that is cancelled while a
+ * debugger holds it has it at its enter too, and one that was really given it fails with ENOSYS.
+ */
+SD_INLINE void sd_recognise_sigreturn(struct sd_capture *capture, struct sd_call *call)
+{
+    const struct sd_settings *settings = sd_settings_of(capture);
+    __u32 tid = SD_FIELD(call->task, pid);
+
+    if (!call->is_exit) {
+        sd_stash(capture, tid, SD_STASHED_NO_CALL);
+    } else if (sd_unstash(capture, tid) != SD_STASHED_NO_CALL && call->result != (__u64)-ENOSYS) {
+        call->slot = call->abi == SD_ABI_COMPAT ? settings->role_slots[SD_ABI_COMPAT][SD_ROLE_SIGRETURN]
+                                                : settings->role_slots[SD_ABI_NATIVE][SD_ROLE_SIGRETURN];
+        call->number = call->slot - SD_SLOT(call->abi, 0);
+    }
+}
+
 /* Each SD_FORGET lets the verifier follow the rest once, and not once for each branch that leads there. */
 SD_INLINE void sd_take_slow_path(struct sd_capture *capture, const struct pt_regs *regs, __u64 result,
                                  bool is_exit)
@@ -76,6 +94,8 @@ SD_INLINE void sd_take_slow_path(struct sd_capture *capture, const struct pt_reg
     __u64 gate;
 
     sd_identify(capture, &call, sd_is_compat_call(call.task, regs));
+    if (call.number == ~0U)
+        sd_recognise_sigreturn(capture, &call);
     SD_FORGET(call.slot);
     SD_FORGET(call.abi);
     gate = sd_gate_of(capture, call.slot, is_exit);

@@ -167,7 +167,9 @@ class StraceLines(GuestTest):
         return names
 
     def aligned(self, lines, wanted):
-        """strace is not told of the return from a call during which its thread is killed."""
+        """strace is not told of the return from a call during which its thread is killed, nor of a call that this cancels."""
+        if len(lines) == len(wanted) + 1 and lines[-2].startswith("syscall_"):
+            del lines[-2]
         if len(wanted) > 1 and wanted[-2].endswith("= ?") and not lines[-2].endswith("= ?"):
             lines[-2] = wanted[-2]
         self.assertEqual(len(lines), len(wanted), "\n".join(["ours:", *lines[-6:], "strace:", *wanted[-6:]]))

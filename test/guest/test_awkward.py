@@ -91,6 +91,13 @@ class Surroundings(GuestTest):
         self.assertNotIn("< fsync", lines)
         self.assertEqual((lines.count("> <unknown>"), lines.count("< <unknown>")), (2, 2), lines[-30:])
 
+    def test_a_call_that_is_killed_while_a_debugger_holds_it_is_no_sigreturn(self):
+        types = self.guest.check("""
+            sysdrill -p %evt.type proc.name=sync --run strace -o held -e inject=fsync:delay_enter=3s sync /etc/passwd &
+            until grep -qs fsync held; do sleep 0.05; done; pkill -KILL -x sync; wait; rm held""").split()
+        self.assertIn("procexit", types)
+        self.assertNotIn("sigreturn", types)
+
     def test_times_follow_a_step_of_the_clock_and_order_does_not(self):
         before, *lines = self.guest.check(f"""{CAPTURING}
             capture steps -p '%evt.rawtime.s %evt.arg.path' 'evt.type=chdir and evt.dir=<' ; ready steps
