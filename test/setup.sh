@@ -20,7 +20,10 @@ packages_of() {
     deb) echo build-essential debhelper dh-dkms ;;
     windows) echo gcc-mingw-w64-x86-64 dpkg-dev ;;
     bench) echo sysdig strace time 'linux-perf?' ;;
-    test-all) echo qemu-system-arm lld bc bison flex libelf-dev libssl-dev lz4 openssl lintian wine 'wine64?' ;;
+    test-all)
+        echo qemu-system-arm binutils-aarch64-linux-gnu lld bc bison flex libelf-dev libssl-dev lz4 openssl lintian
+        echo wine 'wine64?'
+        ;;
     *) echo "setup.sh: no group of packages is named $1" >&2 && exit 2 ;;
     esac
 }

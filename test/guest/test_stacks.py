@@ -143,9 +143,10 @@ class KnownPaths(WithRandomAddresses):
     def strip(self):
         """Gives the guest a stripped leaky and its debug file. Returns the debug file's path by build id."""
         leaky = payload.programs_folder(self.guest.kernel) / "test/programs/leaky"
+        objcopy = "aarch64-linux-gnu-objcopy" if self.guest.architecture == "arm64" else "objcopy"
         for words in (["--only-keep-debug", "--compress-debug-sections", leaky, "leaky.debug"],
                       ["--strip-all", "--add-gnu-debuglink=leaky.debug", leaky, "leaky"]):
-            subprocess.run(["llvm-objcopy", *words], cwd=self.scratch, check=True)
+            subprocess.run([objcopy, *words], cwd=self.scratch, check=True)
             self.guest.put(self.scratch / words[-1], words[-1])
         build_id = re.search(r"Build ID: (\w+)", self.command("readelf", "-n", leaky).stdout)[1]
         self.guest.check("rm -rf box; mkdir -p box/{bin,tmp}; install leaky box/bin/leaky")
