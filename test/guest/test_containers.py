@@ -53,6 +53,7 @@ GROUPS = {
     f"docker/{LATE}": "cccccccccccc web <NA>",
 }
 LATE_GROUPS = ("other/task", f"docker/{LATE}")
+IDLE_CALLS = 15000  # well over what the script's own processes make in the slowest guest
 
 # A resident keeps each container known. `visit` syncs in a group, and then makes as many idle calls as it is told.
 RESIDENTS = CAPTURING + f"""
@@ -94,7 +95,7 @@ class Cgroups(GuestTest):
             f"capture all --no-pushdown --buffer-size 16M -w all.scap; ready all {names}",
             *(f"reside '{group}'" for group in LATE_GROUPS),
             f"until grep -aq 'full_id.:.{LATE}' all.scap; do sleep 0.05; done",
-            *(f"visit '{group}' {5000 * (n < 2)}" for n, group in enumerate(GROUPS)),
+            *(f"visit '{group}' {IDLE_CALLS * (n < 2)}" for n, group in enumerate(GROUPS)),
             f"finish all {names}"]), timeout=600)
         recording = self.guest.fetch("all.scap")
         self.assertEqual(self.sysdrill("-r", recording, "-p", line, "evt.type=fsync and evt.dir=<").stdout.splitlines(),
@@ -104,7 +105,7 @@ class Cgroups(GuestTest):
                 pushed = self.guest.read(f"case{n}.out").decode()
                 self.assertEqual(pushed, self.sysdrill("-r", recording, "-p", line, f"{calls} and {case}").stdout)
                 self.assertEqual([row.split() for row in pushed.splitlines()], expected)
-                self.assertLess(delivered(self.guest.read(f"case{n}.err").decode()), 5000)
+                self.assertLess(delivered(self.guest.read(f"case{n}.err").decode()), IDLE_CALLS)
 
 
 @slow
