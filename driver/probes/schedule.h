@@ -174,15 +174,26 @@ SD_CAPTURE_FILLER(int, sd_note_leaving, struct sd_groups *groups, __u64 gate, __
     return 0;
 }
 
-/* The time picks among the long runs, since threads that take turns would always give the same last one. */
+/*
+ * Whose long run held the CPU at a random moment of the wait, so that each is named in proportion to its
+ * time. Only the latest runs are known, and of the oldest of them only its end.
+ */
 SD_INLINE __u32 sd_rival_since(struct sd_capture *capture, __u64 since, __u64 now)
 {
     const struct sd_runs *runs = sd_runs_here(capture);
-    __u32 any = (now * SD_HASH_FACTOR >> 32) % SD_RUN_COUNT, last = runs->count % SD_RUN_COUNT;
+    __u32 last = runs->count % SD_RUN_COUNT, age;
+    __u64 known = sd_min(now - since, now - SD_LOAD(runs->ends[(last + 1) % SD_RUN_COUNT]));
+    __u64 moment = now - (now * SD_HASH_FACTOR >> 16) % (known | 1);
+    __u32 pid = runs->ends[last] > since ? runs->pids[last] : runs->leaving_pid;
 
-    if (runs->ends[any] > since)
-        return runs->pids[any];
-    return runs->ends[last] > since ? runs->pids[last] : runs->leaving_pid;
+    SD_UNROLL
+    for (age = 1; age < SD_RUN_COUNT - 1; age++) {
+        __u32 index = (last - age) % SD_RUN_COUNT;
+
+        if (runs->ends[index] > moment)
+            pid = runs->pids[index];
+    }
+    return pid;
 }
 
 /* How much of a wait to report now. */
