@@ -12,7 +12,7 @@
 
 struct gathering {
     struct pid_list *list;
-    uint8_t *seen; /* a bit for each pid */
+    uint8_t *seen; /* a bit for each pid, as trees can overlap; NULL for a list of /proc */
 };
 
 static bool add_pid(void *context, int folder, int64_t pid)
@@ -20,9 +20,13 @@ static bool add_pid(void *context, int folder, int64_t pid)
     (void)folder;
     struct gathering *gathering = context;
     struct pid_list *list = gathering->list;
-    if (pid <= 0 || pid >= PID_LIMIT || (gathering->seen[pid / CHAR_BIT] >> pid % CHAR_BIT & 1))
+    if (pid <= 0 || pid >= PID_LIMIT)
         return true;
-    gathering->seen[pid / CHAR_BIT] |= 1 << pid % CHAR_BIT;
+    if (gathering->seen) {
+        if (gathering->seen[pid / CHAR_BIT] >> pid % CHAR_BIT & 1)
+            return true;
+        gathering->seen[pid / CHAR_BIT] |= 1 << pid % CHAR_BIT;
+    }
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 256;
         int64_t *pids = realloc(list->pids, capacity * sizeof *pids);
@@ -80,8 +84,8 @@ static int compare_pids(const void *left, const void *right)
 bool pid_list_of_scope(struct pid_list *list, int proc, const struct proc_scope *scope)
 {
     *list = (struct pid_list){0};
-    struct gathering gathering = {list, calloc(PID_LIMIT / CHAR_BIT, 1)};
-    if (!gathering.seen)
+    struct gathering gathering = {list, scope->pids ? calloc(PID_LIMIT / CHAR_BIT, 1) : NULL};
+    if (scope->pids && !gathering.seen)
         return false;
     bool whole =
         scope->pids ? add_trees(&gathering, proc, scope) : proc_each_number(proc, ".", add_pid, &gathering);
