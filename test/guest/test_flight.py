@@ -228,10 +228,11 @@ class Endurance(GuestTest):
                 kill -USR1 $pid
                 sleep $((began + save * {seconds} / 100 > SECONDS ? began + save * {seconds} / 100 - SECONDS : 1))
                 told flight.out '"file"' $save
-                descriptors=(/proc/$pid/fd/*); echo $(awk '/RssAnon/ {{print $2}}' /proc/$pid/status) ${{#descriptors[@]}}
+                descriptors=(/proc/$pid/fd/*); echo $(awk '/Anonymous/ {{print $2}}' /proc/$pid/smaps_rollup) ${{#descriptors[@]}}
             done
             finish flight; [ $(ls -A saves | wc -l) = 5 ]""", timeout=3 * seconds + 1200)
         memory, descriptors = zip(*(map(int, line.split()) for line in samples.splitlines()))
-        self.assertLessEqual(max(memory[75:]), max(memory[10:35]) * 1.05, memory)
+        # Free pages are given back twice a minute.
+        self.assertLessEqual(min(memory[75:]), min(memory[10:35]) * 1.05, memory)
         # A scan of /proc may be under way at any one sample.
         self.assertEqual(min(descriptors[75:]), min(descriptors[:25]), descriptors)

@@ -165,6 +165,6 @@ class Churn(GuestTest):
         """With no filter, a recording would not follow descriptors."""
         before, after = map(int, self.guest.check(TRACE + """
             trace -w /dev/null evt.type!=switch
-            for count in 2000 100000; do churn $count; awk '/RssAnon/ {print $2}' /proc/$tracer/status; done
+            for count in 2000 100000; do churn $count; awk '/Anonymous/ {print $2}' /proc/$tracer/smaps_rollup; done
             """, timeout=3000).split())
         self.assertLess(after - before, 512, f"from {before} to {after} KiB")

@@ -1,12 +1,16 @@
 #include "consumers/flight/window.h"
 
 #include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #define CLIP_SIZE (64U << 10)
 /* A full window loses one of these at a time, */
 #define STRETCHES 8
 /* or a larger part where the tables are large, so that copying them stays a small part of the work. */
 #define EVENTS_PER_TABLES 8
+#define TRIM_INTERVAL (30 * SCAP_NS_PER_SECOND) /* the pages that are given back each cost a fault */
 
 static uint64_t lesser(uint64_t one, uint64_t other)
 {
@@ -73,6 +77,17 @@ static bool needs_checkpoint(const struct window *window, uint64_t now)
            (grown >= lesser(window->tables_size, enough) && now > opening->time + window->span / 2);
 }
 
+/* Small blocks that live long settle in the holes that clips leave, so the heap would slowly spread. */
+static void give_back_holes(struct window *window, uint64_t now)
+{
+    if (now - window->trimmed_at < TRIM_INTERVAL)
+        return;
+    window->trimmed_at = now;
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 bool window_grow(struct window *window, uint64_t now, uint64_t event_time, struct scap_error *error)
 {
     if (!recorder_end_batch(window->recorder, error))
@@ -82,6 +97,7 @@ bool window_grow(struct window *window, uint64_t now, uint64_t event_time, struc
         return false;
     if (!window->last_opening || !needs_checkpoint(window, now))
         return true;
+    give_back_holes(window, now);
     return expect(window, PIECE_CHECKPOINT, now, error) &&
            recorder_save_checkpoint(window->recorder, event_time, error) && cut(window, error);
 }

@@ -36,6 +36,7 @@ struct window {
     uint64_t position;   /* the bytes that it has ever taken */
     uint64_t lost_until; /* the limit on memory has dropped what came before */
     uint64_t tables_size;
+    uint64_t trimmed_at;
     enum piece_kind next_kind; /* of what the writer holds */
     uint64_t next_time;
 };
