@@ -220,7 +220,7 @@ class Lockdown(GuestTest):
 @slow
 class Dkms(GuestTest):
     engines = ("kmod",)
-    kernels = ("6.1", "6.12")
+    kernels = ("6.1",)  # the test of the Debian packages builds for 6.12, with the tools that its headers need
     spoils_guest = True
 
     def unpack_source(self):
