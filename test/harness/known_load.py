@@ -26,7 +26,8 @@ QUESTIONS = {
     "file_users": "-c topprocs_file",
     "nginx_files": "-c topfiles_bytes proc.name=nginx",
     "file_counts": "-c fdcount_by proc.name fd.type=file",
-    "file_time": "-c topfiles_time evt.is_io=true",  # the program times its read, and not its open
+    # The program times its read, and not its open. In a slow guest the other tracers' files would fill the table.
+    "file_time": "-c topfiles_time evt.is_io=true and proc.name!=sysdrill",
 }
 
 PREPARE = f"""
