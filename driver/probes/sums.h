@@ -116,7 +116,7 @@ SD_INLINE void sd_sum_call(struct sd_capture *capture, const struct sd_call *cal
 
     if (!(amounts.network | amounts.file))
         return;
-    /* Or the verifier follows the rest sixty times, and searches the kernel's types for each pointer in it. */
+    /* Else the verifier walks the rest sixty times, and each load of a task's pointer is dear to it. */
     SD_FORGET(amounts.network);
     SD_FORGET(amounts.file);
     identity = sd_identity_of(capture, call->task);
