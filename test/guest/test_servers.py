@@ -12,10 +12,11 @@ function on_event() return true end
 """
 NOT_TRACERS = "proc.name!=sysdrill"
 SHARED_FIELDS = "*%evt.rawtime|%thread.tid|%proc.name|%evt.dir|%fd.name|%evt.rawres"
-# sysdig names the descriptor of a failed accept "NULL".
+# sysdig names the descriptor of a failed accept "NULL". It also loses a descriptor whose number is reused while
+# another thread is still closing it, as happens among the threads of sysbench.
 SHARED_CALLS = ("(evt.type in (read, write, writev, openat, close, recvfrom, sendto, connect, pread, pwrite) or "
                 "(evt.type=accept and evt.failed=false)) "
-                "and evt.dir=< and proc.name in (nginx, ab, mariadbd, sysbench, cp, many)")
+                "and evt.dir=< and proc.name in (nginx, ab, mariadbd, cp, many)")
 
 
 class Servers(GuestTest, known_load.RightAnswers):
