@@ -194,13 +194,17 @@ static void sockets_come_from_one_reading_of_each_namespace(void **state)
     scratch_write(task_path(3, 3, "net/tcp"), IP_HEADING IP_ROW("0100007F:9000 0100007F:A000", "01", "11"));
 
     const char *text = scan_all();
+/* The states 0A and 07, in the top four bits. */
+#define LISTENING " marks=2684354560\n"
+#define UNCONNECTED " marks=1879048192\n"
 #define CONNECTION                                                                                           \
     "source.address=127.0.0.2 source.port=40960 destination.address=127.0.0.1 destination.port=36864"
-    assert_has_text(text, "number=1 kind=5 name='' protocol=2 source.port=36864 inode=1\n");
+    assert_has_text(text, "number=1 kind=5 name='' protocol=2 source.port=36864 inode=1" LISTENING);
     assert_has_text(text, "number=2 kind=3 name='' protocol=2 role=2 " CONNECTION);
     assert_has_text(text, "number=3 kind=3 name='' protocol=2 role=1 " CONNECTION);
-    assert_has_text(text, "number=4 kind=6 name='' protocol=3 source.address=::1 source.port=53 inode=4\n");
-    assert_has_text(text, "number=5 kind=3 name='' protocol=4 inode=5\n");
+    assert_has_text(
+        text, "number=4 kind=6 name='' protocol=3 source.address=::1 source.port=53 inode=4" UNCONNECTED);
+    assert_has_text(text, "number=5 kind=3 name='' protocol=4 inode=5" UNCONNECTED);
     assert_has_text(text, "number=6 kind=8 name='/run/a b%0ac' inode=6\n");
     assert_has_text(text, "number=7 kind=8 name='' role=1 inode=7\n");
     assert_has_text(text, "number=8 kind=15 name='' inode=8\n");
