@@ -148,9 +148,7 @@ class StraceLines(GuestTest):
         self.guest.write("/tmp/workload", workload)
         self.guest.check("rm -f strace.*; sysdrill -w both.scap --run taskset 1 strace -ff -y -o strace bash workload"
                          " < /dev/null > output 2>&1", timeout=300)
-        # A thread's last call is left open if strace learns only afterwards that the thread was killed.
-        text = self.guest.check("grep '' strace.*").replace(" <unfinished ...>\n", ") = ?\n")
-        theirs = lines_by_thread(r"^strace\.(\d+):(.*)", text)
+        theirs = lines_by_thread(r"^strace\.(\d+):(.*)", self.guest.check("grep '' strace.*"))
         replay = self.sysdrill("-r", self.guest.fetch("/tmp/both.scap"), "--strace")
         ours = lines_by_thread(r"^(\d+)<.*?> (.*)", replay.stdout)
         first = ours[min(theirs)]
