@@ -232,7 +232,6 @@ class Endurance(GuestTest):
             done
             finish flight; [ $(ls -A saves | wc -l) = 5 ]""", timeout=3 * seconds + 1200)
         memory, descriptors = zip(*(map(int, line.split()) for line in samples.splitlines()))
-        # Free pages are given back twice a minute.
-        self.assertLessEqual(min(memory[75:]), min(memory[10:35]) * 1.05, memory)
+        self.assertLessEqual(max(memory[75:]), max(memory[10:35]) * 1.05, memory)
         # A scan of /proc may be under way at any one sample.
         self.assertEqual(min(descriptors[75:]), min(descriptors[:25]), descriptors)
