@@ -12,6 +12,7 @@
 
 #include "connections.h"
 #include "gate.h"
+#include "rivals.h"
 #include "scope.h"
 #include "throttles.h"
 
@@ -129,33 +130,17 @@ SD_INLINE struct sd_runs *sd_runs_here(struct sd_capture *capture)
     return &sd_settings_of(capture)->schedule.cpus[sd_cpu() % SD_CPU_COUNT];
 }
 
-SD_INLINE void sd_note_run(struct sd_capture *capture, __u32 pid, __u64 now)
-{
-    struct sd_runs *runs = sd_runs_here(capture);
-
-    if (pid == sd_settings_of(capture)->own_pid)
-        pid = SD_NO_PID;
-    runs->leaving_pid = pid;
-    if (pid && now - runs->switched_at >= SD_LONG_WAIT_NS) {
-        __u32 index = ++runs->count % SD_RUN_COUNT;
-
-        runs->ends[index] = now;
-        runs->pids[index] = pid;
-    }
-    runs->switched_at = now;
-}
-
 /* For the current thread. Any thread's leaving can show a quota that holds back a followed one too. */
 SD_CAPTURE_FILLER(int, sd_note_leaving, struct sd_groups *groups, __u64 gate, __u32 is_preempted, __u64 now)
 {
     struct task_struct *task = sd_current();
-    __u32 state = is_preempted ? 0 : sd_task_state(task), index;
+    __u32 state = is_preempted ? 0 : sd_task_state(task), pid = SD_FIELD(task, tgid), index;
     struct sd_waiter *waiter;
     bool is_followed;
 
     if (!sd_exists(groups))
         return 0;
-    sd_note_run(capture, SD_FIELD(task, tgid), now);
+    sd_note_run(sd_runs_here(capture), pid == sd_settings_of(capture)->own_pid ? SD_NO_PID : pid, now);
     sd_observe_groups(capture, task, !state, now, groups);
     is_followed = !SD_FIELD(task, exit_state) && sd_is_followed(capture, gate, task);
     index = SD_WITH_CAPTURE(sd_waiter_index, SD_FIELD(task, pid), is_followed);
@@ -172,28 +157,6 @@ SD_CAPTURE_FILLER(int, sd_note_leaving, struct sd_groups *groups, __u64 gate, __
     else
         waiter->groups = *groups;
     return 0;
-}
-
-/*
- * Whose long run held the CPU at a random moment of the wait, so that each is named in proportion to its
- * time. Only the latest runs are known, and of the oldest of them only its end.
- */
-SD_INLINE __u32 sd_rival_since(struct sd_capture *capture, __u64 since, __u64 now)
-{
-    const struct sd_runs *runs = sd_runs_here(capture);
-    __u32 last = runs->count % SD_RUN_COUNT, age;
-    __u64 known = sd_min(now - since, now - SD_LOAD(runs->ends[(last + 1) % SD_RUN_COUNT]));
-    __u64 moment = now - (now * SD_HASH_FACTOR >> 16) % (known | 1);
-    __u32 pid = runs->ends[last] > since ? runs->pids[last] : runs->leaving_pid;
-
-    SD_UNROLL
-    for (age = 1; age < SD_RUN_COUNT - 1; age++) {
-        __u32 index = (last - age) % SD_RUN_COUNT;
-
-        if (runs->ends[index] > moment)
-            pid = runs->pids[index];
-    }
-    return pid;
 }
 
 /* How much of a wait to report now. */
@@ -242,7 +205,7 @@ SD_CAPTURE_FILLER(int, sd_note_arriving, __u32 tid, __u64 now)
     record->sleep_count = sleep_count;
     record->queue_count = queue_count;
     record->waker_tid = waiter->waker_tid;
-    record->rival_pid = sd_rival_since(capture, ready_at, now);
+    record->rival_pid = sd_rival_since(sd_runs_here(capture), ready_at, now);
     record->is_ongoing = false;
     SD_WITH_CAPTURE(sd_measure_throttling, record, &waiter->groups);
     sd_commit(capture, &writer, writer.start + sizeof *record);
