@@ -44,6 +44,7 @@ static const char *const socket_states[1 << (32 - SCAP_SOCKET_STATE_SHIFT)] = {
     [SCAP_SOCKET_FIN_WAIT2] = "FIN_WAIT2",     [SCAP_SOCKET_TIME_WAIT] = "TIME_WAIT",
     [SCAP_SOCKET_CLOSE_WAIT] = "CLOSE_WAIT",   [SCAP_SOCKET_LAST_ACK] = "LAST_ACK",
     [SCAP_SOCKET_LISTEN] = "LISTEN",           [SCAP_SOCKET_CLOSING] = "CLOSING",
+    [SCAP_SOCKET_UNCONNECTED] = "UNCONNECTED",
 };
 
 struct table_request {
@@ -110,7 +111,7 @@ static void push_descriptor(struct walk *walk, struct sinsp_event *row, const st
     set_column(walk, COLUMN_PROTOCOL, row, "<NA>");
     if (walk->request.extended) {
         const char *state = socket_states[fd->marks >> SCAP_SOCKET_STATE_SHIFT];
-        lua_pushstring(walk->lua, state ? state : "UNCONNECTED");
+        lua_pushstring(walk->lua, state ? state : "<NA>");
         lua_setfield(walk->lua, -2, "state");
     }
     if (listens)
