@@ -147,7 +147,7 @@ class FourCpus(Tables):
     cpus = 4
 
     def test_many_storms(self):
-        for seed in range(10, 16):
+        for seed in range(10, 10 + self.rounds(6)):
             with self.subTest(seed):
                 self.check_storm(seed, 10000)
             self.guest.end_processes()
