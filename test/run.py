@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -107,8 +108,8 @@ def subjects(sources: Sequence[Path]) -> str:
 def build(arguments: argparse.Namespace, units: Sequence[Path], fuzzers: Sequence[Path]) -> None:
     if jobs:
         checkout.make("all")
-    for kernel in dict.fromkeys(job.kernel for job in jobs if job.kernel):
-        payload.build(kernel)
+    with ThreadPoolExecutor(arguments.jobs) as builders:
+        list(builders.map(payload.build, dict.fromkeys(job.kernel for job in jobs if job.kernel)))
     if units and "plain" in arguments.unit:
         checkout.make("unit-programs", subjects(units))
     if units and "sanitized" in arguments.unit:
