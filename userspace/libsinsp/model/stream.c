@@ -167,6 +167,8 @@ static inline __attribute__((always_inline)) void apply(struct sinsp *sinsp, con
         }
         event->enter = thread->enter;
         thread->enter = NULL;
+        if (!event->enter)
+            thread->schedule.entered_at = 0;
     }
     if (handling->parse)
         handling->parse(event);

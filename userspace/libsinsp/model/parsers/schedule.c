@@ -20,10 +20,12 @@ static uint64_t length_of(const struct sinsp_event *event, unsigned name_id)
 static uint64_t unseen_sleep(const struct sinsp_event *event, uint64_t queued)
 {
     const struct sinsp_thread *thread = event->thread;
-    uint64_t since = later(event->sinsp->first_time, event->sinsp->schedule_start);
-    if (!thread->enter && (thread->schedule.has_waited || thread->cpu.born_at > since))
+    uint64_t entered_at = thread_call_start(thread);
+    if (!entered_at && thread->schedule.has_waited)
         return 0;
-    since = later(since, thread->enter ? thread->enter->time : thread->schedule.entered_at);
+    /* Births are seen during the scan, before these probes begin. */
+    uint64_t since = later(later(event->sinsp->first_time, event->sinsp->schedule_start),
+                           later(entered_at, thread->cpu.born_at));
     return event->raw->time > since + queued ? event->raw->time - since - queued : 0;
 }
 
@@ -56,7 +58,9 @@ void parse_offcpu(struct sinsp_event *event)
         throttled = queued;
     struct schedule *schedule = &event->thread->schedule;
     schedule->latest = (struct off_cpu){asleep, is_on_disk ? asleep : 0, queued - throttled, throttled};
+    if (integer_or(event, SCAP_P_ongoing, 0))
+        return;
     schedule->has_waited = true;
-    if (event->thread->enter && !integer_or(event, SCAP_P_ongoing, 0))
+    if (event->thread->enter)
         add_to_call(event->thread, integer_or(event, SCAP_P_waker, 0));
 }

@@ -12,8 +12,8 @@ struct off_cpu {
 
 struct schedule {
     struct off_cpu latest; /* from the latest offcpu event */
-    bool has_waited;       /* there has been one */
-    uint64_t entered_at;   /* the time of an enter that came before the present tables, or 0 */
+    bool has_waited;       /* one has told of a wait that is over */
+    uint64_t entered_at;   /* of a call that has been under way since before the present tables, or 0 */
 
     /* Sums for the call whose enter has this number. */
     uint64_t enter_number;

@@ -49,8 +49,7 @@ void tables_take_over(struct tables *tables, const struct tables *before)
                 thread_set_blocked(tables, thread, old->blocked);
             thread->process->had_death_event = old->process->had_death_event;
             thread->schedule = old->schedule;
-            if (old->enter)
-                thread->schedule.entered_at = old->enter->time;
+            thread->schedule.entered_at = thread_call_start(old);
             if (thread == leader || thread->fds != leader->fds)
                 take_over_files(thread->fds, old->fds);
         } else if (sinsp->first_time && thread->start_time > sinsp->first_time) {

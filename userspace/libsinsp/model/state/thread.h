@@ -123,6 +123,14 @@ struct sinsp_thread {
     char comm_storage[COMM_LIMIT + 1];
 };
 
+/* When the call in progress was entered, or 0. */
+static inline uint64_t thread_call_start(const struct sinsp_thread *thread)
+{
+    if (thread->enter)
+        return thread->enter->time;
+    return thread->enter_number ? 0 : thread->schedule.entered_at;
+}
+
 /* The leader of the parent process, or NULL. */
 static inline struct sinsp_thread *thread_parent(const struct sinsp_thread *thread)
 {
