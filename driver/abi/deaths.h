@@ -52,6 +52,7 @@ struct sd_death_record {
     struct sd_record header;
     __u32 status; /* as wait() gives it */
     __u32 unused;
+    __u64 name[SD_NAME_SIZE / 8];
     struct sd_signal_source source;
     __u8 items[]; /* with SD_FROM_OOM_OF_CGROUP, a CGROUP */
 };

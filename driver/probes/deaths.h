@@ -216,6 +216,8 @@ SD_INLINE void sd_record_death(struct sd_capture *capture, struct task_struct *t
         record->status = SD_FIELD(shared, group_exit_code);
     else
         record->status = SD_FIELD(leader, exit_code);
+    record->name[0] = sd_name_word(leader, 0);
+    record->name[1] = sd_name_word(leader, 1);
     sd_recall_signal(capture, SD_SIGNAL_OF_STATUS(record->status), &record->source);
 
     /* The OOM killer also marks a process that was dying already, which then has another source. */

@@ -80,7 +80,7 @@ class Deaths(GuestTest):
             return self.sysdrill("-r", capture, *words).stdout
 
         self.assertEqual(records(replay("-j", "-c", "deaths", "proc.name=doomed")), live)
-        self.assertEqual(replay("-p", "%proc.cmdline", "death.cause=oom"), "doomed memory\n")
+        self.assertEqual(replay("-p", "%proc.cmdline, %evt.arg.comm", "death.cause=oom"), "doomed memory, doomed\n")
         self.assertNotIn("death", replay("-p", "%evt.type", "proc.name=doomed").split())
         delivered = replay("-p", "%evt.arg.sig %evt.rawarg.spid",
                            f"evt.type=signaldeliver and proc.pid={live[5]['proc.pid']}")

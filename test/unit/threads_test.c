@@ -302,6 +302,15 @@ static void a_clone_gives_its_pidfd_to_the_parent_until_an_exec(void **state)
     assert_no_fd(SHELL, 3);
 }
 
+static void a_process_that_ends_before_the_scan_is_named_by_its_death(void **state)
+{
+    (void)state;
+    assert_shows(ENTER(200, DEATH, "ret=3|comm=grep"), "%proc.name %proc.pid %container.id", "grep 200 <NA>");
+    ends(200);
+    assert_null(thread_of(200));
+    assert_shows(ENTER(SHELL, DEATH, "ret=3|comm=sh"), "%proc.name %container.id", "sh host");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -329,6 +338,7 @@ int main(void)
         MACHINE_TEST(cpu_time_counts_once_where_samples_are_out_of_order),
         MACHINE_TEST(a_scanned_child_keeps_its_descriptors_when_its_birth_arrives),
         MACHINE_TEST(a_leader_that_the_scan_missed_is_stood_in_for),
+        MACHINE_TEST(a_process_that_ends_before_the_scan_is_named_by_its_death),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -207,10 +207,20 @@ static void close_fleeting_fds(struct sinsp_event *event)
     }
 }
 
+/* A process can be older than the probes and yet end before the scan. Then only its death tells of it. */
 void parse_death(struct sinsp_event *event)
 {
-    if (event->thread)
-        event->thread->process->had_death_event = true;
+    struct tables *tables = event_tables(event);
+    struct scap_bytes comm = event_named_text(event, SCAP_P_comm);
+    if (!event->thread && comm.size)
+        event->thread = thread_new(tables, event->raw->tid, NULL, NULL, 0);
+    if (!event->thread)
+        return;
+    if (event->thread->origin == THREAD_UNKNOWN && comm.size) {
+        thread_set_comm(event->thread, comm);
+        thread_changed(tables, event->thread);
+    }
+    event->thread->process->had_death_event = true;
 }
 
 void parse_procexit(struct sinsp_event *event)

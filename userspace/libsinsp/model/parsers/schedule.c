@@ -23,7 +23,7 @@ static uint64_t unseen_sleep(const struct sinsp_event *event, uint64_t queued)
     uint64_t entered_at = thread_call_start(thread);
     if (!entered_at && thread->schedule.has_waited)
         return 0;
-    /* Births are seen during the scan, before these probes begin. */
+    /* A birth may be seen a moment before these probes begin. */
     uint64_t since = later(later(event->sinsp->first_time, event->sinsp->schedule_start),
                            later(entered_at, thread->cpu.born_at));
     return event->raw->time > since + queued ? event->raw->time - since - queued : 0;

@@ -65,7 +65,7 @@ struct sinsp_process {
 };
 
 enum thread_origin {
-    THREAD_UNKNOWN,     /* only its id has been seen: its comm and exe are "<NA>" */
+    THREAD_UNKNOWN,     /* only its id has been seen: its exe is "<NA>", as is its comm until its death */
     THREAD_SCANNED,     /* from a snapshot */
     THREAD_FROM_PARENT, /* from the parent's return from clone, with its own still to come */
     THREAD_FROM_CHILD,  /* the other way round */
