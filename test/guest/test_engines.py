@@ -116,6 +116,16 @@ class Loading(GuestTest):
         self.assertIn("ls", names)
         self.assertNotIn("sysdrill", names)
 
+    def test_a_module_that_another_capture_is_still_loading(self):
+        self.guest.check("""set -e
+            [ ! -d /sys/module/sysdrill ] || rmmod sysdrill
+            unshare --mount sh -ec 'mount -t tmpfs none /sys/module; mkdir /sys/module/sysdrill
+                echo coming > /sys/module/sysdrill/initstate; sysdrill --run true'
+            rmmod sysdrill
+            sysdrill --run true > /dev/null & first=$!
+            sysdrill --run true
+            wait $first""")
+
     def test_a_missing_module_is_named_with_its_remedy(self):
         result = self.guest.run(WITHOUT_MODULE.format("sysdrill --run true"))
         self.assertNotEqual(result.status, 0)

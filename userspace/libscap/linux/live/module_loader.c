@@ -27,6 +27,14 @@ static bool explain_signing(const char *module, struct scap_error *error)
                      module, access(UBUNTU_KEY, F_OK) == 0 ? UBUNTU_KEY : DKMS_KEY);
 }
 
+/* Not while another process is loading it. A second attempt then waits in the kernel for the first. */
+static bool is_loaded(void)
+{
+    char state[16];
+    proc_read_text(AT_FDCWD, "/sys/module/" SD_DEVICE_NAME "/initstate", state, sizeof state);
+    return strcmp(state, "live\n") == 0;
+}
+
 static bool may_load_modules(struct scap_error *error)
 {
     char setting[8];
@@ -140,7 +148,7 @@ static bool load_installed(struct scap_error *error)
     while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
 
-    if (access("/sys/module/" SD_DEVICE_NAME, F_OK) == 0 || access("/dev/" SD_DEVICE_NAME, F_OK) == 0)
+    if (is_loaded() || access("/dev/" SD_DEVICE_NAME, F_OK) == 0)
         return true;
     if (strstr(said, "Key was rejected") || strstr(said, "Required key") || host_lockdown() != LOCKDOWN_NONE)
         return explain_signing("the module", error);
@@ -149,7 +157,7 @@ static bool load_installed(struct scap_error *error)
 
 bool module_load(const char *path, struct scap_error *error)
 {
-    if (access("/sys/module/" SD_DEVICE_NAME, F_OK) == 0)
+    if (is_loaded())
         return true;
     if (!may_load_modules(error))
         return false;
