@@ -141,6 +141,12 @@ class Runtimes(GuestTest):
             for source, output in outputs.items():
                 with self.subTest(container=name, source=source):
                     rows = [row for row in map(json.loads, output.splitlines()) if row["proc.args"] == f"/data/{name}"]
+                    # The capture does not wait for a new container's files, so its first exec may lack their facts.
+                    if name == "during":
+                        first = rows.pop(0)
+                        self.assertEqual(first["container.id"], expected["container.id"])
+                        self.assertEqual({key: expected[key] if value is None else value
+                                          for key, value in first.items()}, expected)
                     self.assertTrue(rows)
                     self.assertEqual(rows, [expected] * len(rows))
 

@@ -195,6 +195,7 @@ class Service(GuestTest):
             before=$(pid); cat /etc/debian_version > /dev/null
             sed -i 's/^--flight 30/--flight 300/' /etc/sysdrill/flight.conf
             echo '--trigger added: proc.name=head and evt.type=execve' >> /etc/sysdrill/flight.conf; systemctl reload $unit
+            timeout 60 sh -c "until journalctl -u $unit | grep -q 'are in force'; do sleep 0.2; done"
             echo '--trigger wrong: proc.nam=head' >> /etc/sysdrill/flight.conf; systemctl reload $unit && exit 1
             sed -i '$d' /etc/sysdrill/flight.conf
             head /dev/null; saved added; [ $(pid) = $before ]

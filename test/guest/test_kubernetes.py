@@ -124,8 +124,8 @@ class Node(GuestTest):
         self.add_pod(recorder)
         self.until(IS_READY)
 
-        def in_pod(name):
-            return ["crash", NODE, "shop", f"{name}-{NODE}", name, "server", "localhost/shop:1", "cashier",
+        def in_pod(name, user="cashier"):
+            return ["crash", NODE, "shop", f"{name}-{NODE}", name, "server", "localhost/shop:1", user,
                     "/bin/doomed", "<NA>"]
 
         with self.subTest("a pod that is older than the recorder"):
@@ -137,7 +137,8 @@ class Node(GuestTest):
 
         with self.subTest("a pod that crashes as it starts"):
             self.add_pod(crashing_pod("late", ":"))
-            self.assertEqual(self.crash_in_save(2)[1], in_pod("late"))
+            # It may be gone before its passwd file can be read. The host's name for the id would be wrong.
+            self.assertIn(self.crash_in_save(2)[1], [in_pod("late"), in_pod("late", user="33")])
 
         with self.subTest("a service of the node"):
             self.guest.check("""unit=/sys/fs/cgroup/system.slice/web.service; mkdir -p $unit
