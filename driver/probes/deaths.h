@@ -40,12 +40,10 @@ SD_INLINE struct sd_sent_signal *sd_sent_signal_of(struct sd_capture *capture, s
     return &sd_settings_of(capture)->deaths.sent[index];
 }
 
-SD_INLINE void sd_name_process(struct sd_capture *capture, __u64 *name, struct task_struct *task)
+SD_INLINE void sd_name_process(__u64 *name, struct task_struct *task)
 {
     struct task_struct *leader = SD_FIELD(task, group_leader);
 
-    if (!sd_sees(capture, task))
-        return;
     name[0] = sd_name_word(leader, 0);
     name[1] = sd_name_word(leader, 1);
 }
@@ -59,8 +57,10 @@ SD_INLINE void sd_describe_sender(struct sd_capture *capture, struct sd_signal_s
     source->pid = SD_FIELD(task, tgid);
     source->uid = SD_READ(SD_READ_FOLLOW(task, cred), euid.val);
     source->parent_pid = SD_FIELD(parent, tgid);
-    sd_name_process(capture, source->name, task);
-    sd_name_process(capture, source->parent_name, parent);
+    if (sd_sees(capture, task))
+        sd_name_process(source->name, task);
+    if (sd_sees(capture, parent))
+        sd_name_process(source->parent_name, parent);
 }
 
 /*
@@ -216,8 +216,7 @@ SD_INLINE void sd_record_death(struct sd_capture *capture, struct task_struct *t
         record->status = SD_FIELD(shared, group_exit_code);
     else
         record->status = SD_FIELD(leader, exit_code);
-    record->name[0] = sd_name_word(leader, 0);
-    record->name[1] = sd_name_word(leader, 1);
+    sd_name_process(record->name, task);
     sd_recall_signal(capture, SD_SIGNAL_OF_STATUS(record->status), &record->source);
 
     /* The OOM killer also marks a process that was dying already, which then has another source. */
