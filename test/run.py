@@ -16,7 +16,7 @@ from typing import Callable, Sequence
 
 from harness import c_tests, cache, checkout, kernels, payload, python_tests, shared
 from harness.cases import GuestTest
-from harness.guest import ENGINES
+from harness.guest import ENGINES, PATIENCE
 from harness.machine import Setup
 from harness.outcomes import Tally, conclude, say
 
@@ -81,7 +81,7 @@ def places(case: GuestTest, arguments: argparse.Namespace) -> list[tuple[str, st
 
 
 def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
-    """The guests come first, because they take longest."""
+    """The guests come first, because they take longest, and of those the ones with most to do on the slowest kernels."""
     host_jobs = []
     left_out = [] if arguments.slow else ["is_slow", "is_lengthy"] if arguments.brief else ["is_slow"]
     by_guest: dict[tuple[Setup, str, bool], list[python_tests.Group]] = defaultdict(list)
@@ -95,9 +95,10 @@ def python_jobs(arguments: argparse.Namespace, tally: Tally) -> list[Job]:
             if isinstance(group[0], GuestTest):
                 for kernel, engine in places(group[0], arguments):
                     by_guest[group[0].guest_setup(kernel), engine, group[0].mostly_idle].append(group)
+    longest_first = sorted(by_guest.items(), key=lambda item: -len(item[1]) * PATIENCE.get(item[0][0].kernel, 1))
     guest_jobs = [Job(f"guest {setup.describe()}, {engine}",
                       partial(python_tests.run_in_guest, groups, setup, engine), setup.kernel, mostly_idle)
-                  for (setup, engine, mostly_idle), groups in sorted(by_guest.items(), key=lambda item: -len(item[1]))]
+                  for (setup, engine, mostly_idle), groups in longest_first]
     return guest_jobs + host_jobs
 
 
