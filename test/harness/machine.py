@@ -22,6 +22,8 @@ X86_ARGUMENTS = "console=ttyS0 tsc=reliable clocksource=tsc no_timer_check i8042
 EMULATED_ARGUMENTS = "norandmaps"
 # Emulating the wide vector instructions of `max` is slower than doing without them.
 EMULATED_X86 = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+rdtscp,+smep,+smap"
+# As in servers. Older cores cut the stacks of a child that has just forked: see docs/stacks.md.
+EMULATED_ARM = "neoverse-n1"
 BACKPORTED_QEMU = ["qemu-system-x86", "qemu-system-data", "seabios"]
 
 
@@ -65,7 +67,7 @@ def parallel_qemu() -> list[str]:
 def processor_options(setup: Setup, architecture: str, kvm: bool) -> list[str]:
     if architecture == "arm64":
         threads = "multi" if setup.cpus > 2 else "single"
-        return ["qemu-system-aarch64", "-accel", f"tcg,thread={threads}", "-machine", "virt", "-cpu", "cortex-a72",
+        return ["qemu-system-aarch64", "-accel", f"tcg,thread={threads}", "-machine", "virt", "-cpu", EMULATED_ARM,
                 "-smp", str(setup.cpus)]
     if kvm:
         return ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "host", "-smp", str(setup.cpus)]
