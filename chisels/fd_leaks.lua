@@ -37,6 +37,7 @@ function on_capture_end()
     local has_stacks = false
     for place, leak in ipairs(leaks) do
         has_stacks = has_stacks or leak["evt.stack"] ~= ""
+        leak["container.id"] = output.container_label(leak["container.id"])
         leak["container.name"] = output.container_label(leak["container.id"], leak["container.name"])
         if place <= given.count and output.json then
             if not output.containers then

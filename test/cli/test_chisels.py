@@ -5,7 +5,7 @@ import os
 import stat
 
 from chisel_stories import (EACCES, HOSTILE, MILLISECOND, O_CREAT, O_RDONLY, O_WRONLY, REQUIRED_ARGUMENTS, SECOND,
-                            STOCK_CHISELS, ChiselTest, Story, json_lines, web_story)
+                            STOCK_CHISELS, ChiselTest, Story, Thread, json_lines, web_story)
 from harness import reads_shared
 
 CONNECTION = "10.0.0.2:5000->10.0.0.1:80"
@@ -59,6 +59,20 @@ class TopTables(ChiselTest):
         story = Story()
         story.thread(7, "writer", container="b").has_file(3, "/f").write(3, "xy")
         self.assertEqual(self.rows(story, "topfiles_bytes", "-pc"), [["b" * 12, "/f", 2]])
+
+    def test_a_thread_that_nothing_describes_is_counted_and_not_put_on_the_host(self):
+        story = Story()
+        story.thread(7, "writer").has_file(3, "/f").write(3, "xy")
+        unknown = Thread(story, 8)
+        unknown.open("/g", O_WRONLY, 3)
+        unknown.write(3, "xyz", takes=SECOND)
+        self.assertEqual(self.rows(story, "topfiles_bytes", "-pc"), [["<NA>", "/g", 3], ["host", "/f", 2]])
+        for chisel in "bottlenecks", "fd_leaks":
+            with self.subTest(chisel):
+                first = self.records(story, "-pc", "-c", chisel)[0]
+                self.assertEqual([first["container.id"], first["container.name"]], ["<NA>", "<NA>"])
+        for where in "container.id=host", "container.id!=host":
+            self.assertEqual(self.output(story, "thread.tid=8 and " + where), "")
 
     def test_distinct_descriptors(self):
         story = Story()

@@ -299,6 +299,11 @@ def never_described(event, field, theirs, ours):
     return event.theirs["container.image"] == ours == ABSENT and theirs in ("false", "", "NONE")
 
 
+@difference("What a capture lacks", "container.id", "container.name", "container.type")
+def unknown_thread(event, field, theirs, ours):
+    return theirs == "host" and event.theirs["proc.name"] == ours == ABSENT
+
+
 @difference("container.healthcheck", "container.healthcheck")
 def health_check(event, field, theirs, ours):
     is_in_container_event = event.capture.startswith("sysflow-objectstore") and ours.endswith("/usr/bin/healthcheck.sh")

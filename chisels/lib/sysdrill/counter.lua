@@ -15,6 +15,7 @@ function counter.new(options)
             self.container_key = i
             keys[#keys + 1] = "container.id"
             optional[#optional + 1] = name
+            optional[#optional + 1] = "container.id"
         end
     end
     self.top = sysdrill.top({

@@ -25,7 +25,7 @@ function output.container_label(id, name)
     if name and name ~= "" then
         return name
     end
-    return id or "<NA>"
+    return id ~= "" and id or "<NA>"
 end
 
 -- The id and the name of the current event's container; nothing without -pc.

@@ -99,6 +99,8 @@ static void set_process(const struct filler *filler, struct scap_bytes name, str
     set_traced(filler, "proc.name", name);
     if (filler->script->host->display->line_style == LINE_PLAIN)
         return;
+    if (!container_id.size)
+        container_id = (struct scap_bytes){"<NA>", strlen("<NA>")};
     set_traced(filler, "container.id", container_id);
     set_traced(filler, "container.name", container_name.size ? container_name : container_id);
 }

@@ -71,8 +71,9 @@ static void add_to_tally(struct tally *tally, const struct path *path, const str
                             has_ended,       path->oldest_time, tally->names};
     tally->names.size = 0;
     append_item(&tally->names, fd_name(path->oldest));
-    append_item(&tally->names, thread->container ? thread->container->id : bytes_of("host"));
-    append_item(&tally->names, thread->container ? thread->container->details.name : bytes_of("host"));
+    append_item(&tally->names, thread->container ? thread->container->id : thread_host_label(thread));
+    append_item(&tally->names,
+                thread->container ? thread->container->details.name : thread_host_label(thread));
 }
 
 static void count_process(const struct id_map *origins, const struct sinsp_thread *thread, bool has_ended)

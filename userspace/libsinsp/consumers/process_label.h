@@ -41,9 +41,9 @@ static inline void process_label_set(struct process_label *label, const struct s
     const struct sinsp_container *container = thread->container;
     label->pid = thread->process->pid;
     thread_name_set(&label->name, thread);
-    label_copy(label->container_id, LABEL_ID_SIZE, container ? container->id : bytes_of("host"));
+    label_copy(label->container_id, LABEL_ID_SIZE, container ? container->id : thread_host_label(thread));
     label_copy(label->container_name, LABEL_NAME_SIZE,
-               container ? container->details.name : bytes_of("host"));
+               container ? container->details.name : thread_host_label(thread));
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SINSP_MODEL_STATE_THREAD_H
 #define SINSP_MODEL_STATE_THREAD_H
 
+#include "ground/bytes.h"
 #include "model/state/cpu_time.h"
 #include "model/state/fd_table.h"
 #include "model/state/schedule.h"
@@ -91,7 +92,7 @@ struct sinsp_thread {
     struct fd_table *fds;
     struct directories *directories;
     struct cgroups *cgroups;
-    struct sinsp_container *container; /* NULL on the host */
+    struct sinsp_container *container; /* NULL on the host, and if unknown: see thread_host_label() */
 
     int64_t vtid;
     int64_t ptid;           /* the parent as the capture gave it, which may be any thread of that process */
@@ -129,6 +130,12 @@ static inline uint64_t thread_call_start(const struct sinsp_thread *thread)
     if (thread->enter)
         return thread->enter->time;
     return thread->enter_number ? 0 : thread->schedule.entered_at;
+}
+
+/* What stands for the container of a thread that has none. Empty for an unknown one, which may be in any. */
+static inline struct scap_bytes thread_host_label(const struct sinsp_thread *thread)
+{
+    return bytes_of(thread->origin == THREAD_UNKNOWN ? "" : "host");
 }
 
 /* The leader of the parent process, or NULL. */

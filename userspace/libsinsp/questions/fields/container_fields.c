@@ -19,19 +19,16 @@ static const struct container_details *details_of(const struct sinsp_event *even
     return container && container->described ? &container->details : NULL;
 }
 
-/* A process that is known only by its death may have been in any container. */
-static bool give_host(const struct sinsp_field *field, const struct sinsp_event *event,
-                      struct sinsp_value *value)
-{
-    const struct sinsp_thread *thread = event->thread;
-    return thread && !(thread->origin == THREAD_UNKNOWN && thread->process->had_death_event) &&
-           give_string(field, value, "host");
-}
-
 /* Runtimes write an empty text for what they do not know. */
 static bool give_known(const struct sinsp_field *field, struct sinsp_value *value, struct scap_bytes text)
 {
     return text.size && give_bytes(field, value, text);
+}
+
+static bool give_host(const struct sinsp_field *field, const struct sinsp_event *event,
+                      struct sinsp_value *value)
+{
+    return event->thread && give_known(field, value, thread_host_label(event->thread));
 }
 
 EXTRACTOR(id)
