@@ -13,7 +13,7 @@ ABSENT = "<NA>"
 # These identify an event, and tell the known differences what they need to know.
 CONTEXT = ["evt.rawtime", "evt.dir", "evt.type", "evt.num", "thread.tid", "proc.pid", "proc.ppid", "proc.sid",
            "container.id", "fd.num", "fd.name", "fd.type", "fd.dev", "evt.res", "evt.args", "evt.latency",
-           "evt.category"]
+           "evt.category", "proc.name"]
 
 WITH_ARGUMENTS = ["proc.args", "proc.env", "proc.apid[0]", "proc.apid[2]", "proc.aname[1]", "proc.aname[3]",
                   "thread.cgroup.cpu", "thread.cgroup.blkio", "evt.abspath", "evt.abspath.src", "evt.abspath.dst",

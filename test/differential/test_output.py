@@ -11,9 +11,11 @@ from harness import SYSDRILL, slow
 from pairing import ABSENT, common_fields, is_exit_only, paired_events
 from peer import DifferentialTest, chunks, peer_program, records
 
-LINE = re.compile(r"(?P<num>\d+) (?P<outputtime>\d[\d:]*\.\d+) (?P<process>\d+ .*? \(-?\d+)(?::(?P<vtid>\S+))?\) "
+LINE = re.compile(r"(?P<num>\d+) (?P<outputtime>\d[\d:]*\.\d+) (?P<cpu>\d+) (?:(?P<name>\S+) \((?P<id>host|<NA>)\) )?"
+                  r"(?P<process>.*? \(-?\d+)(?::(?P<vtid>\S+))?\) "
                   r"(?P<call>[<>] \S+) (?P<info>.*)", re.S)
-FIELD_OF_PART = {"outputtime": "evt.outputtime", "vtid": "thread.vtid", "info": "evt.info"}
+FIELD_OF_PART = {"outputtime": "evt.outputtime", "name": "container.name", "id": "container.id",
+                 "vtid": "thread.vtid", "info": "evt.info"}
 
 MODES = [[], ["-v"], ["-A"], ["-x"], ["-X"], ["-b"], ["-R"], ["-pc"], ["-pk"], ["-E"],
          ["-ta"], ["-tr"], ["-td"], ["-tD"], ["-j"], ["-j", "-A"], ["-j", "-X"], ["-j", "-b"], ["-j", "-pc"]]
